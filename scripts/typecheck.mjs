@@ -1,10 +1,5 @@
 import './build.mjs';
-import { main, runTool, step } from './lib/run.mjs';
+import { typecheck } from './lib/checks.mjs';
+import { main } from './lib/run.mjs';
 
-const PROJECTS = ['.', 'extension', 'demo-site/browser', 'demo-site/transit', 'scripts', 'bench'];
-
-await main(async () => {
-  for (const project of PROJECTS) {
-    await step(`Type-checking ${project}`, () => runTool('tsc', ['-p', project, '--noEmit']));
-  }
-});
+await main(typecheck);

@@ -1,50 +1,7 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { monthOf } from '../src/schema.ts';
-import { anonpassCard, scratchFolder } from './fixtures.ts';
-
-function commandIn(cwd) {
-  const run = (line, env = process.env) =>
-    anonpassCard([...line.split(' '), '--key', 'key.json'], { cwd, env });
-  return {
-    async succeeds(line, env) {
-      const { status, stdout, stderr } = await run(line, env);
-      expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
-      return stdout;
-    },
-    async fails(line, words, env) {
-      const stderr = expect.stringContaining(words);
-      expect(await run(line, env)).toEqual({ status: 1, stdout: '', stderr });
-    },
-  };
-}
-
-const daysAhead = (days) => monthOf(new Date(Date.now() + days * 86_400_000));
-
-test('a concession card is issued and verified in the simulator', async () => {
-  const folder = scratchFolder();
-  const { succeeds, fails } = commandIn(folder);
-  await succeeds('init --service Metro');
-  const values = `fareClass=student zone=2 validUntil=${daysAhead(90)}`;
-  await succeeds(`issue --simulator card.json ${values}`);
-  expect(await succeeds('verify --simulator card.json --ask fareClass,validUntil')).toBe(
-    `A card of Metro.\n  fareClass: student\n  zone: (hidden)\n  validUntil: ${daysAhead(90)}\n`,
-  );
-
-  const files = () => ['key.json', 'card.json'].map((name) => readFileSync(join(folder, name)));
-  const before = files();
-  await fails('init --service Metro', 'file_exists');
-  await fails(`issue --software card.json ${values}`, 'already_personalized');
-  expect(files()).toEqual(before);
-
-  const withoutJava = { PATH: folder };
-  await fails('verify --simulator card.json', 'simulator_unavailable', withoutJava);
-  expect(await succeeds('verify --software card.json', withoutJava)).toContain('may have expired');
-
-  await succeeds(`issue --software old.json fareClass=adult zone=1 validUntil=${daysAhead(-90)}`);
-  await fails('verify --software old.json --ask validUntil', 'card_expired');
-});
+import { commandIn, scratchFolder } from './fixtures.ts';
 
 test("a schema of one's own works as Windows saves it, and mistakes are named", async () => {
   const folder = scratchFolder();

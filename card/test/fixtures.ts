@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { CardIssuer, concessionAttributes } from '../src/index.ts';
 
 export const fresh = () => randomBytes(32);
@@ -56,4 +56,20 @@ export function anonpassCard(args, options) {
       resolve({ status: error?.code ?? 0, stdout, stderr }),
     );
   });
+}
+
+export function commandIn(cwd) {
+  const run = (line, env = process.env) =>
+    anonpassCard([...line.split(' '), '--key', 'key.json'], { cwd, env });
+  return {
+    async succeeds(line, env) {
+      const { status, stdout, stderr } = await run(line, env);
+      expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+      return stdout;
+    },
+    async fails(line, words, env) {
+      const stderr = expect.stringContaining(words);
+      expect(await run(line, env)).toEqual({ status: 1, stdout: '', stderr });
+    },
+  };
 }

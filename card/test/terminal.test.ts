@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, describe, expect, test, vi } from 'vitest';
-import { CardIssuer, hasSimulator, simulatorCard, softwareCard } from '../src/index.ts';
-import { closedAfterTest, hex, metro, NOW, STUDENT, scratchFolder, withBytes } from './fixtures.ts';
+import { describe, expect, test } from 'vitest';
+import { CardIssuer, softwareCard } from '../src/index.ts';
+import { describeCard, fails } from './card-contract.ts';
+import { metro, NOW, STUDENT, scratchFolder, withBytes } from './fixtures.ts';
 
 const issuer = await metro();
-const fails = (code) => expect.objectContaining({ name: 'CardError', code });
 
 async function studentCard(options) {
   const card = await softwareCard(options);
@@ -13,45 +13,7 @@ async function studentCard(options) {
   return card;
 }
 
-afterEach(() => vi.unstubAllEnvs());
-
-describe.each([
-  ['software', softwareCard],
-  ['simulator', simulatorCard],
-])('a %s card', (kind, open) => {
-  test('is issued once, and shows its issuer what is asked for', async () => {
-    const card = closedAfterTest(await open());
-    expect(card.kind).toBe(kind);
-    await expect(issuer.verify(card, [])).rejects.toEqual(fails('card_blank'));
-    await issuer.issue(card, STUDENT);
-    const again = issuer.issue(card, { ...STUDENT, fareClass: 'senior' });
-    await expect(again).rejects.toEqual(fails('already_personalized'));
-    await expect((await metro()).verify(card, ['zone'])).rejects.toEqual(fails('other_issuer'));
-
-    const asks = [[], ['fareClass'], ['validUntil', 'fareClass', 'validUntil']];
-    const taps = await Promise.all(asks.map((ask) => issuer.verify(card, ask, NOW)));
-    expect(taps.map(({ disclosed, hidden }) => [disclosed, hidden])).toEqual([
-      [{}, ['fareClass', 'zone', 'validUntil']],
-      [{ fareClass: 'student' }, ['zone', 'validUntil']],
-      [{ fareClass: 'student', validUntil: '2030-06' }, ['zone']],
-    ]);
-  });
-
-  test('keeps an attribute that is not disclosable, also when opened from its file', async () => {
-    const attributes = [
-      { name: 'member', values: ['yes'], disclosable: true },
-      { name: 'born', values: ['1990', '1991'], disclosable: false },
-    ];
-    const club = await CardIssuer.create({ service: 'Club', attributes });
-    const file = join(scratchFolder(), 'card.json');
-    await club.issue(await softwareCard({ file }), { member: 'yes', born: '1991' });
-    const card = closedAfterTest(await open({ file }));
-    await expect(card.show(club.challenge(['born']).request)).rejects.toEqual(
-      fails('not_disclosable'),
-    );
-    expect((await club.verify(card, ['member'])).hidden).toEqual(['born']);
-  });
-});
+describeCard('software', softwareCard);
 
 describe('a challenge', () => {
   test('accepts its answer once, and no other challenge accepts it', async () => {
@@ -188,12 +150,6 @@ describe('files', () => {
       expect(error.message).not.toContain(saved.seed.slice(0, 8));
     }
   });
-
-  test('with a credential that does not decode are refused', async () => {
-    const file = join(scratchFolder(), 'card.json');
-    writeFileSync(file, JSON.stringify({ format: 'anonpass-card', version: 1, credential: 'AQ' }));
-    await expect(simulatorCard({ file })).rejects.toEqual(fails('file_damaged'));
-  });
 });
 
 test('keys and cards of format version 1 go on working', async () => {
@@ -201,17 +157,4 @@ test('keys and cards of format version 1 go on working', async () => {
   const saved = await CardIssuer.load(vector('issuer-v1.json'));
   const tap = await saved.verify(await softwareCard({ file: vector('card-v1.json') }), ['level']);
   expect(tap).toMatchObject({ disclosed: { level: 'gold' }, hidden: ['born'] });
-});
-
-test('a simulator that has ended is a card that was pulled', async () => {
-  const card = await simulatorCard();
-  await card.close();
-  await expect(issuer.verify(card, [])).rejects.toEqual(fails('card_removed'));
-});
-
-test('without Java the simulator says so', async () => {
-  expect(await hasSimulator()).toBe(true);
-  vi.stubEnv('PATH', scratchFolder());
-  expect(await hasSimulator()).toBe(false);
-  await expect(simulatorCard()).rejects.toEqual(fails('simulator_unavailable'));
 });

@@ -1,43 +1,62 @@
-// Builds everything that the package ships into dist/.
+// Builds everything that the package ships into dist/, a part at a time.
 
-import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildCore } from '../build-core.mjs';
 import { installPackages } from './packages.mjs';
 import { ROOT, runTool, step, together } from './run.mjs';
+import { digestOf } from './sources.mjs';
 
-const STAMP = join(ROOT, 'dist/.sources');
-const NOT_SOURCES = /^(?:\..*|node_modules|dist|target|docs|e2e|test|test-results|fuzz|mutants.*)$/;
+const STAMPS = join(ROOT, 'dist/.built');
+const SHARED_INPUTS = ['package.json', 'package-lock.json', 'tsconfig.base.json'];
+/** What any bundle with the agent in it is made from. */
+const AGENT = ['agent/src', 'common/src', 'wasm-core/src', 'dist/core/build.json'];
+/** @type {string[]} */
+const COMPILED = JSON.parse(readFileSync(join(ROOT, 'tsconfig.json'), 'utf8')).include;
 
-/**
- * @param {import('node:crypto').Hash} hash
- * @param {string} folder
- */
-function hashSources(hash, folder) {
-  for (const entry of readdirSync(folder, { withFileTypes: true })) {
-    const path = join(folder, entry.name);
-    if (NOT_SOURCES.test(entry.name)) continue;
-    if (entry.isDirectory()) hashSources(hash, path);
-    else if (entry.isFile()) hash.update(entry.name).update(readFileSync(path));
-  }
-  return hash;
+async function compile() {
+  // tsc leaves behind the output of a source that has gone.
+  for (const path of COMPILED) rmSync(join(ROOT, 'dist', path), { recursive: true, force: true });
+  await runTool('tsc', ['-p', '.']);
+  chmodSync(join(ROOT, 'dist/cli/src/bin.cjs'), 0o755);
 }
+
+/** In the order of building. Scripts are imported late, because they need the npm packages. */
+const PARTS = {
+  typescript: {
+    title: 'Compiling TypeScript',
+    inputs: ['tsconfig.json', ...COMPILED, ...AGENT],
+    build: compile,
+  },
+  extension: {
+    title: 'Building the extension',
+    inputs: ['extension', 'scripts/build-extension.mjs', ...AGENT],
+    build: async () => (await import('../build-extension.mjs')).buildExtension(),
+  },
+  demo: {
+    title: "Building the demo's pages",
+    inputs: [
+      'demo-site/browser',
+      'demo-site/transit',
+      'demo-site/src/transit',
+      'scripts/build-demo.mjs',
+      ...AGENT,
+    ],
+    build: async () => (await import('../build-demo.mjs')).buildDemo(),
+  },
+};
 
 /** @param {() => unknown} [install] Provides the npm packages, which the core doesn't need. */
 export async function buildProduct(install = installPackages) {
   await together(install(), step('Building the Rust core', buildCore));
-  const sources = hashSources(createHash('sha256'), ROOT).digest('hex');
-  if (existsSync(STAMP) && readFileSync(STAMP, 'utf8') === sources) return;
-
-  await step('Compiling TypeScript', () => runTool('tsc', ['-p', '.']));
-  chmodSync(join(ROOT, 'dist/cli/src/bin.cjs'), 0o755);
-  // Imported late, because these need the npm packages.
-  await step('Building the extension', async () =>
-    (await import('../build-extension.mjs')).buildExtension(),
-  );
-  await step("Building the demo's pages", async () =>
-    (await import('../build-demo.mjs')).buildDemo(),
-  );
-  writeFileSync(STAMP, sources);
+  mkdirSync(STAMPS, { recursive: true });
+  for (const [name, { title, inputs, build }] of Object.entries(PARTS)) {
+    const stamp = join(STAMPS, name);
+    const digest = digestOf([...SHARED_INPUTS, ...inputs]);
+    if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) continue;
+    // A build that fails half way must not pass for the one before it.
+    rmSync(stamp, { force: true });
+    await step(title, build);
+    writeFileSync(stamp, digest);
+  }
 }

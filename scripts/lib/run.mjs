@@ -48,12 +48,28 @@ export async function step(title, action) {
 }
 
 /**
- * Runs a script's work, and ends with the cause of a failure in place of a stack trace.
- * @param {() => unknown} work
+ * Runs the steps in turn, also after one has failed, and then throws if any did.
+ * @param {Record<string, () => unknown>} steps By title.
  */
-export async function main(work) {
+export async function runEvery(steps) {
+  const failures = [];
+  for (const [title, action] of Object.entries(steps)) {
+    try {
+      await step(title, action);
+    } catch (error) {
+      failures.push(`${title}: ${/** @type {Error} */ (error).message}`);
+    }
+  }
+  if (failures.length > 0) throw new Error(failures.join('\n'));
+}
+
+/**
+ * Runs a script's stages until one fails, and ends with the cause in place of a stack trace.
+ * @param {(() => unknown)[]} stages
+ */
+export async function main(...stages) {
   try {
-    await work();
+    for (const stage of stages) await stage();
   } catch (error) {
     console.error(`\n${/** @type {Error} */ (error).message}`);
     process.exit(1);

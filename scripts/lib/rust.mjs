@@ -1,6 +1,8 @@
 // Finds a Rust toolchain that can build for WASM, and fetches one if the machine has none.
 
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT, run } from './run.mjs';
 import { fetchTools, installWith, output, withFetched } from './tools.mjs';
 
 export const WASM_TARGET = 'wasm32-unknown-unknown';
@@ -37,4 +39,9 @@ export function rustEnvironment() {
     `Building needs Rust 1.${OLDEST_MINOR} or later with its WASM target. Install rustup ` +
       `(https://rustup.rs) and run: rustup update && rustup target add ${WASM_TARGET}`,
   );
+}
+
+/** @param {string[]} args */
+export function cargo(...args) {
+  return run('cargo', args, { cwd: join(ROOT, 'wasm-core'), env: rustEnvironment() });
 }

@@ -43,6 +43,9 @@ const PACKAGES = {
 /** What the build needs, with the headers of the npm package for card readers. */
 const FOR_BUILDING = ['clang', 'llvm', 'cmake', 'g++', 'make', 'pkg-config', 'libpcsclite-dev'];
 
+/** What `npm run check` needs. */
+export const FOR_QUICK_CHECKS = ['cmake', 'g++', 'make', 'redis-server', 'nginx', 'openssl'];
+
 const INSTALL = ['install', '-y', '--no-install-recommends'];
 const isRoot = process.getuid?.() === 0;
 

@@ -1,0 +1,33 @@
+// The test suites, and what they need.
+
+import { testCard } from '../build-card.mjs';
+import { installPackages } from './packages.mjs';
+import { buildProduct } from './product.mjs';
+import { fetchReaderDriver } from './reader-driver.mjs';
+import { runEvery, runTool } from './run.mjs';
+import { cargo } from './rust.mjs';
+import { installTestPrograms } from './test-programs.mjs';
+
+const RUST = { 'Rust tests': () => cargo('test', '--quiet', '--locked', '--workspace') };
+
+export async function prepareForAllTests() {
+  await installTestPrograms(undefined, () => buildProduct(() => installPackages(['pcsclite'])));
+  await fetchReaderDriver();
+}
+
+/** Those that need no browser, Maven or package install. */
+export function runQuickTests() {
+  return runEvery({
+    ...RUST,
+    'Node tests': () => runTool('vitest', ['run', '--exclude', '**/*.slow.test.ts']),
+  });
+}
+
+export function runAllTests() {
+  return runEvery({
+    'Applet tests': testCard,
+    ...RUST,
+    'Node tests': () => runTool('vitest', ['run']),
+    'Browser tests': () => runTool('playwright', ['test']),
+  });
+}
