@@ -13,6 +13,11 @@ export function redisOption(): Option {
   );
 }
 
+/** Not a flag, as every user of the machine can read a command line. */
+export function siteSecret(): string | undefined {
+  return process.env.ANONPASS_SITE_SECRET?.trim() || undefined;
+}
+
 /** The flags behind `ListenOptions`. */
 export function addListenOptions(command: Command): Command {
   return command

@@ -1,18 +1,18 @@
 // `anonpass/express`, for Express 4 and 5.
 
-import type { NextFunction, Request, RequestHandler, Response } from 'express';
-import { Gate } from './gate.ts';
-import { asError, bodyOf, decide } from './guard.ts';
+import type { Request, RequestHandler, Response } from 'express';
+import { Gate } from './gate/gate.ts';
+import { type Refused, renderPaywall, type Verdict } from './gate/verdict.ts';
+import { asError, guard } from './node/guard.ts';
+import { isWellKnown, serveWellKnown } from './node/routes.ts';
 import type { AdapterOptions, GuardOptions, Visitor } from './options.ts';
-import { isWellKnown, serveWellKnown } from './routes.ts';
-import type { Rule } from './rules.ts';
 
-export type { Budgets, GuardOptions, Refusal, Throttle, Visitor } from './options.ts';
+export type { Budgets, GuardOptions, Links, Refusal, Throttle, Visitor } from './options.ts';
 
 declare global {
   namespace Express {
     interface Request {
-      /** Set behind a guard, unless it was `isSubscriber` that let the request in. */
+      /** Set behind a guard, for a request that came with a fitting session. */
       anonpass?: Visitor;
     }
   }
@@ -22,7 +22,7 @@ export type AnonPassOptions = AdapterOptions<Request, Response>;
 
 /** Middleware for the root of the app, which serves `/.well-known/anonpass`. */
 export interface AnonPass extends RequestHandler {
-  /** Middleware that admits subscribers alone. */
+  /** Middleware that admits subscribers alone, unless it is `optional`. */
   guard(options?: GuardOptions): RequestHandler;
   /** Rejects while the directory or the store is out of reach. */
   ready(): Promise<void>;
@@ -34,17 +34,11 @@ export function anonpass(options: AnonPassOptions): AnonPass {
   const gate = new Gate(options);
   const { paywall, isSubscriber } = options;
 
-  async function guardSlowly(rule: Rule, request: Request, response: Response, next: NextFunction) {
-    const { visitor, denial } = await decide(gate, request, response, {
-      rule,
-      hasPaywall: paywall !== undefined,
-      isSubscriber: () => isSubscriber?.(request),
-    });
-    request.anonpass = visitor;
-    if (!denial) return next();
-    response.status(denial.status).set(denial.headers);
-    const body = await bodyOf(denial, paywall, request, response);
-    if (body !== undefined) response.end(body);
+  async function refuse(refused: Refused, request: Request, response: Response): Promise<void> {
+    const { status, headers, body } = refused.reply(request.headers.accept, paywall !== undefined);
+    response.status(status).set(headers);
+    const page = body ?? (await renderPaywall(paywall, request, response, refused.refusal));
+    if (page !== undefined) response.end(page);
   }
 
   const routes: RequestHandler = (request, response, next) => {
@@ -56,9 +50,15 @@ export function anonpass(options: AnonPassOptions): AnonPass {
     guard(guardOptions: GuardOptions = {}): RequestHandler {
       const rule = gate.rule(guardOptions);
       return (request, response, next) => {
-        request.anonpass = gate.admission?.admit(request, response, rule);
-        if (request.anonpass) return next();
-        guardSlowly(rule, request, response, next).catch((error) => next(asError(error)));
+        const fail = (error: unknown) => next(asError(error));
+        const follow = ({ permit, refused }: Verdict): void => {
+          request.anonpass = permit?.visitor;
+          if (refused) refuse(refused, request, response).catch(fail);
+          else next();
+        };
+        const verdict = guard(gate, rule, request, response, () => isSubscriber?.(request));
+        if (verdict instanceof Promise) verdict.then(follow).catch(fail);
+        else follow(verdict);
       };
     },
     ready: () => gate.ready(),

@@ -3,21 +3,23 @@
 import type { FastifyPluginAsync, FastifyReply, FastifyRequest } from 'fastify';
 import fastifyPlugin from 'fastify-plugin';
 import { ROUTES } from '../../common/src/http.ts';
-import { Gate } from './gate.ts';
-import { asError, bodyOf, decide } from './guard.ts';
+import type { AccessProxyOptions } from './access/index.ts';
+import { Gate } from './gate/gate.ts';
+import type { Rule } from './gate/rules.ts';
+import { type Refused, renderPaywall, type Verdict } from './gate/verdict.ts';
+import { asError, guard } from './node/guard.ts';
+import { isWellKnown, serveWellKnown } from './node/routes.ts';
 import type { AdapterOptions, GuardOptions, Visitor } from './options.ts';
-import { isWellKnown, serveWellKnown } from './routes.ts';
-import type { Rule } from './rules.ts';
 
-export { type AccessProxyOptions, accessProxy } from './access/index.ts';
-export type { Budgets, GuardOptions, Refusal, Throttle, Visitor } from './options.ts';
+export type { Budgets, GuardOptions, Links, Refusal, Throttle, Visitor } from './options.ts';
+export type { AccessProxyOptions };
 
 declare module 'fastify' {
   interface FastifyInstance {
     anonpass: AnonPass;
   }
   interface FastifyRequest {
-    /** Set behind a guard, unless it was `isSubscriber` that let the request in. */
+    /** Set behind a guard, for a request that came with a fitting session. */
     anonpass: Visitor | undefined;
   }
 }
@@ -38,28 +40,25 @@ export interface AnonPass {
 }
 
 function makeGuard(gate: Gate, rule: Rule, { paywall, isSubscriber }: AnonPassOptions): Guard {
-  async function admitSlowly(request: FastifyRequest, reply: FastifyReply): Promise<boolean> {
-    const { visitor, denial } = await decide(gate, request.raw, reply.raw, {
-      rule,
-      hasPaywall: paywall !== undefined,
-      isSubscriber: () => isSubscriber?.(request),
-    });
-    request.anonpass = visitor;
-    if (!denial) return true;
-    reply.code(denial.status).headers(denial.headers);
-    const body = await bodyOf(denial, paywall, request, reply);
-    if (body !== undefined) reply.send(body);
-    return false;
+  async function refuse(refused: Refused, request: FastifyRequest, reply: FastifyReply) {
+    const { status, headers, body } = refused.reply(request.headers.accept, paywall !== undefined);
+    reply.code(status).headers(headers);
+    const page = body ?? (await renderPaywall(paywall, request, reply, refused.refusal));
+    if (page !== undefined) reply.send(page);
   }
 
   return (request, reply, done) => {
-    request.anonpass = gate.admission?.admit(request.raw, reply.raw, rule);
     // A hook on the whole app also meets the routes through which a session begins.
-    if (request.anonpass || isWellKnown(request.routeOptions.url)) return done();
-    admitSlowly(request, reply).then(
-      (admitted) => admitted && done(),
-      (error) => done(asError(error)),
-    );
+    if (isWellKnown(request.url) && isWellKnown(request.routeOptions.url)) return done();
+    const fail = (error: unknown) => done(asError(error));
+    const follow = ({ permit, refused }: Verdict): void => {
+      request.anonpass = permit?.visitor;
+      if (refused) refuse(refused, request, reply).catch(fail);
+      else done();
+    };
+    const verdict = guard(gate, rule, request.raw, reply.raw, () => isSubscriber?.(request));
+    if (verdict instanceof Promise) verdict.then(follow, fail);
+    else follow(verdict);
   };
 }
 
@@ -84,11 +83,19 @@ const plugin: FastifyPluginAsync<AnonPassOptions> = async (app, options) => {
     // A host's request log would put the subscriber's address beside each re-up.
     const quiet = { logLevel: 'silent' } as const;
     scope.post(ROUTES.ticket, quiet, serve);
-    scope.get(ROUTES.subscribe, quiet, serve);
+    scope.get(`${ROUTES.subscribe}*`, quiet, serve);
     if (gate.remote) scope.get(ROUTES.directory, quiet, serve);
   });
 };
 
 export const anonpass = fastifyPlugin(plugin, { name: 'anonpass', fastify: '5.x' });
+
+/** Register it on the root app, after `anonpass`. Its HTML and CSS parsers load only then. */
+export const accessProxy = fastifyPlugin<AccessProxyOptions>(
+  async (app, options) => {
+    await app.register((await import('./access/index.ts')).accessProxy, options);
+  },
+  { name: 'anonpass-access-proxy-loader', decorators: { fastify: ['anonpass'] } },
+);
 
 export default anonpass;

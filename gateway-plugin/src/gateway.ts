@@ -1,4 +1,4 @@
-// The gate as a server of its own: a reverse proxy in front of an app, or nginx's forward-auth.
+// The gate as a server of its own: a reverse proxy in front of an app, or a proxy's forward-auth.
 
 import { type IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
@@ -6,33 +6,30 @@ import { AnonPassError } from '../../common/src/errors.ts';
 import type { Logger } from '../../common/src/node/logger.ts';
 import { asAnonPassError, sendProblem } from '../../common/src/node/problems.ts';
 import type { Runnable } from '../../common/src/node/run-server.ts';
-import { Gate } from './gate.ts';
-import { decide } from './guard.ts';
-import type { GateOptions, Visitor } from './options.ts';
-import { loadConfig, type PathEntry } from './proxy/config.ts';
+import { Gate } from './gate/gate.ts';
+import type { Verdict } from './gate/verdict.ts';
+import { checkSiteSecret } from './gate/visitor-headers.ts';
+import { admit, guard } from './node/guard.ts';
+import { isWellKnown, serveWellKnown } from './node/routes.ts';
+import type { GateOptions } from './options.ts';
+import { PathRules } from './paths/rules.ts';
+import { loadConfig } from './proxy/config.ts';
 import { askedAbout, vouch } from './proxy/forward-auth.ts';
-import { PathRules } from './proxy/paths.ts';
 import { hasBody, Upstream } from './proxy/upstream.ts';
-import { isWellKnown, serveWellKnown } from './routes.ts';
 
-export interface GatewayOptions extends Omit<GateOptions, 'budgets'> {
+export interface GatewayOptions extends Omit<GateOptions, 'budgets' | 'links'> {
   /** The app's origin. Without one, the gateway answers forward-auth requests. */
   readonly upstream?: string;
   readonly configFile?: string;
   readonly trustProxy?: readonly string[];
+  /** Signs what the site is told of a visitor. */
+  readonly siteSecret?: string;
   readonly logger: Logger;
   readonly metrics: Runnable['metrics'];
 }
 
-type Serve = (request: IncomingMessage, response: ServerResponse, visitor?: Visitor) => unknown;
-
-function pathRulesOf(entries: readonly PathEntry[], gate: Gate): PathRules {
-  const rules = entries.map(({ prefix, open, ...guard }) => ({
-    prefix,
-    rule: open ? undefined : gate.rule(guard),
-  }));
-  return new PathRules(rules, gate.rule({}));
-}
+/** An open path has no verdict. */
+type Serve = (request: IncomingMessage, response: ServerResponse, verdict?: Verdict) => void;
 
 /** Node hands over an upgrade as a bare socket; with a response it is guarded like any request. */
 function responseFor(request: IncomingMessage, socket: Socket): ServerResponse {
@@ -46,54 +43,62 @@ function responseFor(request: IncomingMessage, socket: Socket): ServerResponse {
 export async function createGateway(
   options: GatewayOptions,
 ): Promise<Required<Omit<Runnable, 'admin'>>> {
-  const { upstream: url, configFile, trustProxy = [], ...gateOptions } = options;
+  const { upstream: url, configFile, trustProxy = [], siteSecret, ...gateOptions } = options;
   const { logger, metrics } = options;
-  const { paths, budgets, serviceId, preserveHost, paywall } = await loadConfig(configFile);
+  checkSiteSecret(siteSecret);
+  const { paths, budgets, links, serviceId, preserveHost, paywall } = await loadConfig(configFile);
   if (url === undefined && paths.some(({ throttle }) => throttle)) {
     throw new Error(
-      `${configFile}: A throttle needs --upstream. Beside nginx, use its limit_rate.`,
+      `${configFile}: A throttle needs --upstream. Beside a proxy, use its own rate limit.`,
     );
   }
   const origins = () => gate.service()?.origins ?? [];
   const upstream =
     url === undefined
       ? undefined
-      : new Upstream(url, { preserveHost, trustProxy, logger, origins });
-  const gate = new Gate({ ...gateOptions, serviceId: options.serviceId ?? serviceId, budgets });
+      : new Upstream(url, { preserveHost, trustProxy, siteSecret, logger, origins });
+  const gate = new Gate({
+    ...gateOptions,
+    serviceId: options.serviceId ?? serviceId,
+    budgets,
+    links,
+  });
   const close = async () => void (await Promise.all([gate.close(), upstream?.close()]));
   let pathRules: PathRules;
   try {
-    pathRules = pathRulesOf(paths, gate);
+    pathRules = new PathRules(paths, (guard) => gate.rule(guard));
     await gate.connected();
   } catch (error) {
     await close();
     throw error;
   }
 
-  async function guard(request: IncomingMessage, response: ServerResponse, serve: Serve) {
-    const rule = pathRules.ruleFor(upstream ? (request.url as string) : askedAbout(request));
+  async function decide(request: IncomingMessage, response: ServerResponse, serve: Serve) {
+    const rule = pathRules.ruleFor(...(upstream ? [request.url as string] : askedAbout(request)));
     if (!rule) return serve(request, response);
-    const known = gate.admission?.admit(request, response, rule);
-    if (known) return serve(request, response, known);
-    const hasPaywall = paywall !== undefined;
-    const { visitor, denial } = await decide(gate, request, response, { rule, hasPaywall });
-    if (!denial) return serve(request, response, visitor);
-    response
-      .writeHead(denial.status, denial.headers)
-      .end(denial.ownPaywall ? paywall : denial.body);
+    // Beside a proxy, the gateway could not keep the content out of the answer to a preflight.
+    const decided = upstream
+      ? guard(gate, rule, request, response)
+      : admit(gate, rule, request, response);
+    const verdict = decided instanceof Promise ? await decided : decided;
+    if (!verdict.refused) return serve(request, response, verdict);
+    const { status, headers, body } = verdict.refused.reply(request.headers.accept, !!paywall);
+    response.writeHead(status, headers).end(body ?? paywall);
   }
 
   function route(request: IncomingMessage, response: ServerResponse, serve: Serve): void {
     if (isWellKnown(request.url)) serveWellKnown(gate, request, response);
     else {
-      guard(request, response, serve).catch((error) =>
+      decide(request, response, serve).catch((error) =>
         sendProblem(response, asAnonPassError(error, logger)),
       );
     }
   }
 
-  const relay: Serve = upstream ? upstream.relay.bind(upstream) : vouch;
-  const tunnel: Serve = upstream ? upstream.tunnel.bind(upstream) : vouch;
+  const answerProxy: Serve = (request, response, verdict) =>
+    vouch(request, response, verdict, siteSecret);
+  const relay = upstream ? upstream.relay.bind(upstream) : answerProxy;
+  const tunnel = upstream ? upstream.tunnel.bind(upstream) : answerProxy;
 
   return {
     handle: (request, response) => route(request, response, relay),

@@ -27,6 +27,14 @@ export interface GuardOptions {
   /** For each attribute, the values that qualify, or `true` for any value that is shown. */
   readonly attributes?: Readonly<Record<string, readonly string[] | true>>;
   readonly throttle?: Throttle;
+  /** Everyone passes, and the site shows a teaser to whoever comes with no visitor. */
+  readonly optional?: boolean;
+}
+
+/** Where the default pages send a reader: each an http(s) URL, or a path on the site. */
+export interface Links {
+  readonly subscribe?: string;
+  readonly extension?: string;
 }
 
 /** All that the publisher learns of an anonymous subscriber. */
@@ -53,6 +61,7 @@ export interface GateOptions {
   /** Where replicas share sessions and budgets. Without it they stay in this process. */
   readonly redis?: string;
   readonly budgets?: Budgets;
+  readonly links?: Links;
   readonly logger?: Logger;
   /** A prom-client registry to add the gate's metrics to. */
   readonly metrics?: Registry;
@@ -80,7 +89,21 @@ export const BudgetsSchema = v.strictObject({
   requestsPerEpoch: v.optional(amount(MAX_COUNT)),
 });
 
+const Link = v.pipe(
+  v.string(),
+  v.check(
+    (href) => /^(?:https?:\/\/|\/(?![/\\]))\S*$/i.test(href) && URL.canParse(href, 'http://host'),
+    'Expected an address such as https://news.example/join or /join',
+  ),
+);
+
+export const LinksSchema = v.strictObject({
+  subscribe: v.optional(Link),
+  extension: v.optional(Link),
+});
+
 export const GuardSchema = v.strictObject({
+  optional: v.optional(v.boolean()),
   plans: v.optional(v.pipe(v.array(slug), v.nonEmpty())),
   attributes: v.optional(
     v.pipe(
@@ -111,6 +134,7 @@ export const OptionsSchema = v.strictObject({
   serviceId: v.optional(id),
   redis: v.optional(v.string()),
   budgets: v.optional(BudgetsSchema, {}),
+  links: v.optional(LinksSchema, {}),
   logger: v.optional(v.object({ info: v.function(), warn: v.function(), error: v.function() })),
   metrics: v.optional(v.object({ registerMetric: v.function() })),
   now: v.optional(v.function()),

@@ -84,7 +84,7 @@ test('each caching header is caught when it comes alone', async () => {
   const reader = await service.logIn();
   for (const name of [...Object.keys(SHARED), 'Edge-Control']) {
     const { headers } = await get(url, `/?name=${name}`, reader);
-    expect(headers['cache-control']).toMatch(/^private(?:, no-store)?$/);
+    expect(headers['cache-control']).toBe('private, no-cache');
     expect(Object.values(headers).includes('public')).toBe(name === 'X-Kept');
   }
 });

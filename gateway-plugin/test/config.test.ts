@@ -3,8 +3,9 @@ import { dirname, join, posix } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { cleanUp } from '../../common/test/support/process.ts';
+import { makeRule } from '../src/gate/rules.ts';
+import { PathRules } from '../src/paths/rules.ts';
 import { loadConfig } from '../src/proxy/config.ts';
-import { PathRules } from '../src/proxy/paths.ts';
 import { get } from './support/http.ts';
 import { newService } from './support/service.ts';
 import { startGateway, writeConfig } from './support/sites.ts';
@@ -18,6 +19,9 @@ const PATHS = [
   { prefix: '/paid/sample', open: true },
   { prefix: '/paid/gold/', plans: ['gold'] },
   { prefix: '/café' },
+  { prefix: '/paid/basic', plans: ['basic'] },
+  { path: '/paid/index', open: true },
+  { path: '/report' },
 ];
 
 test('the longest prefix decides, and no spelling gets a stranger past it', async () => {
@@ -25,9 +29,15 @@ test('the longest prefix decides, and no spelling gets a stranger past it', asyn
   const config = { paths: PATHS };
   const { url } = await startGateway({ auth: service.auth, upstream: upstream.url, config });
   const expected = {
-    200: ['/', '/paidless', '/paid/sample', '/paid/sample/1', '/free?/paid/../', '/100%25', '/a;b'],
+    200: [
+      ...['/', '/paidless', '/paid/sample', '/paid/sample/1', '/free?/paid/../', '/100%25', '/a;b'],
+      ...['//a//b', '/a/../b', '/paid/sample/a/../b', '/na%EFve', '/a%00', '/...', '/a;b%2Fc'],
+      ...['/paid/index', '/paid/index?page=2', '/report/1', '/reports'],
+      ...['/web/https://a.example/paid', '/_next/data/b/free.json', '/_next/image?url=/a.png'],
+    ],
     401: [
-      ...['/paid', '/paid/', '/paid?x', '/paid/samples', '/paid/SAMPLE', '/%70aid/sample'],
+      ...['/paid', '/paid/', '/paid?x', '/paid/samples', '/paid/SAMPLE', '/paid/%73ample'],
+      ...['/paid/index/', '/paid/index/1', '/paid/INDEX', '/report', '/Report/', '/report;a'],
       ...['/PAID/x', '/%70aid', '/%2570aid', '/paid%2Fx', '/paid\\x', '/paid//x', '/paid./x'],
       ...[
         '/paid;a=b/x',
@@ -40,13 +50,12 @@ test('the longest prefix decides, and no spelling gets a stranger past it', asyn
         '/paid:$I30:$INDEX_ALLOCATION/x',
       ],
       ...['/pa%C4%B1d', '/%EF%BD%90aid', '/caf%C3%A9', '/cafe%CC%81', '/CAF%C3%89/100%25'],
-    ],
-    400: [
       ...['//paid', '//host/paid', '/\\host/paid', '/./paid', '/x/../paid', '/x/%2e%2E/paid'],
       ...['/x/..;/paid', '/paid/sample/..%2Fx', '/paid/../x', '/x/..%20/paid', '/paid%00'],
-      ...['/%25252570aid', '/%u0070aid', '/caf%E9', '/caf\xc3\xa9', '/;%2Fx/paid'],
-      ...['/paid/GOLD', 'http://host/paid'],
+      ...['/%25252570aid', '/%u0070aid', '/caf%E9', '/;%2Fx/paid'],
+      ...['/paid/GOLD', '/_next/data/b/paid/1.json', '/_next/image?url=%2Fpaid%2F1.png'],
     ],
+    400: ['/caf\xc3\xa9', '/paid/gold/../basic', `/${'%252e./;a\\/'.repeat(900)}`],
   };
   for (const [status, paths] of Object.entries(expected)) {
     for (const path of paths)
@@ -61,12 +70,7 @@ test('the longest prefix decides, and no spelling gets a stranger past it', asyn
 });
 
 test('a path that any kind of app could read as guarded is never open', () => {
-  const guarded = {};
-  const entries = PATHS.slice(0, 3).map(({ prefix, open }) => ({
-    prefix,
-    rule: open ? undefined : guarded,
-  }));
-  const rules = new PathRules(entries, guarded);
+  const rules = new PathRules(PATHS.slice(0, 3), makeRule);
   const steps = fc.constantFrom(
     (path) => path.replace(/%([\da-f]{2})/gi, (_, hex) => Buffer.from(hex, 'hex').toString()),
     (path) => path.replace(/;[^/]*/g, ''),
@@ -113,6 +117,11 @@ test('paths that the config leaves out are guarded, behind its own paywall', asy
 test.each([
   ['{"version": 1,}', 'is not JSON'],
   [Buffer.from('{"version": 1, "paths": [{"prefix": "/café"}]}', 'latin1'), 'in UTF-8'],
+  [' \n', 'gateway.json is empty'],
+  [Buffer.from('{"version": 1}', 'utf16le'), 'gateway.json must be saved in UTF-8'],
+  [{ version: 1, paths: [{ prefix: '/a', path: '/a' }] }, 'either a prefix or a path'],
+  [{ version: 1, paths: [{ path: '/a', open: true, optional: true }] }, 'not optional'],
+  [{ version: 1, links: { subscribe: 'javascript:alert(1)' } }, 'links.subscribe'],
   [{}, 'version: Missing'],
   [{ version: 2 }, 'the only version'],
   [{ version: 1, path: [] }, 'path: There is no such setting'],
@@ -128,6 +137,16 @@ test.each([
 });
 
 test.each([
+  ['\uFEFF\r\n', 'pay.html is empty'],
+  [Buffer.from('<h1>Abonnés</h1>', 'latin1'), 'pay.html must be saved in UTF-8'],
+])('a paywall file of %j is refused by name', async (content, message) => {
+  const configFile = writeConfig({ version: 1, paywallFile: 'pay.html' });
+  writeFileSync(join(dirname(configFile), 'pay.html'), content);
+  await expect(loadConfig(configFile)).rejects.toThrow(message);
+});
+
+test.each([
+  [{ siteSecret: 'short' }, 'at least 32 characters'],
   [{ upstream: 'http://127.0.0.1/blog' }, 'origin with no path'],
   [{ upstream: 'http://127.0.0.1', trustProxy: ['yes'] }, 'Trusted proxies must be'],
   [{ config: { paths: [{ prefix: '/', plans: ['golden'] }] } }, 'no plan "golden"'],

@@ -97,7 +97,7 @@ test("HTTP/2: the lapsed session's streams are cut, and the connection lives on"
   service.enter(1);
   await until(() => cut.every(({ stream }) => stream.closed));
   for (const { stream, head } of cut) {
-    expect(head).toMatchObject({ ':status': 200, 'cache-control': 'private, no-store' });
+    expect(head).toMatchObject({ ':status': 200, 'cache-control': 'private, no-cache' });
     expect(stream.rstCode).not.toBe(0);
   }
   expect(kept.stream.closed).toBe(false);

@@ -141,6 +141,18 @@ describe.each(SITES)('%s', (_name, startSite) => {
     }
   });
 
+  test('the built-in pages lead where the publisher says', async () => {
+    const links = { subscribe: '/join?a="b"', extension: 'https://store.example/x' };
+    const { url } = await start({ links });
+    const getExtension = '<a href="https://store.example/x">Get the extension</a>';
+    const { text } = await get(url, '/', BROWSER);
+    expect(text).toContain('<a href="/join?a=&quot;b&quot;" class="button">Subscribe</a>');
+    expect(text).toContain(getExtension);
+    for (const end of ['', '/', '%23CODE']) {
+      expect((await get(url, ROUTES.subscribe + end)).text).toContain(getExtension);
+    }
+  });
+
   test('the hook admits only with `true`, and a failing one admits nobody', async () => {
     const answers = {
       yes: () => true,
@@ -187,7 +199,7 @@ test.each(EXPRESS_SITES)('%s: it works beside express-session', async (_name, st
   const [cookie] = (await get(url, '/sign-in')).headers['set-cookie'][0].split(';');
   const member = await get(url, '/', { headers: { cookie } });
   expect(member).toMatchObject({ status: 200, json: { visitor: null } });
-  expect(member.headers['cache-control']).toBe('private, no-store');
+  expect(member.headers['cache-control']).toBe('private, no-cache');
 
   const anonymous = await get(url, '/', await service.deliver(url, newSession()));
   expect(anonymous.json.visitor.plan).toBe('basic');

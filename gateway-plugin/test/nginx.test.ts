@@ -37,7 +37,7 @@ describe("forward-auth, with the manual's nginx config", () => {
     expect(parseChallenge(stranger.headers['www-authenticate']).serviceId).toBe(service.serviceId);
     expect(cheap).toMatchObject({ status: 403, code: 'plan_required' });
     expect(parseChallenge(cheap.headers['www-authenticate']).plans).toEqual(['gold']);
-    expect(await get(url, '/free/../gold')).toMatchObject({ status: 400, code: 'path_ambiguous' });
+    expect(await get(url, '/free/../gold')).toMatchObject({ status: 401 });
     expect((await get(url, '/', { headers: { accept: 'text/html' } })).text).toContain('<h1>');
     expect(upstream.seen).toEqual([]);
 

@@ -4,7 +4,7 @@ import { afterAll, expect, test } from 'vitest';
 import { ROUTES } from '../../common/src/http.ts';
 import { fromBase64url, toBase64url } from '../../common/src/schemas.ts';
 import { cleanUp, tempDir } from '../../common/test/support/process.ts';
-import { verifyTicket } from '../../gateway-plugin/src/tickets.ts';
+import { verifyTicket } from '../../gateway-plugin/src/gate/tickets.ts';
 import { createLoginServer } from '../src/index.ts';
 import { exportBundle } from '../src/keys/bundle.ts';
 import { core, random, spoil } from './support/device.ts';

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { ListenOptions } from '../../../common/src/node/run-server.ts';
 import { httpUrl } from '../options.ts';
-import { addListenOptions, redisOption } from '../server-options.ts';
+import { addListenOptions, redisOption, siteSecret } from '../server-options.ts';
 
 interface Flags extends ListenOptions {
   readonly auth: string;
@@ -29,7 +29,7 @@ export function addGatewayCommand(program: Command): void {
         .argParser(httpUrl),
     )
     .addOption(
-      new Option('--forward-auth', "answer nginx's auth_request in place of proxying")
+      new Option('--forward-auth', 'answer nginx, Caddy or Traefik in place of proxying')
         .env('ANONPASS_FORWARD_AUTH')
         .conflicts('upstream'),
     )
@@ -58,7 +58,9 @@ export function addGatewayCommand(program: Command): void {
 async function run(flags: Flags): Promise<void> {
   const { auth, upstream, forwardAuth, redis, config, serviceId, trustProxy } = flags;
   if (!upstream && !forwardAuth) {
-    throw new Error('Give --upstream URL, or --forward-auth to run beside nginx.');
+    throw new Error(
+      'Give --upstream URL, or --forward-auth to run beside nginx, Caddy or Traefik.',
+    );
   }
   const { Registry } = await import('prom-client');
   const { createLogger } = await import('../../../common/src/node/logger.ts');
@@ -71,6 +73,7 @@ async function run(flags: Flags): Promise<void> {
     configFile: config,
     serviceId,
     trustProxy,
+    siteSecret: siteSecret(),
     logger: createLogger(),
     metrics: new Registry(),
   });

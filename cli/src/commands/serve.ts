@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { ListenOptions } from '../../../common/src/node/run-server.ts';
 import { httpUrl } from '../options.ts';
-import { addListenOptions, dirOption, redisOption } from '../server-options.ts';
+import { addListenOptions, dirOption, redisOption, siteSecret } from '../server-options.ts';
 
 interface Flags extends ListenOptions {
   readonly dir?: string;
@@ -51,10 +51,12 @@ async function run(flags: Flags): Promise<void> {
   const { createGateway } = await import('../../../gateway-plugin/src/gateway.ts');
   const { logger, metrics } = runnable;
   const options = { auth, upstream, configFile, redis, trustProxy, logger, metrics };
-  const gateway = await createGateway(options).catch(async (error) => {
-    await runnable.close();
-    throw error;
-  });
+  const gateway = await createGateway({ ...options, siteSecret: siteSecret() }).catch(
+    async (error) => {
+      await runnable.close();
+      throw error;
+    },
+  );
   const both = (step: 'ready' | 'close') => async () =>
     void (await Promise.all([gateway[step](), runnable[step]()]));
   await runServer({ ...runnable, ...gateway, ready: both('ready'), close: both('close') }, flags);

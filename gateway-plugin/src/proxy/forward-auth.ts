@@ -1,31 +1,66 @@
-// The gateway beside nginx, which asks it about each request and then serves that request itself.
+// The gateway beside nginx, Caddy or Traefik, which asks it about each request and then serves that
+// request itself. The question carries the client's own headers, so none of them can be believed
+// unless the proxy surely overwrites it.
 
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { AnonPassError } from '../../../common/src/errors.ts';
-import type { Visitor } from '../options.ts';
-import { visitorHeaders, withoutSessionCookie } from './headers.ts';
+import { formatChallenge } from '../../../common/src/http.ts';
+import { withoutSessionCookie } from '../gate/cookie.ts';
+import { mustSkipRevalidation, REVALIDATION_HEADERS } from '../gate/marks.ts';
+import type { Verdict } from '../gate/verdict.ts';
+import { isReserved, VISITOR_HEADERS, visitorHeaders } from '../gate/visitor-headers.ts';
 
-/** Outside the well-known routes, which nginx makes public: the answer quotes HttpOnly cookies. */
+/** Outside the well-known routes, which the proxy makes public: the answer quotes HttpOnly cookies. */
 const ASK_ROUTE = '/forward-auth';
 /** nginx drops the body of a refusal, so it asks again here and shows the client that answer. */
 const REFUSAL_ROUTE = `${ASK_ROUTE}/refusal`;
 
-/** The path and query that the client sent to nginx. */
-export function askedAbout({ url, headers }: IncomingMessage): string {
-  if (url !== ASK_ROUTE && url !== REFUSAL_ROUTE) throw new AnonPassError('not_found');
-  const original = headers['x-original-uri'];
-  if (typeof original === 'string') return original;
-  throw new AnonPassError('malformed_message', 'Set X-Original-URI to $request_uri.');
+/** Caddy appends the client's query. */
+const routeOf = ({ url = '' }: IncomingMessage) => url.split('?', 1)[0];
+
+/**
+ * The path and query that the client sent to the proxy. nginx sets one header and the others set
+ * another, and each passes on a client's copy of the one that it does not set. So both count.
+ */
+export function askedAbout(request: IncomingMessage): string[] {
+  const route = routeOf(request);
+  if (route !== ASK_ROUTE && route !== REFUSAL_ROUTE) throw new AnonPassError('not_found');
+  // The proxy would replace Anonpass-Plan but pass on Anonpass_Plan, which PHP takes for the same.
+  if (Object.keys(request.headers).some((name) => isReserved(name) && /[^a-z\d-]/.test(name))) {
+    throw new AnonPassError('malformed_message', "A header imitates one of the gateway's.");
+  }
+  const { 'x-original-uri': original = [], 'x-forwarded-uri': forwarded = [] } =
+    request.headersDistinct;
+  const targets = [...original, ...forwarded];
+  if (targets.length > 0 && targets.length <= 2) return targets;
+  throw new AnonPassError('malformed_message', 'Set X-Original-URI or X-Forwarded-Uri, once.');
 }
 
-export function vouch(request: IncomingMessage, response: ServerResponse, visitor?: Visitor): void {
-  if (request.url === REFUSAL_ROUTE) {
+export function vouch(
+  request: IncomingMessage,
+  response: ServerResponse,
+  verdict: Verdict | undefined,
+  siteSecret: string | undefined,
+): void {
+  if (routeOf(request) === REFUSAL_ROUTE) {
     throw new AnonPassError('overloaded', 'The request was refused a moment ago.');
   }
-  response.writeHead(204, {
-    ...(visitor && visitorHeaders(visitor)),
-    'anonpass-cookie': withoutSessionCookie(request.headers.cookie),
+  const { marks, permit } = verdict ?? {};
+  const challenge = marks?.teaser && marks.challenge;
+  const cookies = withoutSessionCookie(request.headers.cookie);
+  // Each is sent even when empty: where one is missing, Caddy keeps the client's or makes one up.
+  const headers: Record<string, string> = {
+    ...Object.fromEntries(VISITOR_HEADERS.map((name) => [name, ''])),
+    ...(permit && visitorHeaders(permit.visitor, siteSecret)),
+    'anonpass-challenge': challenge ? formatChallenge(challenge) : '',
+    'anonpass-cache-control': marks && marks.caching !== 'site' ? 'private, no-cache' : '',
+    'anonpass-vary': marks?.varies ? 'Cookie' : '',
     'cache-control': 'no-store',
-  });
-  response.end();
+  };
+  if ('x-original-uri' in request.headers) headers['anonpass-cookie'] = cookies;
+  // Traefik copies a header under its own name alone.
+  if ('x-forwarded-uri' in request.headers) headers.cookie = cookies;
+  const skips = marks !== undefined && mustSkipRevalidation(marks, 'GET');
+  for (const name of REVALIDATION_HEADERS) headers[name] = (!skips && request.headers[name]) || '';
+  response.writeHead(204, headers).end();
 }

@@ -8,8 +8,9 @@ import { Pool } from 'undici';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
 import { sendProblem } from '../../../common/src/node/problems.ts';
-import type { Visitor } from '../options.ts';
-import { fromClient, visitorHeaders, withoutHopByHop } from './headers.ts';
+import type { Verdict } from '../gate/verdict.ts';
+import { visitorHeaders } from '../gate/visitor-headers.ts';
+import { fromClient, withoutHopByHop } from './headers.ts';
 
 const LOG_INTERVAL_MS = 10_000;
 
@@ -17,6 +18,7 @@ export interface UpstreamOptions {
   readonly preserveHost: boolean;
   /** The peers whose forwarding headers are passed on. */
   readonly trustProxy: readonly string[];
+  readonly siteSecret: string | undefined;
   readonly logger: Logger;
   /** The service's own origins. */
   origins(): readonly string[];
@@ -71,13 +73,13 @@ export class Upstream {
     this.#pool = new Pool(this.#url.origin, { bodyTimeout: 0 });
   }
 
-  async relay(request: IncomingMessage, response: ServerResponse, visitor?: Visitor) {
+  async relay(request: IncomingMessage, response: ServerResponse, verdict?: Verdict) {
     // A copy, because undici destroys the body of a failed request, and the client needs its 502.
     const body = hasBody(request) ? request.pipe(new PassThrough()) : null;
     body?.once('close', () => request.unpipe().resume());
     try {
       const answer = await this.#pool.request({
-        ...this.#describe(request, response, visitor),
+        ...this.#describe(request, response, verdict),
         method: request.method as string,
         body,
       });
@@ -91,10 +93,10 @@ export class Upstream {
     }
   }
 
-  async tunnel(request: IncomingMessage, response: ServerResponse, visitor?: Visitor) {
+  async tunnel(request: IncomingMessage, response: ServerResponse, verdict?: Verdict) {
     try {
       const { headers, socket } = await this.#pool.upgrade({
-        ...this.#describe(request, response, visitor),
+        ...this.#describe(request, response, verdict),
         protocol: 'websocket',
       });
       const switching = { connection: 'upgrade', upgrade: 'websocket' };
@@ -110,7 +112,7 @@ export class Upstream {
     return this.#pool.destroy();
   }
 
-  #describe(request: IncomingMessage, response: ServerResponse, visitor: Visitor | undefined) {
+  #describe(request: IncomingMessage, response: ServerResponse, verdict: Verdict | undefined) {
     const { preserveHost, origins } = this.options;
     const { host = '' } = request.headers;
     // The directory knows the public scheme, even behind a proxy that is not trusted to say it.
@@ -119,7 +121,7 @@ export class Upstream {
       'x-forwarded-host': host,
       'x-forwarded-proto': secure ? 'https' : 'http',
       ...fromClient(request.headers, this.#isTrusted(request.socket.remoteAddress ?? '', 0)),
-      ...(visitor && visitorHeaders(visitor)),
+      ...(verdict?.permit && visitorHeaders(verdict.permit.visitor, this.options.siteSecret)),
       host: preserveHost ? host : this.#url.host,
     };
     return { path: request.url as string, headers, signal: untilAbandoned(response) };

@@ -66,7 +66,7 @@ export class SessionCache {
   #create(cookie: string): Session | undefined {
     if (!v.is(id, cookie)) return undefined;
     const secret = Buffer.from(cookie, 'base64url');
-    const sessionId = this.terms.store.intern(hash('sha256', secret, 'base64url'));
+    const sessionId = hash('sha256', secret, 'base64url');
     const session = new Session(sessionId, this.terms);
     // Spelt afresh, since a slice of the Cookie header would keep all of that header in memory.
     this.#byCookie.set(secret.toString('base64url'), session);

@@ -1,44 +1,59 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Bucket, SessionStore } from '../stores/store.ts';
+import { pacingClock } from './pacing-clock.ts';
 
 const REFILLS_PER_SECOND = 4;
 /** Each refill costs a write, so slow streams take fewer. */
 const SMALL_REFILL_BYTES = 32 * 1024;
 
-export interface MeterTerms {
-  readonly store: SessionStore;
-  readonly bucket: Bucket;
-}
-
 /** The bytes that one session may send from this replica, drawn in blocks from a shared bucket. */
-export class Meter<Terms extends MeterTerms = MeterTerms> {
+export class Meter {
   credit = 0;
   #refilling: Promise<void> | undefined;
 
   constructor(
-    readonly id: string,
-    protected readonly terms: Terms,
+    private readonly sessionId: string,
+    private readonly store: SessionStore,
+    private readonly bucket: Bucket,
   ) {}
 
   /** Those who wait wake in the order they came, so a session's responses take turns. */
   refill(): Promise<void> {
-    this.#refilling ??= this.draw();
+    this.#refilling ??= this.#draw();
     return this.#refilling;
   }
 
-  private async draw(): Promise<void> {
-    const { store, bucket } = this.terms;
+  async #draw(): Promise<void> {
+    const { store, bucket } = this;
     const { burstBytes, bytesPerSecond } = bucket;
     const share = Math.max(bytesPerSecond / REFILLS_PER_SECOND, SMALL_REFILL_BYTES);
-    // The burst is a player's buffer, and half of it lasts through the wait.
-    const longestWait = Math.max(bytesPerSecond, burstBytes / 2);
-    const bytes = Math.floor(Math.min(share, longestWait, burstBytes));
+    // The burst is a player's buffer. Half of it, or a second's worth, lasts while a block is awaited.
+    const bufferedBytes = Math.max(bytesPerSecond, burstBytes / 2);
+    const bytes = Math.floor(Math.min(share, bufferedBytes, burstBytes));
     // Without the store, a response already admitted goes on at the steady rate until it lapses.
     const wait = await store
-      .reserve(this.id, bucket, bytes)
+      .reserve(this.sessionId, bucket, bytes)
       .catch(() => (bytes * 1000) / bytesPerSecond);
-    if (wait > 0) await sleep(wait, undefined, { ref: false });
+    if (wait > 0) await pacingClock.sleep(wait);
     this.credit += bytes;
     this.#refilling = undefined;
   }
+}
+
+/** Charges every meter, or none. */
+export function pay(meters: readonly Meter[], bytes: number): boolean {
+  for (const meter of meters) if (meter.credit < bytes) return false;
+  for (const meter of meters) meter.credit -= bytes;
+  return true;
+}
+
+/** Waits until every meter has credit, and pays for as many of `bytes` as they all allow. */
+export async function payForSome(meters: readonly Meter[], bytes: number): Promise<number> {
+  for (;;) {
+    const empty = meters.find(({ credit }) => credit === 0);
+    if (!empty) break;
+    await empty.refill();
+  }
+  const size = Math.min(bytes, ...meters.map(({ credit }) => credit));
+  pay(meters, size);
+  return size;
 }

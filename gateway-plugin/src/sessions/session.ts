@@ -2,20 +2,21 @@
 
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Throttle } from '../options.ts';
-import type { Limits } from '../stores/store.ts';
+import type { Bucket, Limits, SessionStore } from '../stores/store.ts';
 import { type Holding, NO_HOLDINGS, withHolding } from './holdings.ts';
-import { Meter, type MeterTerms } from './meter.ts';
+import { Meter } from './meter.ts';
 
 /** A lease is about this fraction of a budget, so that little of it idles on other replicas. */
 const LEASES_PER_BUDGET = 128;
 const NEVER = -1;
 
-export interface SessionTerms extends MeterTerms {
+export interface SessionTerms {
+  readonly store: SessionStore;
+  readonly bandwidth: Bucket;
   readonly limits: Limits;
 }
 
-/** It is the meter of its own bandwidth, which spares every session an object. */
-export class Session extends Meter<SessionTerms> {
+export class Session {
   holdings = NO_HOLDINGS;
   /** The epoch in which the store last answered. Later tickets arrive as announcements. */
   askedEpoch = NEVER;
@@ -30,6 +31,14 @@ export class Session extends Meter<SessionTerms> {
   #requests = 0;
   #streams = 0;
   #throttles: Map<string, Meter> | undefined;
+  readonly #bandwidth: Meter;
+
+  constructor(
+    readonly id: string,
+    private readonly terms: SessionTerms,
+  ) {
+    this.#bandwidth = new Meter(id, terms.store, terms.bandwidth);
+  }
 
   hold(holding: Holding, epoch: number): void {
     this.holdings = withHolding(this.holdings, holding, epoch);
@@ -91,14 +100,13 @@ export class Session extends Meter<SessionTerms> {
 
   /** Every meter that a response under these throttles must pay. */
   meters(throttles: readonly Throttle[]): readonly Meter[] {
-    if (throttles.length === 0) return [this];
+    if (throttles.length === 0) return [this.#bandwidth];
     const { store } = this.terms;
     this.#throttles ??= new Map();
-    const meters = new Set<Meter>([this]);
+    const meters = new Set([this.#bandwidth]);
     for (const throttle of throttles) {
       const name = `${throttle.burstBytes}+${throttle.bytesPerSecond}`;
-      const meter =
-        this.#throttles.get(name) ?? new Meter(this.id, { store, bucket: { ...throttle, name } });
+      const meter = this.#throttles.get(name) ?? new Meter(this.id, store, { ...throttle, name });
       this.#throttles.set(name, meter);
       meters.add(meter);
     }

@@ -1,4 +1,5 @@
 import { type Holding, NO_HOLDINGS, withHolding } from '../sessions/holdings.ts';
+import { pacingClock } from '../sessions/pacing-clock.ts';
 import type { Bucket, Lease, Limits, SessionStore } from './store.ts';
 
 interface Entry {
@@ -23,10 +24,6 @@ export class MemorySessionStore implements SessionStore {
     return entry.holdings;
   }
 
-  intern(sessionId: string): string {
-    return this.#entries.get(sessionId)?.holdings[0]?.visitor.sessionId ?? sessionId;
-  }
-
   async holdings(sessionId: string): Promise<readonly Holding[]> {
     return this.#entries.get(sessionId)?.holdings ?? NO_HOLDINGS;
   }
@@ -42,7 +39,7 @@ export class MemorySessionStore implements SessionStore {
 
   async reserve(sessionId: string, bucket: Bucket, bytes: number): Promise<number> {
     const entry = this.#entry(sessionId);
-    const now = performance.now();
+    const now = pacingClock.now();
     const msPerByte = 1000 / bucket.bytesPerSecond;
     const before = bucket.name ? (entry.namedFullAt?.[bucket.name] ?? 0) : entry.fullAt;
     const fullAt = Math.max(before, now) + bytes * msPerByte;

@@ -135,10 +135,6 @@ export class RedisSessionStore implements SessionStore {
     );
   }
 
-  intern(sessionId: string): string {
-    return sessionId;
-  }
-
   async holdings(sessionId: string): Promise<readonly Holding[]> {
     const fields = await this.redis.commands.run((client) =>
       client.hgetall(this.#prefix + sessionId),

@@ -40,8 +40,6 @@ export interface SessionStore {
     epoch: number,
     latestEpoch: number,
   ): Promise<readonly Holding[] | undefined>;
-  /** Gives an equal string: one that the store keeps already, if it has one, to save a copy. */
-  intern(sessionId: string): string;
   holdings(sessionId: string): Promise<readonly Holding[]>;
   /** Grants what it can of `wanted`. A share of streams lasts through the next epoch. */
   lease(sessionId: string, epoch: number, wanted: Lease, limits: Limits): Promise<Lease>;

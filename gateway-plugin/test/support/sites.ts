@@ -68,3 +68,26 @@ export async function startGateway({ config, ...options }) {
   site.server.on('upgrade', gateway.upgrade);
   return { ...site, gateway };
 }
+
+const rulesOf = (routes) =>
+  Object.entries(routes).map(([path, { guards: [guard = { open: true }] = [{}] }]) => ({
+    path,
+    ...guard,
+  }));
+
+/** Serves the routes with no guard, and believes the headers that say who is visiting. */
+function behindHeaders(routes) {
+  return listen((request, response) => {
+    const plan = request.headers['anonpass-plan'];
+    const { handler = echoVisitor } = routes[request.url.split('?')[0]];
+    handler(Object.assign(request, { anonpass: plan && { plan } }), response);
+  });
+}
+
+async function proxiedSite({ budgets, ...options }, routes) {
+  const config = { budgets, paths: rulesOf(routes) };
+  return startGateway({ ...options, config, upstream: (await behindHeaders(routes)).url });
+}
+
+/** For routes with one guard at most. */
+export const EVERY_SITE = [...SITES, ['The reverse proxy', proxiedSite]];

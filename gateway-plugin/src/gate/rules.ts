@@ -1,14 +1,22 @@
 // What a guard asks of a session.
 
-import type { Service } from '../../common/src/directory.ts';
-import { checked, type GuardOptions, GuardSchema, type Throttle, type Visitor } from './options.ts';
-import { covers, type Holding } from './sessions/holdings.ts';
+import type { Service } from '../../../common/src/directory.ts';
+import {
+  checked,
+  type GuardOptions,
+  GuardSchema,
+  type Throttle,
+  type Visitor,
+} from '../options.ts';
+import { covers, type Holding } from '../sessions/holdings.ts';
 
 export interface Rule {
   /** Undefined admits any plan. */
   readonly plans: readonly string[] | undefined;
   readonly attributes: readonly (readonly [name: string, values: readonly string[] | true])[];
   readonly throttles: readonly Throttle[];
+  /** Whether those who fall short pass too, with no visitor. */
+  readonly optional: boolean;
 }
 
 /** From the furthest from admission to the nearest. */
@@ -21,8 +29,10 @@ const SHORTFALLS = [
 export type Shortfall = (typeof SHORTFALLS)[number];
 
 export function makeRule(options: GuardOptions): Rule {
-  const { plans, attributes = {}, throttle } = checked(GuardSchema, options, 'Anon-Pass guard');
-  return { plans, attributes: Object.entries(attributes), throttles: throttle ? [throttle] : [] };
+  const guard = checked(GuardSchema, options, 'Anon-Pass guard');
+  const { plans, attributes = {}, throttle, optional = false } = guard;
+  const throttles = throttle ? [throttle] : [];
+  return { plans, attributes: Object.entries(attributes), throttles, optional };
 }
 
 /** Throws if the rule names something that no ticket of the service could have. */
@@ -52,6 +62,7 @@ export function both(outer: Rule, inner: Rule): Rule {
     plans: outer.plans?.filter((plan) => inner.plans?.includes(plan) ?? true) ?? inner.plans,
     attributes: [...outer.attributes, ...inner.attributes],
     throttles: [...outer.throttles, ...inner.throttles],
+    optional: outer.optional && inner.optional,
   };
 }
 

@@ -1,21 +1,17 @@
 // Decides who gets in, and cuts what is in flight when its session lapses. A request of a known
 // session is decided synchronously, from the cache and the replica's lease on its budgets.
 
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parse } from 'cookie';
-import { type Calendar, epochAt, epochStart } from '../../common/src/epochs.ts';
-import { AnonPassError } from '../../common/src/errors.ts';
-import { COOKIE_NAME } from '../../common/src/http.ts';
-import type { Grant } from '../../wasm-core/src/core.ts';
-import type { Budgets, Visitor } from './options.ts';
-import { Flight, isGone } from './responses/flight.ts';
-import { keepPrivate } from './responses/private.ts';
-import { both, judge, type Rule, type Shortfall } from './rules.ts';
-import { SessionCache } from './sessions/cache.ts';
-import { makeVisitor } from './sessions/holdings.ts';
-import type { Session } from './sessions/session.ts';
-import type { SessionStore } from './stores/store.ts';
+import { type Calendar, epochAt, epochStart } from '../../../common/src/epochs.ts';
+import { AnonPassError } from '../../../common/src/errors.ts';
+import type { Grant } from '../../../wasm-core/src/core.ts';
+import type { Budgets } from '../options.ts';
+import { SessionCache } from '../sessions/cache.ts';
+import { makeVisitor } from '../sessions/holdings.ts';
+import type { Session } from '../sessions/session.ts';
+import type { SessionStore } from '../stores/store.ts';
+import { Permit } from './permit.ts';
+import { judge, type Rule, type Shortfall } from './rules.ts';
 
 /** How far this clock may be behind another replica's. */
 export const SKEW_MS = 1500;
@@ -28,16 +24,11 @@ const MAX_QUESTIONS = 10_000;
 /** The clock is read again this often, in case it was set. */
 const MAX_TIMER_MS = 500;
 
-const AS_IT_IS = { decode: (value: string) => value };
-
-function cookieOf({ headers }: IncomingMessage): string {
-  return (headers.cookie && parse(headers.cookie, AS_IT_IS)[COOKIE_NAME]) || '';
-}
-
 export class Admission {
   readonly counts = { admitted: 0, cut: 0, questions: 0 };
   readonly sessions: SessionCache;
-  readonly flights: Flight[] = [];
+  /** Those of the responses being sent. */
+  readonly permits: Permit[] = [];
   #questionsOpen = 0;
   #sweptEpoch = 0;
   #timer: NodeJS.Timeout | undefined;
@@ -57,7 +48,7 @@ export class Admission {
     this.sessions = new SessionCache({
       store,
       limits: { streams, requestsPerEpoch },
-      bucket: { name: '', bytesPerSecond, burstBytes: bytesPerSecond },
+      bandwidth: { name: '', bytesPerSecond, burstBytes: bytesPerSecond },
     });
   }
 
@@ -72,7 +63,7 @@ export class Admission {
   stop(): void {
     clearTimeout(this.#timer);
     // Nothing would be left to cut them at lapse.
-    for (const flight of [...this.flights]) flight.cut();
+    for (const permit of [...this.permits]) permit.cut();
   }
 
   /** Takes a grant whose origin the caller has checked. */
@@ -83,27 +74,22 @@ export class Admission {
     this.sessions.hold(holding, this.#epoch(), all);
   }
 
-  /** Undefined means that `admitSlowly` must decide. */
-  admit(request: IncomingMessage, response: ServerResponse, rule: Rule): Visitor | undefined {
-    const session = this.sessions.find(cookieOf(request));
-    const outcome = session && this.#board(request, response, session, rule, this.#epoch());
+  /** Undefined means that `admitSlowly` must decide. An `earlier` permit is tightened to the rule. */
+  admit(secret: string, rule: Rule, earlier?: Permit): Permit | undefined {
+    const session = this.sessions.find(secret);
+    const outcome = session && this.#issue(session, rule, this.#epoch(), earlier);
     return typeof outcome === 'object' ? outcome : undefined;
   }
 
   /** Throws when it is the store or a budget, and not the session's tickets, that says no. */
-  async admitSlowly(
-    request: IncomingMessage,
-    response: ServerResponse,
-    rule: Rule,
-  ): Promise<Visitor | Shortfall> {
-    const cookie = cookieOf(request);
-    const session = this.sessions.acquire(cookie);
+  async admitSlowly(secret: string, rule: Rule, earlier?: Permit): Promise<Permit | Shortfall> {
+    const session = this.sessions.acquire(secret);
     if (!session) return 'session_required';
     try {
       let waited = false;
       for (;;) {
         const epoch = this.#epoch();
-        const outcome = this.#board(request, response, session, rule, epoch);
+        const outcome = this.#issue(session, rule, epoch, earlier);
         if (typeof outcome === 'object') return outcome;
         if (outcome === undefined) await session.extendLease(epoch);
         else if (session.askedEpoch !== epoch) await this.#ask(session, epoch);
@@ -115,32 +101,26 @@ export class Admission {
         }
       }
     } finally {
-      this.sessions.release(cookie, session);
+      this.sessions.release(secret, session);
     }
   }
 
   /** Undefined means that the tickets will do, but the lease is spent. */
-  #board(
-    request: IncomingMessage,
-    response: ServerResponse,
+  #issue(
     session: Session,
     rule: Rule,
     epoch: number,
-  ): Visitor | Shortfall | undefined {
-    const earlier = Flight.of(response);
-    const whole = earlier ? both(earlier.rule, rule) : rule;
-    const verdict = judge(session.holdings, epoch, whole);
-    if (typeof verdict === 'string') return verdict;
+    earlier: Permit | undefined,
+  ): Permit | Shortfall | undefined {
+    const visitor = judge(session.holdings, epoch, rule);
+    if (typeof visitor === 'string') return visitor;
     if (earlier) {
-      earlier.tighten(whole);
-      return verdict;
+      earlier.tighten(visitor, rule);
+      return earlier;
     }
     if (!session.take(epoch)) return undefined;
     this.counts.admitted++;
-    keepPrivate(response);
-    const flight = new Flight(this.flights, request, response, session, rule);
-    if (isGone(request, response)) flight.land();
-    return verdict;
+    return new Permit(this.permits, session, visitor, rule);
   }
 
   #opensSoon(session: Session, epoch: number, rule: Rule): boolean {
@@ -173,22 +153,22 @@ export class Admission {
     const epoch = this.#epoch();
     if (epoch !== this.#sweptEpoch) {
       this.#sweptEpoch = epoch;
-      for (const flight of [...this.flights]) void this.#review(flight, epoch);
+      for (const permit of [...this.permits]) void this.#review(permit, epoch);
       this.sessions.sweep(epoch);
     }
     const delay = Math.max(1, Math.min(this.#untilEnd(epoch), MAX_TIMER_MS));
     this.#timer = setTimeout(() => this.#tick(), delay).unref();
   }
 
-  async #review(flight: Flight, epoch: number): Promise<void> {
-    if (flight.gone) return flight.land();
-    const { session } = flight;
-    const holds = () => typeof judge(session.holdings, this.#epoch(), flight.rule) === 'object';
+  async #review(permit: Permit, epoch: number): Promise<void> {
+    if (permit.transport?.gone) return permit.release();
+    const { session } = permit;
+    const holds = () => typeof judge(session.holdings, this.#epoch(), permit.rule) === 'object';
     // A store that cannot answer vouches for nobody.
     if (!holds() && session.askedEpoch !== epoch) await this.#ask(session, epoch).catch(() => {});
-    if (flight.landed) return;
+    if (permit.released) return;
     if (holds()) return session.keepStreams(epoch);
     this.counts.cut++;
-    flight.cut();
+    permit.cut();
   }
 }

@@ -4,12 +4,12 @@ import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import { setTimeout as sleep } from 'node:timers/promises';
 import getRawBody from 'raw-body';
-import { MAX_DIRECTORY_BYTES, openDirectory, type Service } from '../../common/src/directory.ts';
-import { epochStart } from '../../common/src/epochs.ts';
-import { AnonPassError } from '../../common/src/errors.ts';
-import { ROUTES } from '../../common/src/http.ts';
-import type { Logger } from '../../common/src/node/logger.ts';
-import { loadCore } from '../../wasm-core/src/node.ts';
+import { MAX_DIRECTORY_BYTES, openDirectory, type Service } from '../../../common/src/directory.ts';
+import { epochStart } from '../../../common/src/epochs.ts';
+import { AnonPassError } from '../../../common/src/errors.ts';
+import { ROUTES } from '../../../common/src/http.ts';
+import type { Logger } from '../../../common/src/node/logger.ts';
+import { loadCore } from '../../../wasm-core/src/node.ts';
 
 const MIN_INTERVAL_MS = 1000;
 const MAX_INTERVAL_MS = 60_000;

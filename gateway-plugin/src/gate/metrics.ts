@@ -32,7 +32,7 @@ export function registerMetrics(gate: Gate, registry: Registry): Counter<'code'>
       },
     });
   gauge('sessions', 'Cookies known to this replica', () => gate.admission?.sessions.size);
-  gauge('open_responses', 'Guarded responses in flight', () => gate.admission?.flights.length);
+  gauge('open_responses', 'Guarded responses in flight', () => gate.admission?.permits.length);
   return new Counter({
     name: 'anonpass_gateway_refused_total',
     help: 'Guarded requests refused, by error code',

@@ -1,39 +1,54 @@
-// The gate that every adapter wraps: a directory, a store, and the admission that joins them.
+// The gate that every adapter wraps. It knows no transport: a session's secret and a rule go in, and
+// a verdict comes out, with a permit that names the visitor, meters bytes and cuts at lapse.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Counter } from 'prom-client';
-import type { Service } from '../../common/src/directory.ts';
-import { epochStart, periodAt } from '../../common/src/epochs.ts';
-import { AnonPassError, type ErrorCode } from '../../common/src/errors.ts';
-import type { LocalAuth } from '../../common/src/local-auth.ts';
-import { createLogger, type Logger } from '../../common/src/node/logger.ts';
-import { parseRedisUrl } from '../../common/src/node/redis-url.ts';
-import { Admission } from './admission.ts';
-import { registerMetrics } from './metrics.ts';
+import type { Service } from '../../../common/src/directory.ts';
+import { epochStart, periodAt } from '../../../common/src/epochs.ts';
+import { AnonPassError, type ErrorCode } from '../../../common/src/errors.ts';
+import type { LocalAuth } from '../../../common/src/local-auth.ts';
+import { createLogger, type Logger } from '../../../common/src/node/logger.ts';
+import { asAnonPassError } from '../../../common/src/node/problems.ts';
+import { parseRedisUrl } from '../../../common/src/node/redis-url.ts';
 import {
   type Budgets,
   checked,
   type GateOptions,
   type GuardOptions,
+  type Links,
   OptionsSchema,
-} from './options.ts';
+} from '../options.ts';
+import type { PageContext } from '../pages/layout.ts';
+import { MemorySessionStore } from '../stores/memory.ts';
+import { openRedisPair, type RedisPair, RedisSessionStore } from '../stores/redis.ts';
+import { Admission } from './admission.ts';
+import type { Marks } from './marks.ts';
+import { registerMetrics } from './metrics.ts';
+import type { Permit } from './permit.ts';
 import { RemoteDirectory } from './remote-directory.ts';
-import { checkOffered, makeRule, type Rule } from './rules.ts';
-import { MemorySessionStore } from './stores/memory.ts';
-import { openRedisPair, type RedisPair, RedisSessionStore } from './stores/redis.ts';
+import { both, checkOffered, makeRule, type Rule } from './rules.ts';
 import { verifyTicket } from './tickets.ts';
+import { Turns } from './turns.ts';
+import { Refused, standardError, type Verdict, wantedBy } from './verdict.ts';
 
 /** How long a request waits for a gate that is still starting. */
 const START_PATIENCE_MS = 1500;
 const REOPEN_MS = 1000;
+const REFUSALS_PER_TURN = 4;
+const MAX_REFUSALS_WAITING = 10_000;
+
+const PRIVATE: Marks = { caching: 'private' };
+const UNSTORED: Marks = { caching: 'unstored' };
 
 export class Gate {
   readonly local: LocalAuth | undefined;
   readonly remote: RemoteDirectory | undefined;
   readonly logger: Logger;
-  readonly refusals: Counter<'code'> | undefined;
   /** Undefined until the directory and the store have both answered. */
   admission: Admission | undefined;
+  readonly #refusals: Counter<'code'> | undefined;
+  readonly #refusalTurns = new Turns(REFUSALS_PER_TURN, MAX_REFUSALS_WAITING);
+  readonly #links: Links;
   readonly #now: () => number;
   readonly #budgets: Budgets;
   readonly #redisUrl: string | undefined;
@@ -43,11 +58,13 @@ export class Gate {
 
   constructor(options: GateOptions) {
     const { auth, serviceId, redis, metrics, logger = createLogger() } = options;
-    this.#budgets = checked(OptionsSchema, options, 'Anon-Pass options').budgets;
+    const { budgets, links } = checked(OptionsSchema, options, 'Anon-Pass options');
+    this.#budgets = budgets;
+    this.#links = links;
     if (redis !== undefined) parseRedisUrl(redis);
     this.#redisUrl = redis;
     this.logger = logger;
-    this.refusals = metrics && registerMetrics(this, metrics);
+    this.#refusals = metrics && registerMetrics(this, metrics);
     if (typeof auth === 'string') {
       this.remote = new RemoteDirectory(auth, serviceId, logger);
       this.#now = options.now ?? Date.now;
@@ -78,6 +95,26 @@ export class Gate {
       .then((service) => checkOffered(rule, service))
       .catch((error: Error) => this.logger.error(error.message));
     return rule;
+  }
+
+  pageContext(): PageContext {
+    return { service: this.service(), links: this.#links };
+  }
+
+  /**
+   * Answers at once for a known session. `earlier` is the permit from a guard that the request has
+   * passed already. Rejects only if `isSubscriber` throws.
+   */
+  decide(
+    secret: string,
+    rule: Rule,
+    earlier?: Permit,
+    isSubscriber?: () => unknown,
+  ): Verdict | Promise<Verdict> {
+    const whole = earlier ? { ...both(earlier.rule, rule), optional: rule.optional } : rule;
+    const permit = this.admission?.admit(secret, whole, earlier);
+    if (permit) return { permit, marks: this.#marks(whole, 'private') };
+    return this.#decideSlowly(secret, whole, earlier, isSubscriber);
   }
 
   /** Throws, naming the cause, if the first connection to Redis fails. */
@@ -121,6 +158,40 @@ export class Gate {
     const redis = await this.#redis?.catch(() => undefined);
     redis?.commands.close();
     redis?.announcements.close();
+  }
+
+  async #decideSlowly(
+    secret: string,
+    rule: Rule,
+    earlier: Permit | undefined,
+    isSubscriber: (() => unknown) | undefined,
+  ): Promise<Verdict> {
+    let error: AnonPassError;
+    try {
+      const admission = this.admission ?? (await this.started());
+      const outcome = await admission.admitSlowly(secret, rule, earlier);
+      if (typeof outcome === 'object')
+        return { permit: outcome, marks: this.#marks(rule, 'private') };
+      error = standardError(outcome);
+    } catch (thrown) {
+      error = asAnonPassError(thrown, this.logger);
+    }
+    if ((await isSubscriber?.()) === true) return { marks: { ...PRIVATE, varies: rule.optional } };
+    if (rule.optional && error.code !== 'budget_exceeded') {
+      // A cookie may yet get a ticket, and then the same request must not find this teaser cached.
+      const lasting = !secret && error.code === 'session_required';
+      return { marks: { ...this.#marks(rule, lasting ? 'site' : 'revalidated'), teaser: true } };
+    }
+    this.#refusals?.inc({ code: error.code });
+    await this.#refusalTurns.next();
+    return { marks: UNSTORED, refused: new Refused(error, rule, this.pageContext()) };
+  }
+
+  #marks(rule: Rule, caching: Marks['caching']): Marks {
+    if (!rule.optional) return PRIVATE;
+    const serviceId = this.service()?.serviceId;
+    const challenge = serviceId === undefined ? undefined : { serviceId, ...wantedBy(rule) };
+    return { caching, varies: true, challenge };
   }
 
   #openRedis(): Promise<RedisPair> | undefined {

@@ -1,12 +1,14 @@
 // The routes that every origin of a service has.
 
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { AnonPassError } from '../../common/src/errors.ts';
-import { ROUTES } from '../../common/src/http.ts';
-import { asAnonPassError, sendProblem } from '../../common/src/node/problems.ts';
-import type { Gate } from './gate.ts';
-import { PAGE_HEADERS, subscribePage } from './pages.ts';
-import { readTicket } from './tickets.ts';
+import getRawBody from 'raw-body';
+import { AnonPassError } from '../../../common/src/errors.ts';
+import { BINARY_TYPE, ROUTES } from '../../../common/src/http.ts';
+import { MAX_MESSAGE_BYTES } from '../../../common/src/messages.ts';
+import { asAnonPassError, sendProblem } from '../../../common/src/node/problems.ts';
+import { isVoucherPath } from '../../../common/src/typed-codes.ts';
+import type { Gate } from '../gate/gate.ts';
+import { VOUCHER_PAGE_HEADERS, voucherPage } from '../pages/voucher.ts';
 
 const BODY_TAKEN = 'A body parser has read this request. Mount Anon-Pass before it.';
 
@@ -25,7 +27,7 @@ export function serveWellKnown(gate: Gate, request: IncomingMessage, response: S
 }
 
 async function route(gate: Gate, request: IncomingMessage, response: ServerResponse) {
-  const [path] = (request.url as string).split('?', 1);
+  const [path = ''] = (request.url as string).split('?', 1);
   const reads = request.method === 'GET' || request.method === 'HEAD';
   if (!reads && request.readableEnded) {
     // Reading it again would wait for ever.
@@ -35,8 +37,8 @@ async function route(gate: Gate, request: IncomingMessage, response: ServerRespo
   if (path === ROUTES.ticket && request.method === 'POST') {
     await gate.acceptTicket(await readTicket(request));
     response.writeHead(204, { 'cache-control': 'no-store' }).end();
-  } else if (path === ROUTES.subscribe && reads) {
-    send(response, PAGE_HEADERS, subscribePage(gate.service()?.name ?? 'Anon-Pass'));
+  } else if (isVoucherPath(path) && reads) {
+    send(response, VOUCHER_PAGE_HEADERS, voucherPage(gate.pageContext()));
   } else if (gate.local) {
     gate.local.handle(request, response);
   } else if (path === ROUTES.directory && reads) {
@@ -46,6 +48,14 @@ async function route(gate: Gate, request: IncomingMessage, response: ServerRespo
   } else {
     throw new AnonPassError('not_found');
   }
+}
+
+async function readTicket(request: IncomingMessage): Promise<Buffer> {
+  if (request.headers['content-type'] !== BINARY_TYPE) {
+    throw new AnonPassError('unsupported_media_type');
+  }
+  const length = request.headers['content-length'];
+  return getRawBody(request, { length, limit: MAX_MESSAGE_BYTES });
 }
 
 function send(response: ServerResponse, headers: Record<string, string>, body: string): void {

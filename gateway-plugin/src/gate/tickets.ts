@@ -1,22 +1,10 @@
-import type { IncomingMessage } from 'node:http';
-import getRawBody from 'raw-body';
-import type { Service } from '../../common/src/directory.ts';
-import { epochAt, periodOf } from '../../common/src/epochs.ts';
-import { AnonPassError } from '../../common/src/errors.ts';
-import { BINARY_TYPE } from '../../common/src/http.ts';
-import { MAX_MESSAGE_BYTES } from '../../common/src/messages.ts';
-import { fromBase64url, toBase64url } from '../../common/src/schemas.ts';
-import { CoreError, type Grant } from '../../wasm-core/src/core.ts';
-import { loadCore } from '../../wasm-core/src/node.ts';
+import type { Service } from '../../../common/src/directory.ts';
+import { epochAt, periodOf } from '../../../common/src/epochs.ts';
+import { AnonPassError } from '../../../common/src/errors.ts';
+import { fromBase64url, toBase64url } from '../../../common/src/schemas.ts';
+import { CoreError, type Grant } from '../../../wasm-core/src/core.ts';
+import { loadCore } from '../../../wasm-core/src/node.ts';
 import { SKEW_MS } from './admission.ts';
-
-export async function readTicket(request: IncomingMessage): Promise<Buffer> {
-  if (request.headers['content-type'] !== BINARY_TYPE) {
-    throw new AnonPassError('unsupported_media_type');
-  }
-  const length = request.headers['content-length'];
-  return getRawBody(request, { length, limit: MAX_MESSAGE_BYTES });
-}
 
 /** `refresh` fetches a newer directory, which may list a key that `service` lacks. */
 export async function verifyTicket(

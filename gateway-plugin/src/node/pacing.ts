@@ -3,7 +3,8 @@
 // write back here gives it ordinary backpressure. A socket is set up once, for all its requests.
 
 import type { Writable } from 'node:stream';
-import type { Meter } from '../sessions/meter.ts';
+import type { Permit } from '../gate/permit.ts';
+import { type Meter, pay, payForSome } from '../sessions/meter.ts';
 
 type Chunk = { chunk: Buffer | string; encoding: BufferEncoding };
 type Callback = (error?: Error | null) => void;
@@ -11,9 +12,8 @@ type Callback = (error?: Error | null) => void;
 const pacerOf = Symbol('pacer');
 
 export class Pacer {
-  /** Those of the response being sent; none while that is an unguarded one. */
-  #meters: readonly Meter[] | undefined;
-  #payer: object | undefined;
+  /** That of the latest guarded response on this transport. */
+  #permit: Permit | undefined;
   readonly #write: Writable['_write'];
 
   static of(transport: Writable & { [pacerOf]?: Pacer }): Pacer {
@@ -25,27 +25,27 @@ export class Pacer {
     const { _write: write, _writev: writev } = transport;
     this.#write = write;
     transport._write = (chunk, encoding, done) => {
-      if (!this.#meters || pay(this.#meters, Buffer.byteLength(chunk, encoding))) {
+      const meters = this.#meters();
+      if (!meters || pay(meters, Buffer.byteLength(chunk, encoding))) {
         write.call(transport, chunk, encoding, done);
-      } else this.#trickle([{ chunk, encoding }], this.#meters, done);
+      } else this.#trickle([{ chunk, encoding }], meters, done);
     };
     if (!writev) return;
     transport._writev = (chunks, done) => {
-      if (!this.#meters || pay(this.#meters, sizeOf(chunks))) writev.call(transport, chunks, done);
-      else this.#trickle(chunks, this.#meters, done);
+      const meters = this.#meters();
+      if (!meters || pay(meters, sizeOf(chunks))) writev.call(transport, chunks, done);
+      else this.#trickle(chunks, meters, done);
     };
   }
 
-  charge(payer: object, meters: readonly Meter[]): void {
-    this.#payer = payer;
-    this.#meters = meters;
+  charge(permit: Permit): void {
+    this.#permit = permit;
   }
 
-  release(payer: object): void {
-    // With pipelining, the next response on this socket may have taken over already.
-    if (this.#payer !== payer) return;
-    this.#payer = undefined;
-    this.#meters = undefined;
+  /** None while the response being sent is an unguarded one. */
+  #meters(): readonly Meter[] | undefined {
+    if (this.#permit?.released) this.#permit = undefined;
+    return this.#permit?.meters;
   }
 
   #trickle(chunks: readonly Chunk[], meters: readonly Meter[], done: Callback): void {
@@ -58,14 +58,8 @@ export class Pacer {
     for (const { chunk, encoding } of chunks) {
       let rest = typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk;
       while (rest.length > 0) {
+        const size = await payForSome(meters, rest.length);
         if (this.transport.destroyed) throw new Error('The connection closed.');
-        const empty = meters.find(({ credit }) => credit === 0);
-        if (empty) {
-          await empty.refill();
-          continue;
-        }
-        const size = Math.min(rest.length, ...meters.map(({ credit }) => credit));
-        pay(meters, size);
         await this.#send(rest.subarray(0, size));
         rest = rest.subarray(size);
       }
@@ -85,11 +79,4 @@ function sizeOf(chunks: readonly Chunk[]): number {
   let size = 0;
   for (const { chunk, encoding } of chunks) size += Buffer.byteLength(chunk, encoding);
   return size;
-}
-
-/** Charges every meter, or none. */
-function pay(meters: readonly Meter[], bytes: number): boolean {
-  for (const meter of meters) if (meter.credit < bytes) return false;
-  for (const meter of meters) meter.credit -= bytes;
-  return true;
 }

@@ -1,0 +1,99 @@
+// What a guard does to the headers of a reply, so that no cache gives one visitor another's page and
+// a subscriber's agent learns when a login would open more.
+
+import { type Challenge, formatChallenge } from '../../../common/src/http.ts';
+
+export interface Marks {
+  /**
+   * `site` leaves it as the site said. `private` keeps it from shared caches, `revalidated` also has
+   * the browser ask before each use, and `unstored` keeps it from both unless the site says otherwise.
+   */
+  readonly caching: 'site' | 'private' | 'revalidated' | 'unstored';
+  /** Whether the address has both a teaser and a subscriber's page. */
+  readonly varies?: boolean;
+  /** What would open more at such an address. */
+  readonly challenge?: Challenge;
+  /** Whether the reply counts as a teaser when the site does not say. */
+  readonly teaser?: boolean;
+}
+
+/** The part of `Headers` that is needed. Names are in lower case. */
+export interface ReplyHeaders {
+  keys(): Iterable<string>;
+  get(name: string): string | null | undefined;
+  set(name: string, value: string): void;
+  delete(name: string): void;
+}
+
+/** The site's word on a reply: `no` teaser, or one that `any` plan or the listed plans would open. */
+const TEASER_HEADER = 'anonpass-teaser';
+/** Some shared cache obeys each of these in place of Cache-Control. */
+const OVERRIDES = /^(?:.+-cache-control|surrogate-control|edge-control|x-accel-expires|expires)$/;
+/** The directives that still mean something to the subscriber's own browser. */
+const BROWSER_DIRECTIVES =
+  /^(?:max-age=\d+|no-cache|no-store|no-transform|must-revalidate|immutable)$/;
+const FRESHNESS = /^(?:max-age=|immutable|no-cache)/;
+
+/**
+ * A site may give a teaser and its whole page one date or tag. Asked with these, it would tell a
+ * subscriber's browser, or a cache on the way, to go on showing the teaser.
+ */
+export const REVALIDATION_HEADERS = ['if-none-match', 'if-modified-since'] as const;
+
+export function mustSkipRevalidation({ varies, caching }: Marks, method?: string): boolean {
+  return varies === true && caching !== 'site' && (method === 'GET' || method === 'HEAD');
+}
+
+export function applyMarks(headers: ReplyHeaders, marks: Marks): void {
+  let { caching } = marks;
+  if (marks.varies) {
+    const vary = headers.get('vary') ?? '';
+    if (!/(?:^|,)\s*(?:cookie|\*)\s*(?:,|$)/i.test(vary)) append(headers, 'vary', 'Cookie');
+    // The session may yet show another plan, under the same cookie.
+    if (addChallenge(headers, marks) && caching === 'private') caching = 'revalidated';
+  }
+  if (caching === 'site') return;
+  for (const name of [...headers.keys()]) if (OVERRIDES.test(name)) headers.delete(name);
+  headers.set('cache-control', privateDirectives(headers.get('cache-control'), caching));
+}
+
+function append(headers: ReplyHeaders, name: string, value: string): void {
+  const before = headers.get(name);
+  headers.set(name, before ? `${before}, ${value}` : value);
+}
+
+/** Tells whether the reply is a teaser. */
+function addChallenge(headers: ReplyHeaders, { challenge, teaser }: Marks): boolean {
+  const said = headers.get(TEASER_HEADER)?.trim();
+  headers.delete(TEASER_HEADER);
+  if (!challenge || said === 'no' || !(said || teaser)) return false;
+  if (/\bAnonPass service=/.test(headers.get('www-authenticate') ?? '')) return true;
+  const named = said === 'any' ? [] : (said?.match(/[\w-]+/g) ?? []);
+  const fitting = named.filter((plan) => !challenge.plans.length || challenge.plans.includes(plan));
+  const plans = fitting.length > 0 ? fitting : challenge.plans;
+  append(headers, 'www-authenticate', formatChallenge({ ...challenge, plans }));
+  return true;
+}
+
+function privateDirectives(given: string | null | undefined, caching: Marks['caching']): string {
+  // Unlike `no-store`, `no-cache` lets the browser's Back keep the reader's place.
+  const fallback = caching === 'unstored' ? 'private, no-store' : 'private, no-cache';
+  if (!given) return fallback;
+  const directives = given.toLowerCase().split(',');
+  let kept = directives.map((each) => each.trim()).filter((each) => BROWSER_DIRECTIVES.test(each));
+  if (caching === 'revalidated') kept = ['no-cache', ...kept.filter((one) => !FRESHNESS.test(one))];
+  return kept.length > 0 ? ['private', ...kept].join(', ') : fallback;
+}
+
+/** A browser asks with one, and without cookies, before a page of another origin may make a request. */
+export function isPreflight(
+  method: string | undefined,
+  header: (name: string) => string | null | undefined,
+): boolean {
+  if (method !== 'OPTIONS') return false;
+  const hasBody = header('transfer-encoding') || Number(header('content-length'));
+  return Boolean(header('origin') && header('access-control-request-method')) && !hasBody;
+}
+
+/** All that a stranger gets of the site's answer to a preflight, beside its status. */
+export const PREFLIGHT_HEADERS = /^(?:access-control-.+|allow|vary)$/;

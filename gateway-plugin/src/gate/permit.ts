@@ -1,0 +1,62 @@
+// Leave to send one response: from its admission until its last byte is out or its session lapses.
+
+import type { Visitor } from '../options.ts';
+import type { Meter } from '../sessions/meter.ts';
+import type { Session } from '../sessions/session.ts';
+import type { Rule } from './rules.ts';
+
+/** What carries a response. It stands in for an `AbortSignal`, which costs more than admission. */
+export interface Transport {
+  /** Whether the client has left unannounced. Asked once an epoch. */
+  readonly gone: boolean;
+  /** Ends the response so that no client can take what it got for the whole. */
+  cut(): void;
+}
+
+export class Permit {
+  /** The adapter sets it on admission. */
+  transport: Transport | undefined;
+  /** Every byte of the response is paid to each of these. */
+  meters: readonly Meter[];
+  /** Its place in `open`, or -1 once it is released. A `Set` would cost a hash for each response. */
+  #index: number;
+
+  /** The session must have granted it a stream. */
+  constructor(
+    private readonly open: Permit[],
+    readonly session: Session,
+    public visitor: Visitor,
+    public rule: Rule,
+  ) {
+    this.#index = open.push(this) - 1;
+    this.meters = session.meters(rule.throttles);
+  }
+
+  get released(): boolean {
+    return this.#index < 0;
+  }
+
+  /** For a request that passes a further guard. */
+  tighten(visitor: Visitor, rule: Rule): void {
+    this.visitor = visitor;
+    this.rule = rule;
+    this.meters = this.session.meters(rule.throttles);
+  }
+
+  release(): void {
+    if (this.released) return;
+    const last = this.open.pop() as Permit;
+    if (last !== this) {
+      this.open[this.#index] = last;
+      last.#index = this.#index;
+    }
+    this.#index = -1;
+    this.session.open--;
+    this.session.returnSpareStreams();
+  }
+
+  cut(): void {
+    this.transport?.cut();
+    this.release();
+  }
+}

@@ -1,0 +1,25 @@
+/**
+ * Lets a few callers go on in each turn of the event loop. Node accepts one connection a turn, so
+ * answering a whole flood in each would keep everyone else from even connecting.
+ */
+export class Turns {
+  readonly #waiting: (() => void)[] = [];
+
+  constructor(
+    private readonly perTurn: number,
+    private readonly maxWaiting: number,
+  ) {}
+
+  /** Past `maxWaiting`, nobody waits: a client that pipelines could otherwise fill the memory. */
+  next(): Promise<void> | undefined {
+    if (this.#waiting.length >= this.maxWaiting) return undefined;
+    return new Promise((resolve) => {
+      if (this.#waiting.push(resolve) === 1) setImmediate(() => this.#serve());
+    });
+  }
+
+  #serve(): void {
+    for (const resolve of this.#waiting.splice(0, this.perTurn)) resolve();
+    if (this.#waiting.length > 0) setImmediate(() => this.#serve());
+  }
+}

@@ -1,0 +1,80 @@
+// What the gate decides about a request, and the reply that a refusal gets.
+
+import { AnonPassError, type ErrorCode } from '../../../common/src/errors.ts';
+import { type Challenge, formatChallenge } from '../../../common/src/http.ts';
+import { type ProblemReply, problemReply } from '../../../common/src/node/problems.ts';
+import type { AdapterOptions, Refusal } from '../options.ts';
+import type { PageContext } from '../pages/layout.ts';
+import { PAYWALL_HEADERS, paywallPage } from '../pages/paywall.ts';
+import type { Marks } from './marks.ts';
+import type { Permit } from './permit.ts';
+import type { Rule } from './rules.ts';
+
+/** With neither a permit nor a refusal, the request goes on to the site with no visitor. */
+export interface Verdict {
+  readonly marks: Marks;
+  readonly permit?: Permit;
+  readonly refused?: Refused;
+}
+
+export const PREFLIGHT: Verdict = { marks: { caching: 'unstored' } };
+
+type Denial = Omit<ProblemReply, 'body'> & { readonly body?: string };
+
+const HTML = 'text/html; charset=utf-8';
+
+/** Kept, since making an error and its stack for each refusal would let junk crowd out logins. */
+const standardErrors = new Map<ErrorCode, AnonPassError>();
+const problems = new WeakMap<AnonPassError, ProblemReply>();
+
+export function standardError(code: ErrorCode): AnonPassError {
+  if (!standardErrors.has(code)) standardErrors.set(code, new AnonPassError(code));
+  return standardErrors.get(code) as AnonPassError;
+}
+
+export function wantedBy({ plans = [], attributes }: Rule): Omit<Challenge, 'serviceId'> {
+  return { plans, attributes: [...new Set(attributes.map(([name]) => name))] };
+}
+
+export class Refused {
+  readonly refusal: Refusal;
+
+  constructor(
+    private readonly error: AnonPassError,
+    rule: Rule,
+    private readonly page: PageContext,
+  ) {
+    const { code, status, message } = error;
+    this.refusal = { code, status, message, ...wantedBy(rule) };
+  }
+
+  /**
+   * `accept` is the request's header of that name. With `ownPaywall`, a browser's reply has no body,
+   * which is then the publisher's to give.
+   */
+  reply(accept: string | null | undefined, ownPaywall: boolean): Denial {
+    const { error, refusal } = this;
+    const serviceId = this.page.service?.serviceId;
+    const problem = problems.get(error) ?? problemReply(error);
+    problems.set(error, problem);
+    const { status, plans, attributes } = refusal;
+    if (!serviceId || (status !== 401 && status !== 403)) return problem;
+    const challenge = formatChallenge({ serviceId, plans, attributes });
+    const headers = { ...problem.headers, 'www-authenticate': challenge };
+    if (!accept?.includes('text/html')) return { ...problem, headers };
+    if (ownPaywall) return { status, headers: { ...headers, 'content-type': HTML } };
+    const body = paywallPage(this.page, refusal);
+    return { status, headers: { ...headers, ...PAYWALL_HEADERS }, body };
+  }
+}
+
+/** What the publisher's paywall gives: HTML, or undefined if its function answers by itself. */
+export async function renderPaywall<Request, Reply>(
+  paywall: AdapterOptions<Request, Reply>['paywall'],
+  request: Request,
+  reply: Reply,
+  refusal: Refusal,
+): Promise<string | undefined> {
+  const page = typeof paywall === 'function' ? await paywall(request, reply, refusal) : paywall;
+  return typeof page === 'string' ? page : undefined;
+}

@@ -1,0 +1,41 @@
+// How a site in any language learns of the visitor, and which headers a client may not send it.
+
+import { createHmac } from 'node:crypto';
+import type { Visitor } from '../options.ts';
+
+const MIN_SECRET_LENGTH = 32;
+/** The gateway's own, and those with which some frameworks let a client name another path. */
+const RESERVED = /^(?:anonpass[^a-z\d].*|x[^a-z\d](?:original[^a-z\d]ur[il]|rewrite[^a-z\d]url))$/;
+
+export const VISITOR_HEADERS = [
+  'anonpass-session',
+  'anonpass-plan',
+  'anonpass-attributes',
+  'anonpass-signature',
+] as const;
+
+/** `name` is in lower case. CGI and its heirs read any punctuation in it as a dash. */
+export const isReserved = (name: string): boolean => RESERVED.test(name);
+
+export function checkSiteSecret(secret: string | undefined): void {
+  if (secret === undefined || secret.length >= MIN_SECRET_LENGTH) return;
+  throw new Error(`ANONPASS_SITE_SECRET must have at least ${MIN_SECRET_LENGTH} characters.`);
+}
+
+/** A signature and not the secret itself, which any page that echoes its request would give away. */
+export function visitorHeaders(visitor: Visitor, siteSecret?: string): Record<string, string> {
+  const { sessionId, plan } = visitor;
+  const attributes = new URLSearchParams(visitor.attributes).toString();
+  const headers: Record<string, string> = {
+    'anonpass-session': sessionId,
+    'anonpass-plan': plan,
+    'anonpass-attributes': attributes,
+  };
+  if (siteSecret === undefined) return headers;
+  const time = Math.floor(Date.now() / 1000);
+  const mac = createHmac('sha256', siteSecret).update(
+    [time, sessionId, plan, attributes].join('\n'),
+  );
+  headers['anonpass-signature'] = `${time}.${mac.digest('hex')}`;
+  return headers;
+}

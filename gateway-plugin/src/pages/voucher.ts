@@ -1,0 +1,50 @@
+// The page that a voucher link opens.
+
+import { link, type PageContext, page, pageHeaders } from './layout.ts';
+
+// The code goes into a command that people paste into a shell, hence the narrow pattern.
+const SCRIPT = `
+function show() {
+  const code = /^#([0-9A-Za-z-]{32,48})$/.exec(location.hash)?.[1];
+  document.getElementById('found').hidden = !code;
+  document.getElementById('missing').hidden = !!code;
+  document.getElementById('code').textContent = code ?? '';
+  document.getElementById('command').textContent =
+    ['anonpass subscribe', location.origin, code ?? 'CODE', '--wallet wallet.json'].join(' ');
+}
+addEventListener('hashchange', show);
+show();
+`;
+
+const INSTALL_BY_HAND = `Install it from the link on your receipt. If you have it as a folder, open
+<code>chrome://extensions</code>, turn on Developer mode and choose Load unpacked; in Firefox, open
+<code>about:debugging</code> and load it as a temporary add-on.`;
+
+export const VOUCHER_PAGE_HEADERS = pageHeaders(SCRIPT);
+
+export function voucherPage(context: PageContext): string {
+  const { extension } = context.links;
+  const getExtension = extension ? link(extension, 'Get the extension') : INSTALL_BY_HAND;
+  const content = `<p>With Anon-Pass, this site checks that you have paid without learning which
+subscriber you are.</p>
+<ol>
+<li><h2>Get the Anon-Pass extension</h2>
+<p>${getExtension}</p></li>
+<li><h2>Click its button in the toolbar</h2>
+<p>It may be behind the puzzle piece.</p>
+<div id="found" hidden><p>The click lets it take your voucher code from this page's address. This
+page sends the code nowhere.</p><pre id="code"></pre></div>
+<p id="missing">This address has no voucher code in it. Open the whole link from your receipt, or
+paste the code into the extension.</p></li>
+<li><h2>Confirm</h2>
+<p>From then on, subscribers' pages open by themselves. Keep the code private: whoever has it can
+take your seat.</p></li>
+</ol>
+<section><h2>From a terminal instead</h2>
+<pre id="command">anonpass subscribe URL CODE --wallet wallet.json</pre></section>
+<section><p>The site still sees your IP address, your browser and what you open within one
+session.</p></section>
+<script>${SCRIPT}</script>`;
+  const marker = '\n<meta name="anonpass-subscribe">';
+  return page(context, 'Set up your subscription', content, marker);
+}
