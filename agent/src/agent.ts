@@ -29,11 +29,10 @@ export function createAgent(options: AgentOptions): Agent {
 
     async lookUp(url) {
       const origin = originOf(url);
-      return summarize(
-        await withChannel(context, { kind: 'lookup', origin }, (channel) =>
-          fetchDirectory(channel, origin, undefined),
-        ),
+      const service = await withChannel(context, { kind: 'lookup', origin }, (channel) =>
+        fetchDirectory(channel, origin, undefined),
       );
+      return { ...summarize(service), accountPaths: service.accountPaths ?? [] };
     },
 
     async subscribe(url, typed, { serviceId } = {}) {
@@ -42,6 +41,12 @@ export function createAgent(options: AgentOptions): Agent {
     },
 
     topUp: async (url) => describe(await register(context, originOf(url), {})),
+
+    async acceptPlan(serviceId, planId) {
+      const [{ site, offers }] = await wallet.readSubscription(serviceId);
+      if (!offers.some(({ id }) => id === planId)) throw new AnonPassError('plan_not_offered');
+      return describe(await register(context, site, { serviceId, accept: planId }));
+    },
 
     keepToppedUp: (hooks = {}) =>
       keepToppedUp(context, ({ site, serviceId }) => register(context, site, { serviceId }), hooks),
@@ -70,14 +75,8 @@ export function createAgent(options: AgentOptions): Agent {
 
     async unsubscribe(serviceId) {
       await session(serviceId).end();
-      await wallet.update((data) => {
-        data.subscriptions = data.subscriptions.filter((each) => each.serviceId !== serviceId);
-        // A mark that no clock could still reach only records where the person once subscribed.
-        for (const [id, until] of Object.entries(data.shownUntil)) {
-          const subscribed = data.subscriptions.some((each) => each.serviceId === id);
-          if (!subscribed && until < options.clock.wall() - DAY_MS) delete data.shownUntil[id];
-        }
-      });
+      // No clock could still reach what was shown a day ago.
+      await wallet.remove(serviceId, options.clock.wall() - DAY_MS);
     },
 
     scan: (serviceId, { lastUnread = false } = {}) => scan(context, serviceId, lastUnread),
@@ -93,7 +92,7 @@ function summarize({ serviceId, name, origins, authUrl }: ServiceSummary): Servi
 }
 
 function describe(subscription: StoredSubscription): Subscription {
-  const { site, plans, passes, consent, mirror } = subscription;
+  const { site, plans, offers, passes, consent, mirror } = subscription;
   return {
     ...summarize(subscription),
     site,
@@ -101,6 +100,7 @@ function describe(subscription: StoredSubscription): Subscription {
       const attributes = passes.findLast((pass) => pass.plan === id)?.attributes ?? {};
       return { id, name, endsAt, attributes };
     }),
+    offeredPlans: offers,
     passesEndAt: passesEndAt(subscription),
     consent,
     ...(mirror && { mirror }),

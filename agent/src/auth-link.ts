@@ -3,10 +3,17 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import type { Service } from '../../common/src/directory.ts';
 import { epochAt, periodAt, periodOf } from '../../common/src/epochs.ts';
+import { AnonPassError } from '../../common/src/errors.ts';
 import { BINARY_TYPE, GrantReply, ROUTES } from '../../common/src/http.ts';
 import { fromBase64url } from '../../common/src/schemas.ts';
 import { type Context, ENTROPY_BYTES } from './context.ts';
-import { checkAgainstMirror, checkAndRemember, checkPassIsPublished } from './key-consistency.ts';
+import { lead } from './departure.ts';
+import {
+  checkAgainstMirror,
+  checkAgainstPasses,
+  checkCalendar,
+  checkPassIsPublished,
+} from './key-consistency.ts';
 import { type PassHolder, passFor, planOf } from './passes.ts';
 import { fetchDirectory, fetchMirror, readReply, send } from './requests.ts';
 import { retry } from './retry.ts';
@@ -19,6 +26,7 @@ export interface Run {
   readonly context: Context;
   readonly serviceId: string;
   readonly origin: string;
+  readonly approved?: readonly string[];
   readonly passes: PassHolder;
   readonly signal: AbortSignal;
 }
@@ -30,6 +38,13 @@ export interface Showing {
   readonly firstEpoch: number;
   readonly lastEpoch: number;
   readonly timeoutMs: number;
+}
+
+/** A session that left out some origins could be told from the others by where its cookie goes. */
+export function checkApproved({ origins }: Service, approved: readonly string[] = origins): void {
+  if (origins.some((origin) => !approved.includes(origin))) {
+    throw new AnonPassError('origins_unapproved', undefined, { origins });
+  }
 }
 
 export class AuthLink {
@@ -44,11 +59,13 @@ export class AuthLink {
 
   static async connect(run: Run, channel: Channel): Promise<AuthLink> {
     const { context, serviceId, origin, signal } = run;
-    const [{ latestTime }] = await context.wallet.readSubscription(serviceId);
+    const [subscription] = await context.wallet.readSubscription(serviceId);
+    const latestTime = subscription.latestTime - lead(subscription).drift;
     const service = await retry(context, () => fetchDirectory(channel, origin, serviceId), {
       signal,
     });
     signal.throwIfAborted();
+    checkApproved(service, run.approved);
     const time = await retry(
       context,
       () => ServiceTime.fetch(context, channel, service.authUrl, latestTime),
@@ -96,22 +113,22 @@ export class AuthLink {
     );
     const sentAt = this.time.now();
     const url = this.service.authUrl + ROUTES[kind];
-    const reply = await send(this.channel, { url, body: { type: BINARY_TYPE, bytes }, timeoutMs });
+    const body = { type: BINARY_TYPE, bytes };
+    const reply = await send(this.channel, { url, body, timeoutMs: this.time.timeout(timeoutMs) });
     this.latestHeard = Math.max(this.latestHeard, this.time.check(reply, sentAt) ?? 0);
     return readReply(GrantReply, reply);
   }
 
   private async adopt(service: Service): Promise<void> {
-    const { context, serviceId } = this.run;
-    const period = periodAt(service, this.time.now());
-    const [{ mirror }] = await context.wallet.readSubscription(serviceId);
-    if (mirror) checkAgainstMirror(service, await fetchMirror(context, mirror), period);
-    await context.wallet.updateSubscription(serviceId, (subscription) => {
-      checkAndRemember(service, subscription, period);
-      const now = Math.round(this.time.now());
-      subscription.latestTime = Math.max(subscription.latestTime, now);
-      subscription.clockOffset = now - Math.round(context.clock.wall());
-    });
+    const { context, serviceId, approved } = this.run;
+    const [subscription] = await context.wallet.readSubscription(serviceId);
+    checkApproved(service, approved);
+    if (subscription.mirror) {
+      const mirror = await fetchMirror(context, subscription.mirror);
+      checkAgainstMirror(service, mirror, periodAt(service, this.time.now()));
+    }
+    checkCalendar(service, subscription);
+    checkAgainstPasses(service, subscription.passes);
     this.service = service;
   }
 }

@@ -16,17 +16,20 @@ import {
 } from '../../common/src/schemas.ts';
 import { formatCode, parseCode } from '../../common/src/typed-codes.ts';
 import type { Context } from './context.ts';
-import { markShown, SEED_BYTES } from './wallet.ts';
+import { SALT_BYTES, SALT_NAME_BYTES, SEED_BYTES, type Seeds, saltName } from './seeds.ts';
+import { addSpans } from './wallet.ts';
 import {
   EXPORT_FORMAT,
   parseHeader,
   parseWallet,
   serializeWallet,
+  WALLET_FORMAT,
   type WalletData,
 } from './wallet-format.ts';
 
-const RECOVERY_VERSION = 1;
 const CHECKSUM_BYTES = 2;
+const SALT_ENTRY_BYTES = SALT_NAME_BYTES + SALT_BYTES;
+const MAX_SALTS = 64;
 /** Fixed by the export's version, so that a file cannot ask for more memory. */
 const SCRYPT = { N: 2 ** 17, r: 8, p: 1, dkLen: 32 };
 const NONCE_BYTES = 24;
@@ -39,28 +42,48 @@ const Export = v.object({
   ciphertext: v.pipe(v.string(), v.regex(/^[\w-]+$/, 'Expected base64url')),
 });
 
-function withChecksum(seed: Uint8Array): Uint8Array {
-  const body = concatBytes(Uint8Array.of(RECOVERY_VERSION), seed);
+/** Version 1 is the seed alone. Version 2 adds the salts. */
+function encodeSeeds({ seed, salts }: Seeds): Uint8Array {
+  const entries = Object.entries(salts).sort().flat();
+  const version = Uint8Array.of(entries.length === 0 ? 1 : 2);
+  const body = concatBytes(version, ...[seed, ...entries].map((text) => fromBase64url(text)));
   return concatBytes(body, sha256(body).subarray(0, CHECKSUM_BYTES));
 }
 
+function decodeSeeds(bytes: Uint8Array): Seeds {
+  const read = (at: number, length: number): string => toBase64url(bytes.subarray(at, at + length));
+  const salts: Seeds['salts'] = {};
+  for (let at = 1 + SEED_BYTES; at < bytes.length - CHECKSUM_BYTES; at += SALT_ENTRY_BYTES) {
+    salts[read(at, SALT_NAME_BYTES)] = read(at + SALT_NAME_BYTES, SALT_BYTES);
+  }
+  return { seed: read(1, SEED_BYTES), salts };
+}
+
 export async function recoveryCode({ wallet }: Context): Promise<string> {
-  return formatCode(withChecksum(fromBase64url(await wallet.update(({ seed }) => seed))));
+  return formatCode(await wallet.update(encodeSeeds));
 }
 
 export async function recover({ wallet }: Context, code: string): Promise<void> {
-  const bytes = parseCode(code, 1 + SEED_BYTES + CHECKSUM_BYTES);
-  const seed = bytes?.subarray(1, 1 + SEED_BYTES);
-  if (!bytes || !seed || !equalBytes(bytes, withChecksum(seed))) {
-    throw new AnonPassError('recovery_code_malformed');
+  const isSound = (bytes: Uint8Array): boolean =>
+    equalBytes(bytes, encodeSeeds(decodeSeeds(bytes)));
+  for (let salts = 0; salts <= MAX_SALTS; salts++) {
+    const bytes = parseCode(code, 1 + SEED_BYTES + salts * SALT_ENTRY_BYTES + CHECKSUM_BYTES);
+    if (bytes && isSound(bytes))
+      return wallet.update((data) => takeSeeds(data, decodeSeeds(bytes)));
   }
-  await wallet.update((data) => takeSeed(data, toBase64url(seed)));
+  throw new AnonPassError('recovery_code_malformed');
 }
 
-function takeSeed(wallet: WalletData, seed: string): void {
+/** The subscriptions that the wallet holds stay on the seeds that they have. */
+function takeSeeds(wallet: WalletData, { seed, salts }: Seeds): void {
   if (wallet.seed !== seed && wallet.subscriptions.length > 0)
     throw new AnonPassError('wallet_not_empty');
+  const held = wallet.subscriptions.map(({ serviceId }) => saltName(wallet, serviceId));
   wallet.seed = seed;
+  wallet.salts = Object.fromEntries([
+    ...Object.entries(salts).filter(([name]) => !held.includes(name)),
+    ...Object.entries(wallet.salts).filter(([name]) => held.includes(name)),
+  ]);
 }
 
 async function cipher(passphrase: string, salt: Uint8Array, nonce: Uint8Array) {
@@ -75,7 +98,7 @@ export async function exportWallet(
 ): Promise<string> {
   if (passphrase.length < 8) throw new AnonPassError('passphrase_too_short');
   const data = await wallet.update((stored) => stored);
-  const subscriptions = data.subscriptions.map(({ session, scan, ...rest }) => rest);
+  const subscriptions = data.subscriptions.map(({ session, scan, departure, ...rest }) => rest);
   const [salt, nonce] = [random(32), random(NONCE_BYTES)];
   const plaintext = utf8ToBytes(serializeWallet({ ...data, subscriptions }));
   const file: v.InferOutput<typeof Export> = {
@@ -89,6 +112,8 @@ export async function exportWallet(
 }
 
 async function decrypt(text: string, passphrase: string): Promise<string> {
+  // Both formats name themselves first, so even a file that was cut short says what it is.
+  if (!text.includes(`"${WALLET_FORMAT}`)) throw new AnonPassError('not_a_wallet');
   const header = parseHeader(text);
   // A wallet file as the command keeps it needs no passphrase.
   if (header.format !== EXPORT_FORMAT) return text;
@@ -111,15 +136,14 @@ export async function importWallet(
 ): Promise<void> {
   const imported = parseWallet(await decrypt(text, passphrase));
   await wallet.update((data) => {
-    takeSeed(data, imported.seed);
-    for (const { session, scan, ...subscription } of imported.subscriptions) {
+    takeSeeds(data, imported);
+    for (const { session, scan, departure, ...subscription } of imported.subscriptions) {
       const known = data.subscriptions.some(
         ({ serviceId }) => serviceId === subscription.serviceId,
       );
-      // The offset was the other device's.
-      if (!known) data.subscriptions.push({ ...subscription, clockOffset: 0 });
+      // The offsets were the other device's.
+      if (!known) data.subscriptions.push({ ...subscription, clockOffsets: [] });
     }
-    for (const [serviceId, until] of Object.entries(imported.shownUntil))
-      markShown(data, serviceId, until);
+    for (const [name, spans] of Object.entries(imported.shown)) addSpans(data, name, spans);
   });
 }

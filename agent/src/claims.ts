@@ -4,7 +4,7 @@
 import { epochStart, periodOf } from '../../common/src/epochs.ts';
 import { AnonPassError } from '../../common/src/errors.ts';
 import { chooseTerms } from './passes.ts';
-import { markShown, shownUntil } from './wallet.ts';
+import { markShown, wasShown } from './wallet.ts';
 import type {
   Claim,
   StoredSession,
@@ -31,27 +31,41 @@ export function ownSession(subscription: StoredSubscription, secret: string): St
   return subscription.session;
 }
 
+/** Whether this epoch's token may have been shown, but not by this session. */
+export function isSpent(
+  wallet: WalletData,
+  subscription: StoredSubscription,
+  session: StoredSession | undefined,
+  epoch: number,
+): boolean {
+  if (session?.claims.some((claim) => claim.epoch === epoch)) return false;
+  const [from, until] = [epochStart(subscription, epoch), epochStart(subscription, epoch + 1)];
+  return wasShown(wallet, subscription.serviceId, from, until);
+}
+
 /** An epoch's terms are settled by its first reservation: a retry must be the same holder. */
 export function reserve(
   wallet: WalletData,
   subscription: StoredSubscription,
   session: StoredSession,
   epoch: number,
+  now: number,
 ): Claim {
   const existing = session.claims.find((claim) => claim.epoch === epoch);
   if (existing) return existing;
-  if (epochStart(subscription, epoch) < shownUntil(wallet, subscription.serviceId)) {
-    // Within a session only `giveUpUnheld` leaves a shown epoch with no claim.
-    throw new AnonPassError('session_contested');
-  }
+  if (session.contested) throw new AnonPassError('session_contested');
+  if (isSpent(wallet, subscription, session, epoch)) throw new AnonPassError('session_ended');
   session.terms = chooseTerms(subscription, periodOf(subscription, epoch), {}, session.terms);
   const claim = { ...session.terms, epoch };
   session.claims = [...session.claims.filter((old) => old.epoch >= epoch - 2), claim];
-  markShown(wallet, subscription.serviceId, epochStart(subscription, epoch + 1));
+  const [from, until] = [epochStart(subscription, epoch), epochStart(subscription, epoch + 1)];
+  markShown(wallet, subscription.serviceId, until, from);
+  subscription.latestTime = Math.max(subscription.latestTime, Math.round(now));
   return claim;
 }
 
 /** After a contest, so that no process resumes the session beyond the epochs it holds. */
 export function giveUpUnheld(session: StoredSession): void {
   session.claims = session.claims.filter((claim) => claim.ticket);
+  session.contested = true;
 }

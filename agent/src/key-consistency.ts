@@ -1,12 +1,13 @@
 // A key, plan or auth URL of one's own is a name tag. These checks refuse the directory that
-// would make one work.
+// would make one work. They compare it only with the passes held: any other key that a wallet
+// remembered could be changed later to see who objects.
 
 import { keyTerms, type Plan, type Service } from '../../common/src/directory.ts';
-import { type Calendar, PERIODS_AHEAD } from '../../common/src/epochs.ts';
+import type { Calendar } from '../../common/src/epochs.ts';
 import { AnonPassError } from '../../common/src/errors.ts';
 import { fromBase64url, toBase64url } from '../../common/src/schemas.ts';
 import type { Context } from './context.ts';
-import type { StoredPass, StoredSubscription } from './wallet-format.ts';
+import type { StoredPass } from './wallet-format.ts';
 
 type KeySlot = { readonly plan: string; readonly period: number };
 type KeyRecord = KeySlot & { readonly id: string };
@@ -39,26 +40,17 @@ export function checkCalendar(service: Calendar, known: Calendar): void {
   }
 }
 
-/** Checks an anonymous copy against those before it, and remembers its keys. */
-export function checkAndRemember(
-  service: Service,
-  subscription: StoredSubscription,
-  period: number,
-): void {
-  checkCalendar(service, subscription);
-  checkAgainstPasses(service, subscription.passes);
-  if (contradicts(service, subscription.seenKeys)) throw new AnonPassError('key_mismatch');
-  const added = service.issuerKeys.filter((key) => !findSlot(subscription.seenKeys, key));
-  subscription.seenKeys = [...subscription.seenKeys, ...added].filter(
-    (key) => key.period >= period - 1 && key.period <= period + 2 * PERIODS_AHEAD,
-  );
-}
-
 /** The mirror may lag by some periods, but must vouch for the keys of this one. */
 export function checkAgainstMirror(service: Service, mirror: Service, period: number): void {
-  const identity = ({ serviceId, authUrl, origins, epochSeconds, periodEpochs, plans }: Service) =>
-    JSON.stringify([serviceId, authUrl, origins, epochSeconds, periodEpochs, plans]);
-  if (identity(service) !== identity(mirror) || contradicts(service, mirror.issuerKeys)) {
+  const lasting = ({ serviceId, authUrl, origins, accountPaths, plans }: Service): string =>
+    JSON.stringify([serviceId, authUrl, origins, accountPaths, plans]);
+  const sameCalendar =
+    service.epochSeconds === mirror.epochSeconds && service.periodEpochs === mirror.periodEpochs;
+  if (
+    lasting(service) !== lasting(mirror) ||
+    !sameCalendar ||
+    contradicts(service, mirror.issuerKeys)
+  ) {
     throw new AnonPassError('mirror_mismatch');
   }
   if (

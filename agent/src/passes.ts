@@ -6,6 +6,7 @@ import { fromBase64url } from '../../common/src/schemas.ts';
 import { CoreError, type Pass } from '../../wasm-core/src/core.ts';
 import type { Context } from './context.ts';
 import { findSlot } from './key-consistency.ts';
+import { seedFor } from './seeds.ts';
 import type { Demand } from './types.ts';
 import type { StoredPass, StoredSubscription, Terms } from './wallet-format.ts';
 
@@ -86,7 +87,8 @@ export class PassHolder {
         const terms = keyTerms(subscription, plan, stored.period);
         const key = suite.issuerKey(terms, fromBase64url(stored.publicKey));
         try {
-          const pass = key.openPass(fromBase64url(wallet.seed), fromBase64url(stored.response));
+          const seed = fromBase64url(seedFor(wallet, this.serviceId));
+          const pass = key.openPass(seed, fromBase64url(stored.response));
           this.held = { keyId: stored.keyId, pass };
         } finally {
           key.free();

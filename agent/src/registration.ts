@@ -1,9 +1,7 @@
 // Redeeming a voucher and topping up. This is where the service knows who it is talking to, so
 // nothing here may depend on what a session learned.
 
-import { hmac } from '@noble/hashes/hmac.js';
-import { sha256 } from '@noble/hashes/sha2.js';
-import { concatBytes, utf8ToBytes } from '@noble/hashes/utils.js';
+import { utf8ToBytes } from '@noble/hashes/utils.js';
 import {
   keyTerms,
   type Plan,
@@ -24,14 +22,15 @@ import {
 import { fromBase64url, toBase64url } from '../../common/src/schemas.ts';
 import { CoreError, type IssuerKey } from '../../wasm-core/src/core.ts';
 import { type Context, ENTROPY_BYTES } from './context.ts';
+import { choosePlans, type HeldPlans, mergePlans } from './held-plans.ts';
 import { checkAgainstPasses, checkCalendar, findSlot } from './key-consistency.ts';
 import { fetchDirectory, readReply, send, withChannel } from './requests.ts';
 import { retry } from './retry.ts';
+import { seatId, seedFor } from './seeds.ts';
+import { timeOf } from './service-time.ts';
 import { drawNextTopUp } from './top-up-schedule.ts';
 import type { Channel, ChannelReply } from './types.ts';
 import type { StoredPass, StoredSubscription, WalletData } from './wallet-format.ts';
-
-type HeldPlans = StoredSubscription['plans'];
 
 interface Wanted {
   readonly plan: Plan;
@@ -41,7 +40,7 @@ interface Wanted {
 export async function register(
   context: Context,
   origin: string,
-  { code, serviceId }: { code?: string; serviceId?: string },
+  { code, serviceId, accept }: { code?: string; serviceId?: string; accept?: string },
 ): Promise<StoredSubscription> {
   const known = (await context.wallet.read())?.subscriptions ?? [];
   const pinnedId = known.find(({ site }) => site === origin)?.serviceId;
@@ -57,44 +56,50 @@ export async function register(
     checkAgainstPasses(service, held);
 
     // Stored before it is used, or a crash could leave a seat taken by a seed that nobody has.
-    const seed = await context.wallet.update((wallet) => wallet.seed);
+    const seed = await context.wallet.update((wallet) => seedFor(wallet, service.serviceId));
     const account: EntitlementsRequest = {
       version: 1,
       seat: seatId(seed, service.serviceId),
       code,
     };
-    const { entitlements } = await retry(context, async () =>
-      readReply(
-        EntitlementsReply,
-        await post(channel, service.authUrl + ROUTES.entitlements, account),
-      ),
-    );
-    const { plans, offered } = resolve(service, entitlements);
-    // A new voucher may carry other attribute values, so its passes replace those held.
-    const wanted = offered.filter(({ published }) => code || !findSlot(held, published));
+    const { entitlements, offset } = await retry(context, async () => {
+      const reply = await post(channel, service.authUrl + ROUTES.entitlements, account);
+      const told = timeOf(reply);
+      return {
+        ...readReply(EntitlementsReply, reply),
+        offset: told && told - Math.round(context.clock.wall()),
+      };
+    });
+    const { plans: listed, offered } = resolve(service, entitlements);
+    const taken = choosePlans(listed, earlier, { accept, isRedemption: code !== undefined });
+    const wanted = offered
+      .filter(({ plan }) => taken.some((each) => each.plan === plan))
+      // A new voucher may carry other attribute values, so its passes replace those held.
+      .filter(({ published }) => code || !findSlot(held, published))
+      .slice(0, MAX_PASS_REQUESTS);
     const passes =
       code || wanted.length > 0
         ? await obtainPasses(context, channel, service, { seed, account, wanted })
         : [];
 
     return context.wallet.update((wallet) => {
-      if (wallet.seed !== seed) throw new AnonPassError('wallet_not_empty');
+      if (seedFor(wallet, service.serviceId) !== seed) throw new AnonPassError('wallet_not_empty');
       const subscription = findOrAdd(wallet, service, origin, !earlier || code !== undefined);
-      merge(subscription, { plans, passes, isRedemption: code !== undefined });
+      const kept = subscription.passes.filter((pass) => !findSlot(passes, pass));
+      subscription.passes = [...kept, ...passes].sort((a, b) => a.period - b.period);
+      // A first witness, so that even the first session's time has one to be judged against.
+      if (subscription.clockOffsets.length === 0 && offset !== undefined)
+        subscription.clockOffsets = [offset];
       // By both clocks, so that neither alone can cost a pass.
       const periods = offered.map(({ published }) => published.period);
       const oldest = Math.min(periodAt(service, context.clock.wall()), ...periods) - 1;
       if (periods.length > 0)
         subscription.passes = subscription.passes.filter(({ period }) => period >= oldest);
+      mergePlans(subscription, { listed, taken, accept, isRedemption: code !== undefined });
       subscription.nextTopUpAt = drawNextTopUp(context, subscription);
       return subscription;
     });
   });
-}
-
-function seatId(seed: string, serviceId: string): string {
-  const input = concatBytes(utf8ToBytes('anonpass/1/seat'), fromBase64url(serviceId));
-  return toBase64url(hmac(sha256, fromBase64url(seed), input));
 }
 
 function post(
@@ -127,7 +132,7 @@ function resolve(
       if (published) offered.set(published, { plan, published });
     }
   }
-  return { plans, offered: [...offered.values()].slice(0, MAX_PASS_REQUESTS) };
+  return { plans, offered: [...offered.values()] };
 }
 
 async function obtainPasses(
@@ -197,34 +202,9 @@ function findOrAdd(
   if (!mayAdd) throw new AnonPassError('not_subscribed');
   const subscription: StoredSubscription = {
     ...{ serviceId, site, name, origins, authUrl, epochSeconds, periodEpochs },
-    ...{ plans: [], passes: [], nextTopUpAt: 0, consent: [] },
-    ...{ seenKeys: [], latestTime: 0, clockOffset: 0 },
+    ...{ plans: [], offers: [], passes: [], nextTopUpAt: 0, consent: [] },
+    ...{ latestTime: 0, clockOffsets: [] },
   };
   wallet.subscriptions.push(subscription);
   return subscription;
-}
-
-function merge(
-  subscription: StoredSubscription,
-  {
-    plans,
-    passes,
-    isRedemption,
-  }: { plans: HeldPlans; passes: StoredPass[]; isRedemption: boolean },
-): void {
-  for (const fresh of plans) {
-    const old = subscription.plans.find(({ plan }) => plan.id === fresh.plan.id);
-    if (old && !isRedemption) {
-      Object.assign(old, fresh);
-      continue;
-    }
-    // A redemption hears of one voucher only, and the plan may have a longer one.
-    const endsAt = Math.max(fresh.endsAt, old?.endsAt ?? 0);
-    subscription.plans = [
-      { ...fresh, endsAt },
-      ...subscription.plans.filter((each) => each !== old),
-    ];
-  }
-  const kept = subscription.passes.filter((pass) => !findSlot(passes, pass));
-  subscription.passes = [...kept, ...passes].sort((a, b) => a.period - b.period);
 }

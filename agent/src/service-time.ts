@@ -7,7 +7,7 @@ import { type Context, randomBetween } from './context.ts';
 import { expectSuccess, send } from './requests.ts';
 import type { Channel, ChannelReply, Clock } from './types.ts';
 
-const TIME_TOLERANCE_MS = 2000;
+export const TIME_TOLERANCE_MS = 2000;
 const SLEEP_THRESHOLD_MS = 5000;
 const MINUTE = 60_000;
 
@@ -22,7 +22,7 @@ export class ServiceTime {
     this.wallOffset = clock.wall() - clock.monotonic();
   }
 
-  /** `latestSeen` is the latest time that the service gave an earlier session. */
+  /** `latestSeen` is the time at which the service last drew a token from this wallet. */
   static async fetch(
     context: Context,
     channel: Channel,
@@ -56,6 +56,11 @@ export class ServiceTime {
     return this.clock.monotonic() + this.monotonicOffset;
   }
 
+  /** `wanted`, or on a slow link as long as a request over a new connection takes. */
+  timeout(wanted: number): number {
+    return Math.max(wanted, 4 * this.roundTrip);
+  }
+
   toWall(time: number): number {
     return Math.round(this.clock.wall() + time - this.now());
   }
@@ -80,6 +85,6 @@ export class ServiceTime {
   }
 }
 
-function timeOf({ time }: ChannelReply): number | undefined {
+export function timeOf({ time }: ChannelReply): number | undefined {
   return time !== null && /^\d{1,15}$/.test(time) ? Number(time) : undefined;
 }

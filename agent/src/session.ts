@@ -1,16 +1,16 @@
-// The succession of identities that one device has at one service.
+// The succession of sessions that one device has at one service.
 
-import { epochAt, epochStart, periodAt } from '../../common/src/epochs.ts';
+import { epochStart, periodAt } from '../../common/src/epochs.ts';
 import { AnonPassError } from '../../common/src/errors.ts';
-import { MAX_TOKENS } from '../../common/src/messages.ts';
 import { AuthLink, type Run } from './auth-link.ts';
-import { runningSession } from './claims.ts';
 import { type Context, ENTROPY_BYTES, randomBetween, sleep } from './context.ts';
-import { Identity } from './identity.ts';
+import { depart, endSession, lastOffset, planStart } from './departure.ts';
+import { LiveSession } from './live-session.ts';
 import { PassHolder } from './passes.ts';
 import { hasCode } from './retry.ts';
+import { TIME_TOLERANCE_MS } from './service-time.ts';
 import type { Channel, Demand, LiveState, OpenOptions, Session, SessionState } from './types.ts';
-import { shownUntil } from './wallet.ts';
+import type { StoredSubscription, WalletData } from './wallet-format.ts';
 
 /** Enough to outlast a device that holds as far ahead as a service allows by default. */
 const MAX_CONNECTIONS = 8;
@@ -19,15 +19,15 @@ type WaitReason = Extract<SessionState, { status: 'waiting' }>['reason'];
 
 interface Attempt {
   readonly controller: AbortController;
-  readonly ready: Promise<Identity>;
-  identity?: Identity;
+  readonly ready: Promise<LiveSession>;
+  live?: LiveSession;
 }
 
 export class SessionController implements Session {
   state: SessionState = { status: 'idle' };
   private attempt?: Attempt;
-  /** The wallet write of the last `end`, which the next login must come after. */
-  private ended: Promise<unknown> = Promise.resolve();
+  /** The wallet write of the last `end` or `leave`, which the next login must come after. */
+  private stopped: Promise<unknown> = Promise.resolve();
   private readonly listeners = new Set<(state: SessionState) => void>();
 
   constructor(
@@ -41,15 +41,13 @@ export class SessionController implements Session {
   }
 
   async open(demand: Demand, options: OpenOptions = {}): Promise<LiveState> {
-    const before = this.ended;
+    const before = this.stopped;
     const [subscription] = await this.context.wallet.readSubscription(this.serviceId);
-    // Checked before any request: a stranger's site must not learn of the subscription.
-    if (!subscription.origins.includes(demand.origin)) throw new AnonPassError('origin_not_listed');
     const attributes = subscription.plans.flatMap(({ plan }) => plan.attributes);
     const withheld = attributes.filter(({ name }) => !subscription.consent.includes(name));
     const asked = withheld.find(({ name }) => demand.attributes?.includes(name));
     if (asked) throw new AnonPassError('consent_required', `It asks for "${asked.name}".`);
-    if (this.ended !== before && !this.attempt) throw new AnonPassError('session_ended');
+    if (this.stopped !== before && !this.attempt) throw new AnonPassError('session_ended');
 
     const { state } = this;
     if (
@@ -61,16 +59,31 @@ export class SessionController implements Session {
     }
     const givesWay =
       state.status === 'live' && (options.fresh || (options.takeOver && state.ending));
-    if (givesWay || this.attempt?.identity?.wasInterrupted()) this.end().catch(() => {});
+    if (givesWay) this.end().catch(() => {});
+    else if (this.attempt?.live?.wasInterrupted()) this.suspend();
+    // A stranger's site must not learn of the subscription. Once connected, only the session's
+    // own directory counts: the stored list may be this subscriber's alone.
+    const known = [...subscription.origins, ...(options.approved ?? [])];
+    if (!this.attempt && !known.includes(demand.origin))
+      throw new AnonPassError('origin_not_listed');
     this.attempt ??= this.start(demand, options);
-    return (await this.attempt.ready).meet(demand);
+    return (await this.attempt.ready).meet(demand, options.approved);
   }
 
-  end(): Promise<void> {
+  async leave(lastContact = this.context.clock.wall()): Promise<number> {
     this.suspend();
-    const ended = this.forgetSession();
-    this.ended = ended.catch(() => {});
-    return ended;
+    const readyAt = await this.record((subscription, wallet) =>
+      depart(this.context, wallet, subscription, lastContact),
+    );
+    return readyAt ?? lastContact;
+  }
+
+  end(lastContact = this.context.clock.wall()): Promise<void> {
+    this.suspend();
+    return this.record((subscription, wallet) => {
+      depart(this.context, wallet, subscription, lastContact);
+      endSession(this.context, subscription);
+    });
   }
 
   suspend(): void {
@@ -81,22 +94,24 @@ export class SessionController implements Session {
     const { context, serviceId } = this;
     const controller = new AbortController();
     const { signal } = controller;
+    const { approved } = options;
     const passes = new PassHolder(context, serviceId);
     signal.addEventListener('abort', () => passes.wipe());
-    const run: Run = { context, serviceId, origin: demand.origin, passes, signal };
+    const run: Run = { context, serviceId, origin: demand.origin, approved, passes, signal };
     const attempt: Attempt = { controller, ready: this.logIn(run, demand, options) };
 
     attempt.ready
-      .then(async (identity) => {
+      .then(async (live) => {
         signal.throwIfAborted();
-        attempt.identity = identity;
-        this.publish(identity.state);
-        await identity.keepAlive();
-        await this.end();
+        attempt.live = live;
+        this.publish(live.state);
+        await live.keepAlive();
+        signal.throwIfAborted();
+        this.suspend();
       })
       .catch((cause: unknown) => {
         if (signal.aborted) return;
-        if (hasCode(cause, 'time_inconsistent')) this.ended = this.forgetSession().catch(() => {});
+        if (hasCode(cause, 'time_inconsistent')) this.forgetSession().catch(() => {});
         const error =
           cause instanceof AnonPassError
             ? cause
@@ -112,21 +127,19 @@ export class SessionController implements Session {
     run: Run,
     demand: Demand,
     { takeOver, fresh }: OpenOptions,
-  ): Promise<Identity> {
+  ): Promise<LiveSession> {
     const { context, serviceId, origin, signal } = run;
-    await this.ended;
+    await this.stopped;
     const [subscription] = await context.wallet.readSubscription(serviceId);
     const avoid = fresh ? subscription.session?.secret : undefined;
-    const scale = Math.min(epochStart(subscription, 1), 20_000);
-    const delay = randomBetween(context, 0.05 * scale, 0.5 * scale);
     const onChange = (): void => {
-      if (!signal.aborted && this.attempt?.identity) this.publish(this.attempt.identity.state);
+      if (!signal.aborted && this.attempt?.live) this.publish(this.attempt.live.state);
     };
 
     let reason: WaitReason = 'new_identity';
     let failure = new AnonPassError('time_inconsistent');
     for (let connections = 0; connections < MAX_CONNECTIONS; connections++) {
-      const waited = await this.waitOutLastIdentity(run, { avoid, delay, reason });
+      const resume = await this.waitOutLastSession(run, avoid, reason);
       signal.throwIfAborted();
       this.publish({ status: 'connecting' });
       const channel = await context.openChannel({ kind: 'session', origin });
@@ -134,14 +147,17 @@ export class SessionController implements Session {
       try {
         signal.throwIfAborted();
         const link = await AuthLink.connect(run, channel);
-        const begun = await Identity.begin(run, link, demand, {
-          avoid,
-          delay: waited ? 0 : delay,
-          onChange,
-        });
-        if (begun instanceof Identity) return begun;
+        const begin = () => LiveSession.begin(run, link, demand, { resume, avoid, onChange });
+        let begun = await begin();
+        if (typeof begun === 'number' && begun <= TIME_TOLERANCE_MS) {
+          // The wallet's idea of the service's time was a little ahead.
+          await sleep(context, begun, signal);
+          begun = await begin();
+        }
+        if (begun instanceof LiveSession) return begun;
         close();
-        await this.wait(run, begun, reason);
+        const delay = randomBetween(context, 0, epochStart(subscription, 1));
+        if (begun > 0) await this.wait(run, begun + delay, reason);
       } catch (error) {
         close();
         signal.throwIfAborted();
@@ -155,37 +171,24 @@ export class SessionController implements Session {
     throw failure;
   }
 
-  /**
-   * Waits before connecting, or the new connection would begin just as the old session ends. The
-   * stored offset cancels the wall clock's error, and the service's own time has the last word.
-   */
-  private async waitOutLastIdentity(
+  /** Gives the secret of the session to go on with, or waits until a new one may begin. */
+  private async waitOutLastSession(
     run: Run,
-    { avoid, delay, reason }: { avoid?: string; delay: number; reason: WaitReason },
-  ): Promise<boolean> {
+    avoid: string | undefined,
+    reason: WaitReason,
+  ): Promise<string | undefined> {
     const { context, serviceId, passes, signal } = run;
-    for (let waitedFor: number | undefined; ; ) {
-      const [subscription, wallet] = await context.wallet.readSubscription(serviceId);
-      const now = context.clock.wall() + subscription.clockOffset;
-      const running = runningSession(subscription, epochAt(subscription, now));
-      const shown = shownUntil(wallet, serviceId);
-      const left = shown + delay - now;
-      const clockWasSetBack = left > epochStart(subscription, MAX_TOKENS);
-      if (
-        (running && running.secret !== avoid) ||
-        left <= 0 ||
-        shown === waitedFor ||
-        clockWasSetBack
-      ) {
-        return waitedFor !== undefined;
-      }
-      const pass = subscription.passes.find(
-        ({ period }) => period === periodAt(subscription, now + left),
+    for (;;) {
+      const [{ resume, wait }, subscription] = await context.wallet.updateSubscription(
+        serviceId,
+        (stored, wallet) => [planStart(context, wallet, stored, avoid), stored] as const,
       );
+      if (wait === 0) return resume;
+      const period = periodAt(subscription, context.clock.wall() + lastOffset(subscription) + wait);
+      const pass = subscription.passes.find((each) => each.period === period);
       const prepared =
         pass && passes.use(pass, (open) => open.prepare(context.random(ENTROPY_BYTES)), signal);
-      await Promise.all([this.wait(run, left, reason), prepared]);
-      waitedFor = shown;
+      await Promise.all([this.wait(run, wait, reason), prepared]);
     }
   }
 
@@ -199,11 +202,20 @@ export class SessionController implements Session {
     return sleep(context, milliseconds, signal);
   }
 
-  private async forgetSession(): Promise<void> {
-    await this.context.wallet.update((wallet) => {
+  private forgetSession(): Promise<void> {
+    return this.record((subscription) => endSession(this.context, subscription));
+  }
+
+  /** Does nothing if the subscription has been removed. */
+  private record<Result>(
+    change: (subscription: StoredSubscription, wallet: WalletData) => Result,
+  ): Promise<Result | undefined> {
+    const recorded = this.context.wallet.update((wallet) => {
       const subscription = wallet.subscriptions.find((each) => each.serviceId === this.serviceId);
-      delete subscription?.session;
+      return subscription && change(subscription, wallet);
     });
+    this.stopped = recorded.catch(() => {});
+    return recorded;
   }
 
   private stop(state: SessionState): void {

@@ -5,6 +5,7 @@ import { fromBase64url } from '../../common/src/schemas.ts';
 import { type Context, sleep } from './context.ts';
 import { expectSuccess, send } from './requests.ts';
 import { retry } from './retry.ts';
+import type { ServiceTime } from './service-time.ts';
 import type { Channel } from './types.ts';
 
 const TIMEOUT_MS = 3000;
@@ -13,22 +14,16 @@ const STRAGGLER_MS = 1000;
 const RESEND_GAP_MS = 500;
 
 export class TicketCourier {
-  /**
-   * The origins that took a ticket. Only they get the cookie: a directory can list any origin it
-   * likes, but another service's gateway refuses its tickets.
-   */
-  readonly reached = new Set<string>();
   private readonly latest = new Map<string, { sentAt: number; done: Promise<void> }>();
 
   constructor(
     private readonly context: Context,
     private readonly channel: Channel,
     private readonly signal: AbortSignal,
-    private readonly onReached: () => void,
+    private readonly time: ServiceTime,
   ) {}
 
   markDelivered(origin: string): void {
-    this.reached.add(origin);
     this.latest.set(origin, { sentAt: this.context.clock.monotonic(), done: Promise.resolve() });
   }
 
@@ -65,13 +60,7 @@ export class TicketCourier {
       retry(this.context, () => this.post(origin, ticket), { timeLeft, signal: this.signal }),
     );
     // The older of two tickets may run out on the way, so the newest alone decides.
-    const done = Promise.allSettled(attempts)
-      .then(() => attempts.at(-1))
-      .then(() => {
-        if (this.reached.has(origin)) return;
-        this.reached.add(origin);
-        this.onReached();
-      });
+    const done = Promise.allSettled(attempts).then(() => attempts.at(-1));
     this.latest.set(origin, { sentAt: this.context.clock.monotonic(), done });
     return done;
   }
@@ -79,8 +68,7 @@ export class TicketCourier {
   private async post(origin: string, ticket: string): Promise<void> {
     this.signal.throwIfAborted();
     const body = { type: BINARY_TYPE, bytes: fromBase64url(ticket) };
-    expectSuccess(
-      await send(this.channel, { url: origin + ROUTES.ticket, body, timeoutMs: TIMEOUT_MS }),
-    );
+    const timeoutMs = this.time.timeout(TIMEOUT_MS);
+    expectSuccess(await send(this.channel, { url: origin + ROUTES.ticket, body, timeoutMs }));
   }
 }

@@ -61,6 +61,8 @@ export interface ServiceSummary {
   readonly name: string;
   readonly origins: readonly string[];
   readonly authUrl: string;
+  /** From `lookUp` only. A stored copy could be this subscriber's alone, so none is kept. */
+  readonly accountPaths?: readonly string[];
 }
 
 export interface Subscription extends ServiceSummary {
@@ -72,6 +74,12 @@ export interface Subscription extends ServiceSummary {
     /** When the voucher runs out, in Unix milliseconds. */
     readonly endsAt: number;
     readonly attributes: Readonly<Record<string, string>>;
+  }[];
+  /** Plans that the service would add. Each waits for `acceptPlan`, as a set of plans is a tag. */
+  readonly offeredPlans: readonly {
+    readonly id: string;
+    readonly name: string;
+    readonly endsAt: number;
   }[];
   /** When the last pass in the wallet runs out, or 0 with none. */
   readonly passesEndAt: number;
@@ -101,8 +109,12 @@ export type SessionState =
 export interface LiveState {
   readonly status: 'live';
   readonly cookie: string;
-  /** The only origins that may be given the cookie. */
+  /** All the origins of this session's own directory. Give the cookie to each, and to no other. */
   readonly origins: readonly string[];
+  /** Where people give their name. Never send the cookie there: see `isAccountPath`. */
+  readonly accountPaths: readonly string[];
+  /** This went on with a session from the wallet, so the site sees the same reader as before. */
+  readonly resumed: boolean;
   readonly plan: string;
   readonly disclosed: Readonly<Record<string, string>>;
   /** When the session lapses unless it re-ups. */
@@ -118,6 +130,8 @@ export interface OpenOptions {
   readonly takeOver?: boolean;
   /** Waits for the session stored in the wallet to end, where it would be resumed. */
   readonly fresh?: boolean;
+  /** The origins that the person approved. If the service lists another: `origins_unapproved`. */
+  readonly approved?: readonly string[];
 }
 
 export interface TopUpHooks {
@@ -133,29 +147,38 @@ export interface Session {
   onChange(listener: (state: SessionState) => void): () => void;
   /**
    * Resolves once a session that meets the demand is live at that origin's gateway, and re-ups
-   * from then on. Any number of callers share one login, and a live session stored in the wallet
-   * is resumed. After `session_contested` it fails until the person asks to take over.
+   * from then on. Any number of callers share one login. The session stored in the wallet is
+   * resumed, unless it was left long enough ago for a new one to begin at once.
+   * After `session_contested` it fails until the person asks to take over.
    */
   open(demand: Demand, options?: OpenOptions): Promise<LiveState>;
+  /**
+   * The site was left at `lastContact`, by the device's clock. Stops re-upping, and gives the
+   * device time from which a new identity can begin. An `open` before then resumes the session.
+   */
+  leave(lastContact?: number): Promise<number>;
   /** Ends this identity for good. The next `open` waits until a new one cannot be linked to it. */
-  end(): Promise<void>;
+  end(lastContact?: number): Promise<void>;
   /** Stops re-upping here, but leaves the session in the wallet for the next `open` to resume. */
   suspend(): void;
 }
 
 export interface Agent {
   /** Reads a site's directory without saying who is asking. */
-  lookUp(url: string): Promise<ServiceSummary>;
+  lookUp(url: string): Promise<Required<ServiceSummary>>;
   /** Redeems a code or voucher link. With `serviceId`, no other service will do. */
   subscribe(url: string, code: string, options?: { serviceId?: string }): Promise<Subscription>;
   /** Fetches the passes of the seats that this wallet has at a site, as after `recover`. */
   topUp(url: string): Promise<Subscription>;
+  /** Takes one of `offeredPlans`, on the person's word. Like a top-up, it says who is asking. */
+  acceptPlan(serviceId: string, planId: string): Promise<Subscription>;
   /** Tops up each subscription on a random schedule of its own. Returns a function that stops. */
   keepToppedUp(hooks?: TopUpHooks): () => void;
   subscriptions(): Promise<Subscription[]>;
   setConsent(serviceId: string, attributes: readonly string[]): Promise<void>;
   /** A URL with a copy of the directory, which every session must agree with. */
   setMirror(serviceId: string, url: string | undefined): Promise<void>;
+  /** Only an earlier recovery code or export brings it back: the next purchase has a new seed. */
   unsubscribe(serviceId: string): Promise<void>;
   session(serviceId: string): Session;
   /**

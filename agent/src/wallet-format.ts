@@ -11,8 +11,10 @@ import {
   slug,
   wholeNumber,
 } from '../../common/src/schemas.ts';
+import { tokensName } from './seeds.ts';
 
 export const WALLET_FORMAT = 'anonpass-wallet';
+export const WALLET_VERSION = 2;
 export const EXPORT_FORMAT = 'anonpass-wallet-export';
 
 const StoredPass = v.object({
@@ -34,15 +36,34 @@ const Claim = v.object({ ...Terms.entries, epoch: wholeNumber, ticket: v.optiona
 export type Claim = v.InferOutput<typeof Claim>;
 
 /** `terms` are for the epochs that it has yet to claim. */
-const StoredSession = v.object({ secret: id, terms: Terms, claims: v.array(Claim) });
+const StoredSession = v.object({
+  secret: id,
+  terms: Terms,
+  claims: v.array(Claim),
+  /** Another device wants the pass, so this goes on no further than its claims. */
+  contested: v.optional(v.literal(true)),
+});
 export type StoredSession = v.InferOutput<typeof StoredSession>;
 
+const Departure = v.object({
+  /** By the device's clock. */
+  lastContact: wholeNumber,
+  delay: wholeNumber,
+  /** The identity was ended for good, so coming back soon means waiting. */
+  ended: v.boolean(),
+});
+export type Departure = v.InferOutput<typeof Departure>;
+
+const offset = v.pipe(v.number(), v.safeInteger());
+
+// docs/agent.md says of each field why it cannot tag a subscriber. A new one needs that answer too.
 const StoredSubscription = v.object({
   // Learned while identified
   serviceId: id,
   site: origin,
   ...v.pick(Directory, ['name', 'origins', 'authUrl', 'epochSeconds', 'periodEpochs']).entries,
   plans: v.array(v.object({ plan: Plan, endsAt: wholeNumber })),
+  offers: v.array(v.object({ id: slug, name: Plan.entries.name, endsAt: wholeNumber })),
   passes: v.array(StoredPass),
   nextTopUpAt: wholeNumber,
 
@@ -51,27 +72,65 @@ const StoredSubscription = v.object({
   mirror: v.optional(v.pipe(v.string(), v.url())),
 
   // Learned anonymously, so registration must never read these
-  seenKeys: v.array(v.object({ plan: slug, period: wholeNumber, id })),
+  /** The service's time when a token last left the device. */
   latestTime: wholeNumber,
-  /** The service's time minus the device's. */
-  clockOffset: v.pipe(v.number(), v.safeInteger()),
+  /** The service's time minus the device's, the last three times that it was told. */
+  clockOffsets: v.pipe(v.array(offset), v.maxLength(3)),
+  departure: v.optional(Departure),
   session: v.optional(StoredSession),
   scan: v.optional(v.object({ epoch: wholeNumber, message: base64url })),
 });
 export type StoredSubscription = v.InferOutput<typeof StoredSubscription>;
 
+/** From the start of one epoch to the end of another. */
+const Span = v.tuple([wholeNumber, wholeNumber]);
+export type Span = v.InferOutput<typeof Span>;
+
 const WalletData = v.object({
   format: v.literal(WALLET_FORMAT),
-  version: v.literal(1),
+  version: v.literal(WALLET_VERSION),
   seed: id,
+  salts: v.record(v.pipe(base64url, v.length(6)), v.pipe(base64url, v.length(22))),
   subscriptions: v.array(StoredSubscription),
   /**
-   * By service id: the end of the highest epoch whose token has left the device. It outlives its
-   * subscription, because subscribing again brings back the same tokens.
+   * By `tokensName`: the epochs whose tokens may have left the device, in order. They outlive their
+   * subscription, because its recovery code brings back the same tokens.
    */
-  shownUntil: v.record(id, wholeNumber),
+  shown: v.record(id, v.array(Span)),
 });
 export type WalletData = v.InferOutput<typeof WalletData>;
+
+const WalletVersion1 = v.pipe(
+  v.object({
+    seed: id,
+    subscriptions: v.array(
+      v.object({
+        ...v.omit(StoredSubscription, ['offers', 'clockOffsets']).entries,
+        clockOffset: offset,
+      }),
+    ),
+    format: v.literal(WALLET_FORMAT),
+    shownUntil: v.record(id, wholeNumber),
+  }),
+  v.transform(({ format, seed, subscriptions, shownUntil }): WalletData => {
+    const seeds = { seed, salts: {} };
+    const shown = Object.entries(shownUntil).map(([serviceId, until]) => [
+      tokensName(seeds, serviceId),
+      [[0, until]],
+    ]);
+    return {
+      format,
+      version: WALLET_VERSION,
+      ...seeds,
+      subscriptions: subscriptions.map(({ clockOffset, ...rest }) => ({
+        ...rest,
+        offers: [],
+        clockOffsets: [clockOffset],
+      })),
+      shown: Object.fromEntries(shown),
+    };
+  }),
+);
 
 const Header = v.looseObject({ format: v.string(), version: wholeNumber });
 
@@ -85,14 +144,15 @@ export function parseHeader(text: string): v.InferOutput<typeof Header> {
       'It is empty, cut short, or not a wallet in UTF-8 JSON.',
     );
   }
-  if (header.output.version > 1) throw new AnonPassError('wallet_too_new');
+  const newest = header.output.format === EXPORT_FORMAT ? 1 : WALLET_VERSION;
+  if (header.output.version > newest) throw new AnonPassError('wallet_too_new');
   return header.output;
 }
 
 export function parseWallet(text: string): WalletData {
   const header = parseHeader(text);
   if (header.format === EXPORT_FORMAT) throw new AnonPassError('wallet_locked');
-  const wallet = v.safeParse(WalletData, header);
+  const wallet = v.safeParse(header.version === 1 ? WalletVersion1 : WalletData, header);
   if (!wallet.success) throw new AnonPassError('wallet_damaged', describeIssue(wallet.issues));
   return wallet.output;
 }

@@ -1,15 +1,19 @@
 import { AnonPassError } from '../../common/src/errors.ts';
 import { toBase64url } from '../../common/src/schemas.ts';
+import { SALT_BYTES, SEED_BYTES, saltName, tokensName } from './seeds.ts';
 import type { AgentOptions } from './types.ts';
 import {
   parseWallet,
+  type Span,
   type StoredSubscription,
   serializeWallet,
   WALLET_FORMAT,
+  WALLET_VERSION,
   type WalletData,
 } from './wallet-format.ts';
 
-export const SEED_BYTES = 32;
+/** Enough to remember the true past beside a few sessions under a clock that ran ahead. */
+const MAX_SPANS = 4;
 
 /** Keeps no copy in memory, because other processes or tabs may share the storage. */
 export class Wallet {
@@ -44,9 +48,31 @@ export class Wallet {
     return this.update((wallet) => change(subscriptionIn(wallet, serviceId), wallet));
   }
 
+  /** The subscription takes its seed along, so that the next purchase shares nothing with it. */
+  remove(serviceId: string, forgetShownBefore: number): Promise<void> {
+    return this.update((wallet) => {
+      const others = wallet.subscriptions.filter((each) => each.serviceId !== serviceId);
+      if (others.length === wallet.subscriptions.length) return;
+      wallet.subscriptions = others;
+      const inUse = others.map((each) => tokensName(wallet, each.serviceId));
+      const worthKeeping = ([name, spans]: [string, Span[]]): boolean =>
+        inUse.includes(name) || spans.some(([, until]) => until >= forgetShownBefore);
+      wallet.shown = Object.fromEntries(Object.entries(wallet.shown).filter(worthKeeping));
+      if (others.length === 0) Object.assign(wallet, { ...this.create(), shown: wallet.shown });
+      else wallet.salts[saltName(wallet, serviceId)] = toBase64url(this.options.random(SALT_BYTES));
+    });
+  }
+
   private create(): WalletData {
     const seed = toBase64url(this.options.random(SEED_BYTES));
-    return { format: WALLET_FORMAT, version: 1, seed, subscriptions: [], shownUntil: {} };
+    return {
+      format: WALLET_FORMAT,
+      version: WALLET_VERSION,
+      seed,
+      salts: {},
+      subscriptions: [],
+      shown: {},
+    };
   }
 }
 
@@ -56,10 +82,41 @@ function subscriptionIn(wallet: WalletData, serviceId: string): StoredSubscripti
   return subscription;
 }
 
-export function shownUntil(wallet: WalletData, serviceId: string): number {
-  return wallet.shownUntil[serviceId] ?? 0;
+function spansOf(wallet: WalletData, serviceId: string): Span[] {
+  return wallet.shown[tokensName(wallet, serviceId)] ?? [];
 }
 
-export function markShown(wallet: WalletData, serviceId: string, until: number): void {
-  wallet.shownUntil[serviceId] = Math.max(shownUntil(wallet, serviceId), until);
+/** The end of the last epoch shown, leaving out runs of epochs that begin at `horizon` or later. */
+export function shownUntil(
+  wallet: WalletData,
+  serviceId: string,
+  horizon = Number.POSITIVE_INFINITY,
+): number {
+  return spansOf(wallet, serviceId).findLast(([from]) => from < horizon)?.[1] ?? 0;
+}
+
+export function wasShown(
+  wallet: WalletData,
+  serviceId: string,
+  from: number,
+  until: number,
+): boolean {
+  return shownUntil(wallet, serviceId, until) > from;
+}
+
+export function markShown(wallet: WalletData, serviceId: string, until: number, from = 0): void {
+  addSpans(wallet, tokensName(wallet, serviceId), [[from, until]]);
+}
+
+/** The oldest gaps are counted as shown, so that the wallet keeps no history of visits. */
+export function addSpans(wallet: WalletData, name: string, added: readonly Span[]): void {
+  const spans: Span[] = [];
+  for (const [from, until] of [...(wallet.shown[name] ?? []), ...added].sort(([a], [b]) => a - b)) {
+    const last = spans.at(-1);
+    if (last && from <= last[1]) last[1] = Math.max(last[1], until);
+    else spans.push([from, until]);
+  }
+  wallet.shown[name] = spans
+    .slice(-MAX_SPANS)
+    .map(([from, until], i) => [i === 0 && spans.length > MAX_SPANS ? 0 : from, until]);
 }

@@ -218,16 +218,27 @@ describe('the directory', () => {
     expect(device.shown()).toEqual([]);
   });
 
-  test('is refused when it changes a key that an earlier session saw', async () => {
+  test('leaves no key behind by which a later one could pick out this wallet', async () => {
     const world = await createWorld();
     const device = await world.subscriber();
-    await device.open();
-    await device.session.end();
-    // No pass is held for that period, so only the memory of the earlier copy can tell.
+    // No pass is held for that period.
     world.tap = changeDirectory(world, (d) =>
       Object.assign(keyFor(d, CURRENT + 5), { id: keyFor(d, CURRENT - 1).id }),
     );
+    await device.open();
+    await device.session.end();
+    world.tap = (_sent, forward) => forward();
+    expect((await device.open()).status).toBe('live');
+  });
+
+  test('is refused when it changes the key of a pass for a later period', async () => {
+    const world = await createWorld();
+    const device = await world.subscriber();
+    world.tap = changeDirectory(world, (d) =>
+      Object.assign(keyFor(d, CURRENT + 2), { id: keyFor(d, CURRENT - 1).id }),
+    );
     await expect(device.open()).rejects.toMatchObject({ code: 'key_mismatch' });
+    expect(device.shown()).toEqual([]);
   });
 
   test('is refused when its text was changed after signing, or another root signed it', async () => {

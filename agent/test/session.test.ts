@@ -225,9 +225,9 @@ describe('processes that share a wallet', () => {
     const device = await world.subscriber();
     const unrecorded = [];
     world.tap = async ({ tokens, firstEpoch }, forward) => {
-      const { shownUntil } = JSON.parse(await device.storage.read());
+      const { shown } = JSON.parse(await device.storage.read());
       if (tokens)
-        unrecorded.push((firstEpoch + tokens.length) * EPOCH - (shownUntil[world.serviceId] ?? 0));
+        unrecorded.push((firstEpoch + tokens.length) * EPOCH - Object.values(shown).flat(2).at(-1));
       return forward();
     };
     await device.open();
@@ -251,12 +251,12 @@ test('after a sleep nothing of the old session is sent, and the next page starts
 });
 
 describe('origins', () => {
-  test('one session serves every origin whose gateway takes its ticket', async () => {
+  test('a session runs on every origin, whichever gateways take its ticket', async () => {
     const world = await createWorld({ origins: [SITE, MEDIA, 'https://other-service.example'] });
     const device = await world.subscriber();
     world.tap = ({ url }, forward) =>
       url.includes('other-service') ? world.problem('ticket_invalid', 403) : forward();
-    expect((await device.open()).origins).toEqual([SITE, MEDIA]);
+    expect((await device.open()).origins).toEqual([SITE, MEDIA, 'https://other-service.example']);
   });
 
   test('a gateway that was down gets its ticket when it is back', async () => {
@@ -266,9 +266,12 @@ describe('origins', () => {
       url.startsWith(MEDIA) && world.time.now < START + 2 * EPOCH
         ? Promise.reject(new Error('refused'))
         : forward();
-    expect((await device.open()).origins).toEqual([SITE]);
+    const delivered = () =>
+      device.sent.some(({ url, status }) => url.startsWith(MEDIA) && status < 300);
+    await device.open();
+    expect(delivered()).toBe(false);
     await world.time.advance(3 * EPOCH);
-    expect(device.session.state.origins).toEqual([SITE, MEDIA]);
+    expect(delivered()).toBe(true);
   });
 
   test('a stranger that claims to be the service hears nothing', async () => {

@@ -21,7 +21,7 @@ describe('a damaged wallet is named and left as it is', () => {
     ],
     [
       'from a later version',
-      (text) => text.replace('"version": 1', '"version": 2'),
+      (text) => text.replace('"version": 2', '"version": 3'),
       'wallet_too_new',
       'Update',
     ],
@@ -73,13 +73,15 @@ test('when the wallet cannot be written, no token is sent', async () => {
   expect(device.shown()).toEqual([]);
 });
 
-test('subscribing again after removing a subscription does not repeat a token', async () => {
+test('recovering a subscription that was just removed does not repeat a token', async () => {
   const world = await createWorld();
   const code = await world.mint();
   const device = world.createDevice();
   await device.subscribe(code);
   await device.open();
+  const recoveryCode = await device.agent.recoveryCode();
   await device.agent.unsubscribe(world.serviceId);
+  await device.agent.recover(recoveryCode);
   await device.subscribe(code);
   await device.open();
   expect(device.shown()).toHaveLength(2);

@@ -26,10 +26,17 @@ async function startProxy(context, flags = [], config = {}) {
 const pattern = (values) => values.map((value) => [...new Set(values)].indexOf(value));
 
 test.concurrent('each playlist is one identity, and its links lead through the proxy', async (context) => {
-  const { site, proxy, get } = await startProxy(context);
+  const { site, proxy, get } = await startProxy(context, ['--identity', 'playlist']);
   context.expect((await get('/a.m3u')).text).toBe(`${proxy.url}/one.mp3\ntwo.mp3\n`);
   for (const path of ['/one.mp3', '/two.mp3', '/b.m3u', '/one.mp3']) await get(path);
   context.expect(pattern(site.visits.map(({ sessionId }) => sessionId))).toEqual([0, 0, 0, 1, 1]);
+});
+
+test.concurrent('by default a new playlist goes on at once, under the same identity', async (context) => {
+  const { site, proxy, get } = await startProxy(context, [], { epochSeconds: 3600 });
+  for (const path of ['/a.m3u', '/one.mp3', '/b.m3u']) await get(path);
+  context.expect(pattern(site.visits.map(({ sessionId }) => sessionId))).toEqual([0, 0, 0]);
+  context.expect(proxy.stderr).toBe('');
 });
 
 test.concurrent('with --identity song, each song has its own session and connection', async (context) => {

@@ -3,6 +3,7 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import * as v from 'valibot';
 import type { KeyTerms, Signatures, Signer } from '../../wasm-core/src/core.ts';
+import { AccountPaths } from './account-paths.ts';
 import { epochsOf } from './epochs.ts';
 import { AnonPassError } from './errors.ts';
 import { MAX_TOKENS } from './messages.ts';
@@ -61,6 +62,7 @@ export const Directory = v.object({
   name: displayName,
   origins: v.pipe(v.array(origin), v.nonEmpty(), v.maxLength(16)),
   authUrl: origin,
+  accountPaths: v.optional(AccountPaths),
   epochSeconds: between(1, 86_400),
   periodEpochs: between(1, 2 ** 32 - 1),
   /** No message may reach further than this many epochs past the current one. */

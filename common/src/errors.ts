@@ -76,6 +76,10 @@ const ERRORS = {
   ],
   service_changed: [0, 'This site is not the service you subscribed to. Tell the publisher.'],
   origin_not_listed: [0, 'The service does not list this address as its own, so nothing was sent.'],
+  origins_unapproved: [
+    0,
+    'The service uses an address that you have not approved. Approve it to go on.',
+  ],
   key_mismatch: [
     0,
     'The service changed a key, which could single you out. Login is blocked; tell the publisher.',
@@ -103,6 +107,7 @@ const ERRORS = {
   time_inconsistent: [0, "The service's clock jumped, so the session was ended. Try again."],
   not_subscribed: [0, 'There is no subscription for this site. Redeem a voucher first.'],
   no_pass: [0, 'There is no pass for this period. Top up, or renew the subscription.'],
+  plan_not_offered: [0, 'The service does not offer you that plan. Top up, and look again.'],
   consent_required: [0, 'The site asks for an attribute that you have not agreed to show.'],
   session_ended: [0, 'The session has ended. Try again to start a new one.'],
   wallet_damaged: [
@@ -110,6 +115,12 @@ const ERRORS = {
     'The wallet is damaged and was left untouched. Restore it from a backup or recovery code.',
   ],
   device_error: [0, 'Something failed on this device, perhaps its storage. Try again.'],
+  storage_blocked: [
+    0,
+    'This browser does not let Anon-Pass store anything. Allow cookies and site data, then try again.',
+  ],
+  storage_full: [0, "This device's storage is full. Free some space, then try again."],
+  not_a_wallet: [0, 'This file is not an Anon-Pass wallet. Choose the file that you exported.'],
   wallet_locked: [0, 'This is an export under a passphrase. Import it into a wallet first.'],
   passphrase_too_short: [0, 'Choose a passphrase of at least 8 characters.'],
   response_cut: [0, 'The response was cut off before its end. Try again.'],
@@ -130,16 +141,19 @@ export class AnonPassError extends Error {
   override readonly name = 'AnonPassError';
   /** The HTTP status, or 0 for an error that no server sends. */
   readonly status: number;
+  /** With `origins_unapproved`: all the origins to ask the person about. */
+  declare readonly origins?: readonly string[];
 
   /** `detail` names the cause, and goes before the code's own advice. */
   constructor(
     readonly code: ErrorCode,
     detail?: string,
-    options?: ErrorOptions,
+    options?: ErrorOptions & { origins?: readonly string[] },
   ) {
     const [status, advice] = ERRORS[code];
     super(detail ? `${detail} ${advice}` : advice, options);
     this.status = status;
+    if (options?.origins) this.origins = options.origins;
   }
 }
 

@@ -15,6 +15,7 @@ export interface ServiceConfig {
   readonly name?: string;
   readonly origins: readonly string[];
   readonly authUrl?: string;
+  readonly accountPaths?: readonly string[];
   readonly epochSeconds?: number;
   readonly periodSeconds?: number;
   readonly maxAhead?: number;
@@ -78,6 +79,7 @@ const Settings = v.pipe(
     name: v.optional(Directory.entries.name),
     origins: v.pipe(v.array(Origin), Directory.entries.origins),
     authUrl: v.optional(Origin),
+    accountPaths: Directory.entries.accountPaths,
     epochSeconds: v.optional(Directory.entries.epochSeconds, 15),
     periodSeconds: v.optional(between(1, 366 * 86_400)),
     maxAhead: v.optional(Directory.entries.maxAhead, 4),

@@ -21,6 +21,7 @@ const OVERRIDES: Record<string, [keyof Config, (text: string, variable: string) 
   ANONPASS_NAME: ['name', String],
   ANONPASS_ORIGINS: ['origins', list],
   ANONPASS_AUTH_URL: ['authUrl', String],
+  ANONPASS_ACCOUNT_PATHS: ['accountPaths', list],
   ANONPASS_EPOCH_SECONDS: ['epochSeconds', Number],
   ANONPASS_PERIOD_SECONDS: ['periodSeconds', Number],
   ANONPASS_MAX_AHEAD: ['maxAhead', Number],

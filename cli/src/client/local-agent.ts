@@ -37,12 +37,42 @@ export async function subscriptionFor(agent: Agent, url: string): Promise<Subscr
 }
 
 /** The names are the service's own, and must not reach a terminal with control characters. */
-export function describeSubscription({ name, site, plans, passesEndAt }: Subscription): string {
+function printable(lines: string[]): string {
+  return lines.map((line) => line.replace(/[\p{Cc}\p{Bidi_Control}]/gu, '\uFFFD')).join('\n');
+}
+
+function offerLines({ site, offeredPlans }: Subscription): string[] {
+  return offeredPlans.map(
+    ({ id, name }) =>
+      `  The publisher offers the plan ${name}. If you expected that, run: anonpass wallet accept-plan ${site} ${id} --wallet FILE`,
+  );
+}
+
+export function describeSubscription(subscription: Subscription): string {
+  const { name, site, plans, passesEndAt } = subscription;
   const moment = (time: number): string => new Date(Math.min(time, 8.64e15)).toISOString();
-  const lines = [
+  return printable([
     `${name} (${site})`,
     ...plans.map((plan) => `  ${plan.name}, until ${moment(plan.endsAt)}`),
     passesEndAt ? `  Passes in hand until ${moment(passesEndAt)}` : '  No pass is due yet',
-  ];
-  return lines.map((line) => line.replace(/[\p{Cc}\p{Bidi_Control}]/gu, '\uFFFD')).join('\n');
+    ...offerLines(subscription),
+  ]);
+}
+
+/** Empty unless a plan waits for the person's word. */
+export async function describeOffers(agent: Agent, serviceId: string): Promise<string> {
+  const found = (await agent.subscriptions()).find((each) => each.serviceId === serviceId);
+  return found ? printable(offerLines(found)) : '';
+}
+
+/** Adds the plans on offer to an error that one of them might cure. */
+export async function explainOffers(
+  agent: Agent,
+  serviceId: string,
+  error: unknown,
+): Promise<unknown> {
+  if (error instanceof AnonPassError && ['no_pass', 'plan_required'].includes(error.code)) {
+    error.message = `${error.message}\n${await describeOffers(agent, serviceId)}`.trimEnd();
+  }
+  return error;
 }

@@ -35,7 +35,7 @@ export interface PlayerProxyOptions {
 }
 
 export function createPlayerProxy({ client, origin, scope, onError }: PlayerProxyOptions): Server {
-  const policy = new IdentityPolicy(scope, () => client.changeIdentity());
+  const policy = new IdentityPolicy(scope, client);
 
   async function relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (!isFromLocalProgram(request)) throw new AnonPassError('browser_refused');

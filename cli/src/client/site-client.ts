@@ -1,20 +1,17 @@
 // Requests to a subscribed site, under one identity after another.
 
 import type { Readable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent as ConnectionPool, type Dispatcher, request } from 'undici';
 import {
   AnonPassError,
   COOKIE_NAME,
   type Demand,
+  isAccountPath,
   type LiveState,
-  parseChallenge,
+  retryRefusals,
   type Session,
+  systemClock,
 } from '../../../agent/src/index.ts';
-
-/** Enough for a gateway that restarted or runs a second slow, and no loop on a lasting 401. */
-const MAX_CHALLENGES = 3;
-const CHALLENGE_PAUSE_MS = 600;
 
 export interface SiteRequest {
   readonly method?: string;
@@ -33,6 +30,11 @@ export class SiteClient {
     });
   }
 
+  /** Stops re-upping. A request that comes too soon for a new identity goes on under this one. */
+  async leave(): Promise<void> {
+    await this.session.leave();
+  }
+
   /** Stops re-upping, so that the next request waits for a session that is not this one. */
   changeIdentity(): void {
     this.session.suspend();
@@ -42,21 +44,29 @@ export class SiteClient {
   async request(url: URL, options: SiteRequest = {}): Promise<Dispatcher.ResponseData> {
     const { origin } = url;
     const { state } = this.session;
-    const usable =
-      state.status === 'live' && state.origins.includes(origin) && state.until > Date.now();
-    let live = usable ? state : await this.open({ origin });
-    for (let challenges = 0; ; challenges++) {
-      const response = await this.send(url, live, options);
-      const refused = response.statusCode === 401 || response.statusCode === 403;
-      const challenge = refused && parseChallenge(String(response.headers['www-authenticate']));
-      if (!challenge || options.body || challenges === MAX_CHALLENGES) return response;
-      const { plans, attributes } = challenge;
-      const planFits = plans.length === 0 || plans.includes(live.plan);
-      if (response.statusCode === 403 && planFits) return response;
-      await response.body.dump();
-      await sleep(challenges * CHALLENGE_PAUSE_MS);
-      live = await this.open({ origin, plans, attributes });
-    }
+    const usable = state.status === 'live' && this.covers(url) && state.until > Date.now();
+    const first = usable ? state : await this.open({ origin });
+    // A body can be sent only once.
+    if (options.body) return this.send(url, first, options);
+    return retryRefusals<Dispatcher.ResponseData>(
+      systemClock,
+      {
+        send: (live = first) => this.send(url, live, options),
+        read: ({ statusCode, headers }) => ({
+          status: statusCode,
+          authenticate: String(headers['www-authenticate']),
+        }),
+        discard: ({ body }) => body.dump(),
+        open: (demand) => this.open({ origin, ...demand }),
+      },
+      first,
+    );
+  }
+
+  /** Whether the session that is live covers this address. */
+  covers({ origin }: URL): boolean {
+    const { state } = this.session;
+    return state.status === 'live' && state.origins.includes(origin);
   }
 
   /** Why a response may have been cut. */
@@ -67,8 +77,8 @@ export class SiteClient {
   }
 
   async close(): Promise<void> {
-    this.session.suspend();
     await this.connection?.pool.destroy();
+    await this.leave();
   }
 
   private open(demand: Demand): Promise<LiveState> {
@@ -77,9 +87,10 @@ export class SiteClient {
 
   private async send(
     url: URL,
-    { cookie }: LiveState,
+    { cookie, accountPaths }: LiveState,
     options: SiteRequest,
   ): Promise<Dispatcher.ResponseData> {
+    if (isAccountPath(accountPaths, url)) return requestAlone(url, options);
     // A connection or TLS session that outlived its identity would link it to the next.
     if (this.connection?.cookie !== cookie) {
       void this.connection?.pool.close();
@@ -92,7 +103,17 @@ export class SiteClient {
   }
 }
 
-export function unreachable(url: URL): (cause: unknown) => never {
+/** With no session, on a connection that nothing else uses. */
+export function requestAlone(
+  url: URL,
+  options: SiteRequest = {},
+): Promise<Dispatcher.ResponseData> {
+  return request(url, { ...options, dispatcher: new ConnectionPool(), reset: true }).catch(
+    unreachable(url),
+  );
+}
+
+function unreachable(url: URL): (cause: unknown) => never {
   return (cause) => {
     throw new AnonPassError('network_error', `No answer from ${url.host}.`, { cause });
   };

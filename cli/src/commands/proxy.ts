@@ -12,19 +12,25 @@ export function addProxyCommand(program: Command): void {
     .requiredOption('--wallet <file>', 'the wallet')
     .requiredOption('--port <port>', 'the port to listen on, at 127.0.0.1', port)
     .addOption(
-      new Option('--identity <scope>', 'how long one identity lasts')
-        .choices(['playlist', 'song'])
-        .default('playlist'),
+      new Option(
+        '--identity <scope>',
+        'how long one identity lasts; playlist and song wait between two',
+      )
+        .choices(['visit', 'playlist', 'song'])
+        .default('visit'),
     )
     .action(
       async (url: string, options: { wallet: string; port: number; identity: IdentityScope }) => {
-        const { localAgent, subscriptionFor } = await import('../client/local-agent.ts');
+        const { describeOffers, localAgent, subscriptionFor } = await import(
+          '../client/local-agent.ts'
+        );
         const { createPlayerProxy } = await import('../client/player-proxy.ts');
         const { reportWaits } = await import('../client/progress.ts');
         const { SiteClient } = await import('../client/site-client.ts');
 
         const agent = localAgent(options.wallet);
-        const session = agent.session((await subscriptionFor(agent, url)).serviceId);
+        const { serviceId } = await subscriptionFor(agent, url);
+        const session = agent.session(serviceId);
         reportWaits(session);
         const server = createPlayerProxy({
           client: new SiteClient(session),
@@ -37,7 +43,14 @@ export function addProxyCommand(program: Command): void {
           },
         });
         await once(server.listen(options.port, '127.0.0.1'), 'listening');
-        agent.keepToppedUp();
+        let told = '';
+        const tellOffers = async (): Promise<void> => {
+          const offers = await describeOffers(agent, serviceId);
+          if (offers && offers !== told) console.error(offers);
+          told = offers;
+        };
+        await tellOffers();
+        agent.keepToppedUp({ onResult: () => void tellOffers().catch(() => {}) });
         console.log(`listening on http://127.0.0.1:${(server.address() as AddressInfo).port}`);
       },
     );

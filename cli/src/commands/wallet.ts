@@ -47,6 +47,14 @@ export function addWalletCommand(program: Command): void {
       await agent.setConsent(serviceId, attributes);
     });
 
+  action('accept-plan', 'take a plan that the publisher offers, as after a change of plan')
+    .argument('<url>', "the site's address", httpUrl)
+    .argument('<plan>', "the plan's id")
+    .action(async (url: string, plan: string, options: Options) => {
+      const [agent, serviceId] = await openAt(url, options);
+      console.log((await client()).describeSubscription(await agent.acceptPlan(serviceId, plan)));
+    });
+
   action('mirror', "compare a site's directory with a copy before each session; give none to stop")
     .argument('<url>', "the site's address", httpUrl)
     .argument('[mirror]', "the copy's address", httpUrl)
@@ -55,7 +63,7 @@ export function addWalletCommand(program: Command): void {
       await agent.setMirror(serviceId, mirror);
     });
 
-  action('remove', 'remove a subscription from the wallet; its seat stays taken')
+  action('remove', 'remove a subscription; only an earlier recovery code or export brings it back')
     .argument('<url>', "the site's address", httpUrl)
     .action(async (url: string, options: Options) => {
       const [agent, serviceId] = await openAt(url, options);

@@ -3,9 +3,10 @@
 import { epochAt, epochStart, periodOf } from '../../common/src/epochs.ts';
 import { AnonPassError } from '../../common/src/errors.ts';
 import { toBase64url } from '../../common/src/schemas.ts';
-import type { AuthLink, Run, Showing } from './auth-link.ts';
-import { giveUpUnheld, ownSession, reserve, runningSession, sameTerms } from './claims.ts';
+import { type AuthLink, checkApproved, type Run, type Showing } from './auth-link.ts';
+import { giveUpUnheld, isSpent, ownSession, reserve, runningSession, sameTerms } from './claims.ts';
 import { randomBetween, sleep } from './context.ts';
+import { arrive, noteOffset } from './departure.ts';
 import { chooseTerms, meets, passFor } from './passes.ts';
 import { hasCode, retry } from './retry.ts';
 import { TicketCourier } from './ticket-courier.ts';
@@ -24,7 +25,7 @@ const UPGRADE_EPOCHS = 3;
 
 type Held = Claim & { ticket: string; disclosed: Record<string, string> };
 
-export class Identity {
+export class LiveSession {
   private held: Held[] = [];
   private ending?: AnonPassError;
   private upgradeAt?: number;
@@ -36,43 +37,54 @@ export class Identity {
     private readonly run: Run,
     private readonly link: AuthLink,
     private readonly secret: string,
+    private readonly resumed: boolean,
     private readonly onChange: () => void,
   ) {
-    this.courier = new TicketCourier(run.context, link.channel, run.signal, onChange);
+    this.courier = new TicketCourier(run.context, link.channel, run.signal, link.time);
   }
 
   /**
-   * Joins the wallet's running session unless that is `avoid`, or else starts one. If the last one
-   * ended less than `delay` ago, it shows nothing and gives the milliseconds left to wait.
+   * Goes on with the session `resume`, or with one that another process is running unless that is
+   * `avoid`, or else starts one. If this epoch's token is spent, it shows nothing and gives the
+   * milliseconds until one is not.
    */
   static async begin(
     run: Run,
     link: AuthLink,
     demand: Demand,
-    { avoid, delay, onChange }: { avoid?: string; delay: number; onChange: () => void },
-  ): Promise<Identity | number> {
+    { resume, avoid, onChange }: { resume?: string; avoid?: string; onChange: () => void },
+  ): Promise<LiveSession | number> {
     const { context, serviceId, signal } = run;
-    const secret = await context.wallet.updateSubscription(serviceId, (subscription, wallet) => {
+    const begun = await context.wallet.updateSubscription(serviceId, (subscription, wallet) => {
       signal.throwIfAborted();
       const now = link.time.now();
       const epoch = epochAt(subscription, now);
+      const stored = subscription.session;
+      // Made under a clock that has been corrected since.
+      if (stored?.claims.every((claim) => claim.epoch > epoch + 1)) stored.claims = [];
       const running = runningSession(subscription, epoch);
-      if (running && running.secret !== avoid) return running.secret;
-      const wait = shownUntil(wallet, serviceId) + delay - now;
-      if (wait > 0) return wait;
-      const terms = chooseTerms(subscription, periodOf(subscription, epoch), demand);
-      subscription.session = {
-        secret: toBase64url(context.random(SECRET_BYTES)),
-        terms,
-        claims: [],
-      };
-      reserve(wallet, subscription, subscription.session, epoch);
-      return subscription.session.secret;
+      if (running && running.secret !== avoid) {
+        noteOffset(context, subscription, now, true);
+        arrive(context, subscription);
+        return { secret: running.secret, resumed: true };
+      }
+      if (isSpent(wallet, subscription, undefined, epoch)) {
+        return shownUntil(wallet, serviceId, now + 1) - now;
+      }
+      const lapsed = stored?.secret === resume && !stored?.contested ? stored : undefined;
+      if (resume && !lapsed) return 0;
+      const terms = chooseTerms(subscription, periodOf(subscription, epoch), demand, lapsed?.terms);
+      const secret = lapsed?.secret ?? toBase64url(context.random(SECRET_BYTES));
+      subscription.session = { secret, terms, claims: [] };
+      noteOffset(context, subscription, now, true);
+      arrive(context, subscription);
+      reserve(wallet, subscription, subscription.session, epoch, now);
+      return { secret, resumed: lapsed !== undefined };
     });
-    if (typeof secret === 'number') return secret;
-    const identity = new Identity(run, link, secret, onChange);
-    await retry(context, () => identity.logIn(), { alsoOn: ['epoch_out_of_range'], signal });
-    return identity;
+    if (typeof begun === 'number') return begun;
+    const session = new LiveSession(run, link, begun.secret, begun.resumed, onChange);
+    await retry(context, () => session.logIn(), { alsoOn: ['epoch_out_of_range'], signal });
+    return session;
   }
 
   get state(): LiveState {
@@ -81,7 +93,9 @@ export class Identity {
     return {
       status: 'live',
       cookie: this.secret,
-      origins: link.service.origins.filter((origin) => this.courier.reached.has(origin)),
+      origins: link.service.origins,
+      accountPaths: link.service.accountPaths ?? [],
+      resumed: this.resumed,
       plan,
       disclosed,
       until: link.time.toWall(this.lapsesAt()),
@@ -96,7 +110,8 @@ export class Identity {
   }
 
   /** Waits until the gateway at the demand's origin would let this session in. */
-  async meet(demand: Demand): Promise<LiveState> {
+  async meet(demand: Demand, approved?: readonly string[]): Promise<LiveState> {
+    checkApproved(this.link.service, approved);
     if (!this.link.service.origins.includes(demand.origin))
       throw new AnonPassError('origin_not_listed');
     for (let waited = 0; ; waited++) {
@@ -116,7 +131,12 @@ export class Identity {
     for (;;) {
       const start = epochStart(this.link.service, this.last().epoch);
       const earliest = Math.max(start, this.link.time.now());
-      const latest = Math.max(earliest, start + REUP_WINDOW * this.epochMs());
+      // On a slow link the rest must hold a new connection, the re-up and the ticket's delivery.
+      const window = Math.min(
+        REUP_WINDOW * this.epochMs(),
+        this.epochMs() - this.link.time.timeout(0),
+      );
+      const latest = Math.max(earliest, start + window);
       await this.sleepUntil(randomBetween(context, earliest, latest));
       if (this.wasInterrupted()) return;
       try {
@@ -139,14 +159,16 @@ export class Identity {
     const showing = await this.edit((session, subscription, wallet) => {
       // A process whose clock runs a little ahead may have begun with the next epoch.
       const firstEpoch = Math.max(this.link.epoch(), session.claims[0]?.epoch ?? 0);
-      const first = reserve(wallet, subscription, session, firstEpoch);
+      const first = reserve(wallet, subscription, session, firstEpoch, time.now());
       if (first.ticket) return undefined;
       const left = epochStart(service, firstEpoch + 1) - time.now();
       const late = left < Math.max(LATE_LOGIN * this.epochMs(), 1000 + 2 * time.roundTrip);
       const coversNext =
         late &&
         periodOf(service, firstEpoch + 1) === periodOf(service, firstEpoch) &&
-        sameTerms(first, reserve(wallet, subscription, session, firstEpoch + 1));
+        !session.contested &&
+        !isSpent(wallet, subscription, session, firstEpoch + 1) &&
+        sameTerms(first, reserve(wallet, subscription, session, firstEpoch + 1, time.now()));
       return { terms: first, firstEpoch, lastEpoch: firstEpoch + Number(coversNext) };
     });
     await this.obtain(showing && { ...showing, kind: 'login', timeoutMs: 10_000 });
@@ -154,11 +176,11 @@ export class Identity {
 
   private async extend(): Promise<void> {
     if (this.link.time.slept()) throw new AnonPassError('session_ended');
-    const { service } = this.link;
+    const { service, time } = this.link;
     const last = this.last();
     const lastEpoch = last.epoch + 1;
     const next = await this.edit((session, subscription, wallet) =>
-      reserve(wallet, subscription, session, lastEpoch),
+      reserve(wallet, subscription, session, lastEpoch, time.now()),
     );
     const continues =
       sameTerms(last, next) && periodOf(service, last.epoch) === periodOf(service, lastEpoch);
@@ -250,8 +272,9 @@ export class Identity {
     const { context, serviceId, signal } = this.run;
     return context.wallet.updateSubscription(serviceId, (subscription, wallet) => {
       signal.throwIfAborted();
-      subscription.latestTime = Math.max(subscription.latestTime, Math.round(this.link.time.now()));
-      return change(ownSession(subscription, this.secret), subscription, wallet);
+      const session = ownSession(subscription, this.secret);
+      noteOffset(context, subscription, this.link.time.now(), false);
+      return change(session, subscription, wallet);
     });
   }
 

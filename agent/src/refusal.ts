@@ -1,0 +1,64 @@
+// What to do when a site answers with a challenge in place of what was asked for.
+
+import { type Challenge, parseChallenge } from '../../common/src/http.ts';
+import { meets } from './passes.ts';
+import type { Clock, LiveState } from './types.ts';
+
+/** Enough for a gateway that restarted or runs a second slow, and no loop on a lasting refusal. */
+const MAX_TRIES = 3;
+const PAUSE_MS = 600;
+
+export interface Refusal {
+  /** A teaser has status 200. */
+  readonly status: number;
+  readonly challenge: Challenge | undefined;
+  /** How many refusals of this request have been answered already. */
+  readonly tries: number;
+}
+
+export interface RefusalAnswer {
+  readonly demand: Pick<Challenge, 'plans' | 'attributes'>;
+  /** How long to wait before opening the session and asking again. */
+  readonly pauseMs: number;
+}
+
+/** Says how to try again, or nothing if a login would not help. `live` made the request. */
+export function answerRefusal(
+  { status, challenge, tries }: Refusal,
+  live?: Pick<LiveState, 'plan' | 'disclosed'>,
+): RefusalAnswer | undefined {
+  if (!challenge || tries >= MAX_TRIES || ![200, 401, 403].includes(status)) return undefined;
+  const demand = { plans: challenge.plans, attributes: challenge.attributes };
+  const met = live && meets({ plan: live.plan, disclose: Object.keys(live.disclosed) }, demand);
+  // A teaser does not say whether a value failed to qualify or the gateway lost the ticket.
+  const unqualified =
+    status === 403 || (status === 200 && demand.attributes.length > 0 && tries > 0);
+  return met && unqualified ? undefined : { demand, pauseMs: tries * PAUSE_MS };
+}
+
+export interface Exchange<Reply> {
+  /** Makes the request, with the session if there is one. */
+  send(live: LiveState | undefined): Promise<Reply>;
+  /** The reply's status and `WWW-Authenticate` header. */
+  read(reply: Reply): { status: number; authenticate: string | null | undefined };
+  /** Lets go of a refusal that will be tried again. */
+  discard(reply: Reply): Promise<unknown> | undefined;
+  open(demand: RefusalAnswer['demand']): Promise<LiveState>;
+}
+
+/** Requests, logs in and requests again for as long as that may help. Gives the last reply. */
+export async function retryRefusals<Reply>(
+  clock: Pick<Clock, 'after'>,
+  exchange: Exchange<Reply>,
+  live?: LiveState,
+): Promise<Reply> {
+  for (let tries = 0; ; tries++) {
+    const reply = await exchange.send(live);
+    const { status, authenticate } = exchange.read(reply);
+    const answer = answerRefusal({ status, challenge: parseChallenge(authenticate), tries }, live);
+    if (!answer) return reply;
+    await exchange.discard(reply);
+    if (answer.pauseMs > 0) await new Promise<void>((done) => clock.after(answer.pauseMs, done));
+    live = await exchange.open(answer.demand);
+  }
+}

@@ -1,0 +1,41 @@
+// What ties a wallet to one service: the seed of its passes, and its seat. The labels are a stored
+// format.
+
+import { hmac } from '@noble/hashes/hmac.js';
+import { sha256 } from '@noble/hashes/sha2.js';
+import { concatBytes, utf8ToBytes } from '@noble/hashes/utils.js';
+import { fromBase64url, toBase64url } from '../../common/src/schemas.ts';
+
+export const SEED_BYTES = 32;
+export const SALT_NAME_BYTES = 4;
+export const SALT_BYTES = 16;
+
+export interface Seeds {
+  seed: string;
+  /** For the services that were removed while the seed stayed for others. */
+  salts: Record<string, string>;
+}
+
+function derive(seed: string, label: string, input: string): Uint8Array {
+  const message = concatBytes(utf8ToBytes(`anonpass/1/${label}`), fromBase64url(input));
+  return hmac(sha256, fromBase64url(seed), message);
+}
+
+/** Short, as it goes into the recovery code. */
+export function saltName({ seed }: Seeds, serviceId: string): string {
+  return toBase64url(derive(seed, 'salt-name', serviceId).subarray(0, SALT_NAME_BYTES));
+}
+
+export function seedFor(seeds: Seeds, serviceId: string): string {
+  const salt = seeds.salts[saltName(seeds, serviceId)];
+  return salt ? toBase64url(derive(seeds.seed, 'salted-seed', salt)) : seeds.seed;
+}
+
+export function seatId(seed: string, serviceId: string): string {
+  return toBase64url(derive(seed, 'seat', serviceId));
+}
+
+/** Names the tokens of one seed at one service, and tells nothing once the seed is gone. */
+export function tokensName(seeds: Seeds, serviceId: string): string {
+  return toBase64url(derive(seedFor(seeds, serviceId), 'shown', serviceId));
+}
