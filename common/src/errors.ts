@@ -27,7 +27,10 @@ const ERRORS = {
   admin_token_required: [401, 'Send the admin token as a bearer token.'],
   order_invalid: [400, 'Correct it and try again.'],
   order_unknown: [404, 'No voucher was minted for this order id. Check it, or mint one.'],
-  order_conflict: [409, 'This order id has a voucher on other terms. Use a new order id.'],
+  order_conflict: [
+    409,
+    'This order id has a voucher on other terms. Change the order, or use a new id.',
+  ],
 
   // Login, re-up and scan
   key_unknown: [400, 'The service has no such key. Fetch its directory again.'],

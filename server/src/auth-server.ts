@@ -10,6 +10,7 @@ import { assembleLoginServer, type LoginServer, type ServerOptions } from './log
 import { loadService, type ServiceSource } from './service-dir.ts';
 import { withRedis } from './stores.ts';
 import { createVouchers, type Vouchers } from './vouchers/billing.ts';
+import { addOrderMetric } from './vouchers/metric.ts';
 import { Registration } from './vouchers/registration.ts';
 
 export type AuthServerOptions = ServiceSource & ServerOptions;
@@ -27,6 +28,7 @@ export async function createAuthServer(options: AuthServerOptions): Promise<Auth
   return withRedis(options.redis, { logger, durable: true }, async (redis) => {
     const ledger = await openLedger({ keys, dir, redis, logger, role: 'server' });
     const vouchers = createVouchers(keys, ledger, now);
+    if (metrics) addOrderMetric(metrics, vouchers);
     const registration = new Registration(keyring, ledger, now, observe);
     const { failuresPerMinute, trustProxy } = keys.config;
     const parts = { keyring, registration, redis, now, logger, metrics, observe };
@@ -37,7 +39,7 @@ export async function createAuthServer(options: AuthServerOptions): Promise<Auth
       adminPlugin: (token) => adminRoutes(vouchers, token, logger),
       async close() {
         await server.close();
-        ledger.close?.();
+        await ledger.close?.();
       },
     };
   });

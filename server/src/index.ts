@@ -13,4 +13,12 @@ export {
 } from './scans/scan-verifier.ts';
 export { initService } from './service-dir.ts';
 export type { Vouchers } from './vouchers/billing.ts';
-export type { MintedVoucher, Order, Voucher } from './vouchers/orders.ts';
+export type {
+  Amended,
+  MintedVoucher,
+  Order,
+  OrderChange,
+  OrderCount,
+  OrderPage,
+  Voucher,
+} from './vouchers/orders.ts';

@@ -23,7 +23,7 @@ export async function openVouchers(
     return {
       ...createVouchers(keys, ledger, Date.now),
       async close() {
-        ledger.close?.();
+        await ledger.close?.();
         redis?.close();
       },
     };

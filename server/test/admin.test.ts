@@ -27,6 +27,10 @@ test('every step of an order works by its id, and the same when repeated', async
     const call = () => admin(method, `/v1/orders/${encodeURIComponent(orderId)}${path}`, body);
     const [first, second] = [await call(), await call()];
     expect([first.outcome, second.json]).toEqual(['ok', first.json]);
+    if (path && method !== 'GET') {
+      const changed = [first, second].map(({ headers }) => headers.get('anonpass-changed'));
+      expect(changed).toEqual(['true', 'false']);
+    }
     expect(first.headers.get('cache-control')).toBe('no-store');
     return first.json;
   };
@@ -46,6 +50,20 @@ test('every step of an order works by its id, and the same when repeated', async
   expect((await device().entitlements(client, code)).outcome).toBe('ok');
   expect((await twice('POST', '/cancel')).status).toBe('cancelled');
   expect((await device().entitlements(client, code)).outcome).toBe('voucher_cancelled');
+  expect((await twice('POST', '/resume')).status).toBe('active');
+  expect((await twice('POST', '/change', { plan: 'transit' })).plan).toBe('transit');
+  const extended = await twice('POST', '/extend', { days: 1, requestId: 'case-2' });
+  expect(extended.endsAt).toBe(9e12 + 86_400_000);
+  const replaced = await twice('POST', '/replace-device', { requestId: 'case-3' });
+  expect(await twice('GET', '/code')).toEqual(replaced);
+
+  await admin('PUT', '/v1/orders/other');
+  const { orders, next } = (await admin('GET', '/v1/orders?limit=1')).json;
+  expect(orders).toMatchObject([{ orderId }]);
+  expect((await admin('GET', `/v1/orders?after=${next}`)).json).toEqual({
+    orders: [expect.objectContaining({ orderId: 'other' })],
+  });
+  expect((await admin('GET', '/v1/order-count')).json.plans.transit.active).toBe(1);
 });
 
 test('every documented route needs the token, and guesses are limited', async () => {
@@ -54,12 +72,12 @@ test('every documented route needs the token, and guesses are limited', async ()
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => [method.toUpperCase(), path.replace(/[{}]/g, '')]),
   );
-  expect(routes).toHaveLength(6);
+  expect(routes).toHaveLength(13);
   const replies = [];
   for (const token of ['', TOKEN.slice(1)]) {
     for (const [method, path] of routes) replies.push(await admin(method, path, undefined, token));
   }
-  expect(tally(replies)).toEqual({ admin_token_required: 10, too_many_attempts: 2 });
+  expect(tally(replies)).toEqual({ admin_token_required: 10, too_many_attempts: 16 });
   expect(replies[0].headers.get('www-authenticate')).toBe('Bearer');
   expect(await auth.vouchers.list()).toEqual([]);
   expect((await admin('PUT', '/v1/orders/1')).outcome).toBe('ok');
@@ -81,6 +99,10 @@ test('a bad request names its fault and changes nothing', async () => {
     ['PUT', '1/end', { endsAt: 1_900_000_000 }, 'order_invalid'],
     ['POST', '1/replace-code', undefined, 'order_invalid'],
     ['DELETE', '1/devices/nobody', undefined, 'order_invalid'],
+    ['POST', '1/extend', {}, 'order_invalid'],
+    ['POST', '1/change', { seats: 2, plan: 'gold' }, 'order_invalid'],
+    ['POST', '1/change', undefined, 'order_invalid'],
+    ['POST', '1/replace-device', { deviceId: 'nobody' }, 'order_invalid'],
     ['POST', '2/cancel', undefined, 'order_unknown'],
     ['GET', '2', undefined, 'order_unknown'],
     ['DELETE', '1', undefined, 'not_found'],

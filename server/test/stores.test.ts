@@ -61,7 +61,7 @@ describe.each(Object.keys(deployments))('%s', (name) => {
     const [file, serviceId] = [join(tempDir(), 'ledger'), text()];
     const open = async () => {
       if (deployment) return redisLedger(await connect(deployment.url), serviceId);
-      const ledger = sqliteLedger(file, recordingLogger());
+      const ledger = await sqliteLedger(file, recordingLogger());
       onTestFinished(ledger.close);
       return ledger;
     };
@@ -145,11 +145,18 @@ describe.each(Object.keys(deployments))('%s', (name) => {
     expect(JSON.parse(await pair[0].read('k')).sort((a, b) => a - b)).toEqual(numbers);
   });
 
-  test('a ledger lists by prefix', async () => {
+  test.each([1, 7, 40, 100])('a ledger lists by prefix, %i at a time', async (limit) => {
     const [ledger] = await ledgers();
     const names = Array.from({ length: 40 }, (_, i) => `order:${i}`);
     for (const key of [...names, 'code:1']) await ledger.swap(key, undefined, key);
-    expect((await ledger.list('order:')).sort()).toEqual(names.sort());
+    const listed = [];
+    let page = {};
+    do {
+      page = await ledger.page('order:', limit, page.next);
+      expect(page.entries.length).toBeLessThanOrEqual(limit);
+      listed.push(...page.entries);
+    } while (page.next);
+    expect(listed.sort()).toEqual(names.map((name) => [name, name]).sort());
   });
 
   if (name === 'Cluster') {

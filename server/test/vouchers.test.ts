@@ -8,7 +8,7 @@ import { cleanUp } from '../../common/test/support/process.ts';
 import { startRedis, startRelay } from '../../common/test/support/redis.ts';
 import { Keyring } from '../src/keys/keyring.ts';
 import { SeedKeys } from '../src/keys/seed.ts';
-import { sqliteLedger } from '../src/ledger/sqlite.ts';
+import { memoryLedger } from '../src/ledger/memory.ts';
 import { loadService } from '../src/service-dir.ts';
 import { createVouchers } from '../src/vouchers/billing.ts';
 import { Registration } from '../src/vouchers/registration.ts';
@@ -183,7 +183,7 @@ describe.each(['SQLite', 'Redis'])('the ledger in %s', (store) => {
     expect(await periodsOf(phone.entitlements(client))).toEqual([p, p + 1]);
   });
 
-  test('cancelling is final, and leaves issued passes working', async () => {
+  test('cancelling outlasts a new end or mint, and leaves issued passes working', async () => {
     const { client, clock, code, vouchers, phone, epoch, p } = await start();
     await phone.register(client, code, [p]);
     await vouchers.cancel('order-1');
@@ -266,9 +266,9 @@ test.each([
   ['shortened', (vouchers, time) => vouchers.setEnd('o', time + 1), 'period_not_covered'],
   ['given a new code', (vouchers) => vouchers.replaceCode('o', 'r'), 'voucher_unknown'],
 ])('a voucher %s while its pass is being signed gives none', async (_, change, code) => {
-  const { clock, device, logger, period, settings } = await createWorld();
+  const { clock, device, period, settings } = await createWorld();
   const keys = await SeedKeys.load(await loadService(settings));
-  const ledger = sqliteLedger(undefined, logger);
+  const ledger = memoryLedger();
   const vouchers = createVouchers(keys, ledger, clock.now);
   const swap = async (...write) => {
     await change(vouchers, clock.time);

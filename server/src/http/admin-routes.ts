@@ -9,8 +9,14 @@ import { FailureLimit } from '../failure-limit.ts';
 import type { Vouchers } from '../vouchers/billing.ts';
 import {
   checked,
+  Dated,
+  DeviceReplacement,
+  Extension,
   MintedVoucher,
   NewEnd,
+  OrderChange,
+  OrderCount,
+  OrderPage,
   OrderTerms,
   Replacement,
   Voucher,
@@ -21,6 +27,16 @@ const MIN_TOKEN_LENGTH = 32;
 const MAX_BODY_BYTES = 8 * 1024;
 const FAILURES_PER_MINUTE = 10;
 const JSON_BODY = 'application/json';
+/** A header, so that a repeated call has the same body. */
+const CHANGED_HEADER = 'anonpass-changed';
+
+interface Call {
+  readonly orderId: string;
+  readonly deviceId: string;
+  readonly query: Record<string, string>;
+  /** Unchecked: the billing functions check their arguments. */
+  readonly body: never;
+}
 
 interface Route {
   readonly method: HTTPMethods;
@@ -28,60 +44,115 @@ interface Route {
   readonly summary: string;
   readonly body?: v.GenericSchema;
   readonly reply: v.GenericSchema;
-  run(
-    vouchers: Vouchers,
-    params: { orderId: string; deviceId: string },
-    body: unknown,
-  ): Promise<Voucher>;
+  run(vouchers: Vouchers, call: Call): Promise<object>;
 }
+
+const ORDER = '/orders/:orderId';
 
 const ROUTES: Route[] = [
   {
+    method: 'GET',
+    path: '/orders',
+    summary: 'List a page of orders. The query takes limit, after, plan and status',
+    reply: OrderPage,
+    run: (vouchers, { query }) =>
+      vouchers.listPage({ ...query, limit: query.limit ? Number(query.limit) : undefined }),
+  },
+  {
+    method: 'GET',
+    path: '/order-count',
+    summary: 'Count orders by plan and status',
+    reply: OrderCount,
+    run: (vouchers) => vouchers.count(),
+  },
+  {
     method: 'PUT',
-    path: '',
+    path: ORDER,
     summary: "Mint the order's voucher, or get the one it has",
     body: OrderTerms,
     reply: MintedVoucher,
-    run: (vouchers, { orderId }, body) =>
+    run: (vouchers, { orderId, body }) =>
       vouchers.mint({ ...checked(OrderTerms, body ?? {}), orderId }),
   },
   {
     method: 'GET',
-    path: '',
+    path: ORDER,
     summary: 'Inspect the voucher',
     reply: Voucher,
     run: (vouchers, { orderId }) => vouchers.inspect(orderId),
   },
   {
-    method: 'PUT',
-    path: '/end',
-    summary: 'Set when the voucher ends',
-    body: NewEnd,
-    reply: Voucher,
-    run: (vouchers, { orderId }, body) => vouchers.setEnd(orderId, checked(NewEnd, body).endsAt),
+    method: 'GET',
+    path: `${ORDER}/code`,
+    summary: 'Get the voucher with its code and link',
+    reply: MintedVoucher,
+    run: (vouchers, { orderId }) => vouchers.reveal(orderId),
   },
   {
     method: 'POST',
-    path: '/cancel',
-    summary: 'Cancel the voucher for good',
+    path: `${ORDER}/extend`,
+    summary: 'Move the end, forwards only',
+    body: Extension,
     reply: Voucher,
-    run: (vouchers, { orderId }) => vouchers.cancel(orderId),
+    run: (vouchers, { orderId, body }) => vouchers.extend(orderId, body),
+  },
+  {
+    method: 'PUT',
+    path: `${ORDER}/end`,
+    summary: 'Set when the voucher ends',
+    body: NewEnd,
+    reply: Voucher,
+    run: (vouchers, { orderId, body }) => vouchers.setEnd(orderId, checked(NewEnd, body).endsAt),
+  },
+  {
+    method: 'POST',
+    path: `${ORDER}/change`,
+    summary: 'Change the plan, seats or attributes',
+    body: OrderChange,
+    reply: Voucher,
+    run: (vouchers, { orderId, body }) => vouchers.change(orderId, body),
+  },
+  {
+    method: 'POST',
+    path: `${ORDER}/cancel`,
+    summary: 'Issue no more passes',
+    body: Dated,
+    reply: Voucher,
+    // Callers may send fields of their own here, such as a reason.
+    run: (vouchers, { orderId, body }) =>
+      vouchers.cancel(orderId, { asOf: (body as Dated | undefined)?.asOf }),
+  },
+  {
+    method: 'POST',
+    path: `${ORDER}/resume`,
+    summary: 'Undo a cancellation',
+    body: Dated,
+    reply: Voucher,
+    run: (vouchers, { orderId, body }) => vouchers.resume(orderId, body),
   },
   {
     method: 'DELETE',
-    path: '/devices/:deviceId',
+    path: `${ORDER}/devices/:deviceId`,
     summary: "Free a device's seat",
     reply: Voucher,
     run: (vouchers, { orderId, deviceId }) => vouchers.freeSeat(orderId, deviceId),
   },
   {
     method: 'POST',
-    path: '/replace-code',
+    path: `${ORDER}/replace-code`,
     summary: 'Void the code and get a new one, once for each request id',
     body: Replacement,
     reply: MintedVoucher,
-    run: (vouchers, { orderId }, body) =>
+    run: (vouchers, { orderId, body }) =>
       vouchers.replaceCode(orderId, checked(Replacement, body).requestId),
+  },
+  {
+    method: 'POST',
+    path: `${ORDER}/replace-device`,
+    summary: "Get a new code that takes a lost device's seat at once",
+    body: DeviceReplacement,
+    reply: MintedVoucher,
+    run: (vouchers, { orderId, body }) => vouchers.replaceDevice(orderId, body),
   },
 ];
 
@@ -120,12 +191,17 @@ export function adminRoutes(vouchers: Vouchers, token: string, logger: Logger): 
       return openApi();
     });
     for (const { method, path, summary, body, reply, run } of ROUTES) {
-      scope.route<{ Params: { orderId: string; deviceId: string } }>({
+      scope.route<{ Params: Pick<Call, 'orderId' | 'deviceId'>; Querystring: Call['query'] }>({
         method,
-        url: `/v1/orders/:orderId${path}`,
+        url: `/v1${path}`,
         schema: describeRoute({ summary, body: body && { type: JSON_BODY, schema: body }, reply }),
         bodyLimit: MAX_BODY_BYTES,
-        handler: (request) => run(vouchers, request.params, request.body),
+        async handler({ params, query, body }, response) {
+          const call = { ...params, query, body: body as never };
+          const { changed, ...result }: { changed?: boolean } = await run(vouchers, call);
+          if (changed !== undefined) response.header(CHANGED_HEADER, `${changed}`);
+          return result;
+        },
       });
     }
   };

@@ -1,20 +1,20 @@
 // Chooses the ledger, and sees to it that no paid voucher is left in one that no server reads.
 
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
 import type { RedisConnection } from '../../../common/src/node/redis.ts';
 import type { SeedKeys } from '../keys/seed.ts';
 import { ORDER_PREFIX } from '../vouchers/record.ts';
 import { readMarker, writeMarker } from './marker.ts';
+import { memoryLedger } from './memory.ts';
 import { redisLedger } from './redis.ts';
-import type { SqliteLedger } from './sqlite.ts';
-import type { Ledger } from './store.ts';
-import { IDENTITY_KEY, ledgerIdOf, pinTerms } from './terms.ts';
+import { DiskError, sqliteLedger } from './sqlite.ts';
+import { type Ledger, pagesOf } from './store.ts';
+import { ledgerIdOf, pinTerms, TERMS_KEY } from './terms.ts';
 
 const SQLITE_FILE = 'ledger.sqlite';
-const COPIES_AT_ONCE = 200;
 
 export interface LedgerOptions {
   readonly keys: SeedKeys;
@@ -25,26 +25,53 @@ export interface LedgerOptions {
   readonly role: 'server' | 'billing';
 }
 
-export async function openLedger(options: LedgerOptions): Promise<Ledger & { close?(): void }> {
-  const { keys, dir, redis, logger, role } = options;
+export async function openLedger(options: LedgerOptions): Promise<Ledger> {
+  const { dir, redis, logger, role } = options;
   if (dir && role === 'billing') await requireInUse(dir, options);
-  const ledger: Ledger & { close?(): void } = redis
-    ? redisLedger(redis, keys.serviceId)
-    : await openSqlite(dir, logger);
+  try {
+    return await openChecked(options);
+  } catch (error) {
+    if (!(error instanceof DiskError) || redis || role === 'billing') throw error;
+    logger.error(`${error.message} Logins go on; vouchers wait until it has room.`);
+    return openedOnUse(() => openChecked(options), logger);
+  }
+}
+
+async function openChecked(options: LedgerOptions): Promise<Ledger> {
+  const { keys, dir, role } = options;
+  const ledger = await openStore(options);
   try {
     const ledgerId = await pinTerms(ledger, keys);
     if (dir && role === 'server') await putInUse(dir, ledger, ledgerId, options);
     return ledger;
   } catch (error) {
-    ledger.close?.();
+    await ledger.close?.();
     throw error;
   }
 }
 
-async function openSqlite(dir: string | undefined, logger: Logger): Promise<SqliteLedger> {
-  if (dir) await mkdir(dir, { recursive: true, mode: 0o700 });
-  const { sqliteLedger } = await import('./sqlite.ts');
-  return sqliteLedger(dir && join(dir, SQLITE_FILE), logger);
+async function openStore({ keys, dir, redis, logger }: LedgerOptions): Promise<Ledger> {
+  if (redis) return redisLedger(redis, keys.serviceId);
+  return dir ? sqliteLedger(join(dir, SQLITE_FILE), logger) : memoryLedger();
+}
+
+/** Tries `open` again whenever it is used, until that succeeds. */
+function openedOnUse(open: () => Promise<Ledger>, logger: Logger): Ledger {
+  let opening: Promise<Ledger> | undefined;
+  const ledger = (): Promise<Ledger> => {
+    opening ??= open().catch((error: Error) => {
+      opening = undefined;
+      logger.error(error.message);
+      throw new AnonPassError('store_unavailable');
+    });
+    return opening;
+  };
+  return {
+    read: async (...query) => (await ledger()).read(...query),
+    swap: async (...query) => (await ledger()).swap(...query),
+    page: async (...query) => (await ledger()).page(...query),
+    close: async () => (await opening?.catch(() => undefined))?.close?.(),
+  };
 }
 
 async function putInUse(dir: string, ledger: Ledger, ledgerId: string, options: LedgerOptions) {
@@ -55,27 +82,30 @@ async function putInUse(dir: string, ledger: Ledger, ledgerId: string, options: 
   }
   if (redis && !before && existsSync(join(dir, SQLITE_FILE))) await adopt(dir, ledger, options);
   // With Redis the folder may well be a read-only mount.
-  await writeMarker(dir, redis && { label: redis.label, ledgerId }).catch(() =>
-    logger.warn(`${dir} is read-only, so anonpass voucher cannot check which ledger is in use.`),
+  await writeMarker(dir, redis && { label: redis.label, ledgerId }).catch(({ code }) =>
+    logger.warn(
+      `${dir} is read-only or its disk is full (${code}), so anonpass voucher cannot check ` +
+        'which ledger is in use.',
+    ),
   );
 }
 
 /** Copies the folder's vouchers into Redis. It replaces nothing there, so it is safe to repeat. */
 async function adopt(dir: string, target: Ledger, { keys, logger }: LedgerOptions): Promise<void> {
-  const source = await openSqlite(dir, logger);
+  const source = await sqliteLedger(join(dir, SQLITE_FILE), logger);
   try {
     await pinTerms(source, keys);
-    const entries = source.entries().filter(([key]) => key !== IDENTITY_KEY);
     let vouchers = 0;
-    for (let start = 0; start < entries.length; start += COPIES_AT_ONCE) {
-      const copies = entries.slice(start, start + COPIES_AT_ONCE).map(async ([key, value]) => {
+    for await (const entries of pagesOf(source, '')) {
+      const copies = entries.map(async ([key, value]) => {
+        if (key === TERMS_KEY) return;
         if ((await target.swap(key, undefined, value)) && key.startsWith(ORDER_PREFIX)) vouchers++;
       });
       await Promise.all(copies);
     }
     logger.info(`Vouchers copied from ${join(dir, SQLITE_FILE)} to Redis: ${vouchers}.`);
   } finally {
-    source.close();
+    await source.close();
   }
 }
 

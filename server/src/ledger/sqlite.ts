@@ -1,71 +1,126 @@
-import { closeSync, openSync } from 'node:fs';
-import Database from 'better-sqlite3';
+// A ledger in a SQLite file, which several processes may share. Queries go to its thread in batches.
+
+import { once } from 'node:events';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Worker } from 'node:worker_threads';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
-import type { Ledger } from './store.ts';
+import type { Entry, Ledger } from './store.ts';
 
-const SCHEMA_VERSION = 1;
-const BUSY_TIMEOUT_MS = 1500;
+/** Bounds how long the file stays locked, and how many callers wake in one turn. */
+const BATCH_SIZE = 200;
+const DISK_FAULT = /^(?:SQLITE_FULL|SQLITE_IOERR|ENOSPC|EDQUOT)/;
+const LAST_CHARACTER = '\u{10ffff}';
 
-export interface SqliteLedger extends Ledger {
-  /** Every key and value. */
-  entries(): [string, string][];
-  close(): void;
+export type Query =
+  | { kind: 'read'; key: string }
+  | { kind: 'swap'; key: string; expected: string | undefined; next: string }
+  | { kind: 'range'; after: string; before: string; limit: number };
+
+type Fault = { message: string; code?: string };
+export type Reply = { results: unknown[] } | { fault: Fault };
+
+interface Waiting {
+  readonly query: Query;
+  resolve(result: unknown): void;
+  reject(error: Error): void;
 }
 
-function openDatabase(file: string | undefined): Database.Database {
-  // SQLite gives its journal the permissions of the file.
-  if (file) closeSync(openSync(file, 'a', 0o600));
-  const database = new Database(file ?? ':memory:');
+/** The file may be sound: it can be tried again once the disk has room. */
+export class DiskError extends Error {}
+
+function explain(file: string, { message, code = '' }: Fault): Error {
+  const text = `The ledger ${file} cannot be used: ${message}.`;
+  return DISK_FAULT.test(code)
+    ? new DiskError(`${text} Its disk is full or failing.`)
+    : new Error(text);
+}
+
+/**
+ * SQLite gives its journal the permissions of the file. One that exists must not be opened here:
+ * closing any descriptor of a file drops every lock that this process holds on it.
+ */
+function createPrivately(file: string): void {
   try {
-    const version = database.pragma('user_version', { simple: true }) as number;
-    if (version > SCHEMA_VERSION) throw new Error('it was written by a newer Anon-Pass');
-    database.pragma('journal_mode = WAL');
-    database.pragma('synchronous = FULL');
-    if (version === 0) {
-      database.exec(`BEGIN IMMEDIATE;
-        CREATE TABLE IF NOT EXISTS ledger (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
-        PRAGMA user_version = ${SCHEMA_VERSION};
-        COMMIT`);
-    }
-    database.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
-    return database;
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    closeSync(openSync(file, 'wx', 0o600));
   } catch (error) {
-    database.close();
-    throw new Error(`The ledger ${file} cannot be used: ${(error as Error).message}.`);
+    if ((error as Fault).code !== 'EEXIST') throw explain(file, error as Fault);
   }
 }
 
-/** Several processes may share the file. Without one, the ledger lives in memory. */
-export function sqliteLedger(file: string | undefined, logger: Logger): SqliteLedger {
-  const database = openDatabase(file);
-  const select = database
-    .prepare<[string], string>('SELECT value FROM ledger WHERE key = ?')
-    .pluck();
-  const selectAll = database
-    .prepare<[string], string>("SELECT value FROM ledger WHERE key GLOB ? || '*'")
-    .pluck();
-  const insert = database.prepare('INSERT OR IGNORE INTO ledger VALUES (?, ?)');
-  const replace = database.prepare('UPDATE ledger SET value = ? WHERE key = ? AND value = ?');
-  const guarded = async <Result>(query: () => Result): Promise<Result> => {
-    try {
-      return query();
-    } catch (error) {
-      logger.error(`The ledger is failing: ${(error as Error).message}`);
-      throw new AnonPassError('store_unavailable');
-    }
-  };
+export async function sqliteLedger(file: string, logger: Logger): Promise<Required<Ledger>> {
+  createPrivately(file);
+  // The host's own flags, such as --input-type, need not suit a thread.
+  const options = { workerData: file, execArgv: [] };
+  const worker = new Worker(new URL('./sqlite-worker.mjs', import.meta.url), options);
+  const exited = new Promise<Reply>((resolve) =>
+    worker.once('exit', () => resolve({ fault: { message: 'it is closed' } })),
+  );
+  const [opened] = (await once(worker, 'message')) as [Reply];
+  if ('fault' in opened) throw explain(file, opened.fault);
+
+  const queue: Waiting[] = [];
+  let draining: Promise<void> | undefined;
+  let closed = false;
+  let onReply = (_: Reply): void => {};
+  worker.on('message', (reply) => onReply(reply));
+  worker.on('error', (fault) => logger.error(explain(file, fault).message));
+  void exited.then((reply) => {
+    closed = true;
+    onReply(reply);
+  });
+  worker.unref();
+
+  const exchange = (queries: Query[]): Promise<Reply> =>
+    closed
+      ? exited
+      : new Promise((resolve) => {
+          onReply = resolve;
+          worker.postMessage(queries);
+        });
+
+  async function drain(): Promise<void> {
+    worker.ref();
+    do {
+      // A port delivers up to a thousand prompt replies in one turn, so waiting for one is not enough.
+      await nextTurn();
+      const batch = queue.splice(0, BATCH_SIZE);
+      const reply = await exchange(batch.map(({ query }) => query));
+      if ('fault' in reply) logger.error(explain(file, reply.fault).message);
+      for (const [i, { resolve, reject }] of batch.entries()) {
+        if ('fault' in reply) reject(new AnonPassError('store_unavailable'));
+        else resolve(reply.results[i]);
+      }
+    } while (queue.length > 0);
+    draining = undefined;
+    if (!closed) worker.unref();
+  }
+
+  const ask = <Result>(query: Query): Promise<Result> =>
+    new Promise((resolve, reject) => {
+      queue.push({ query, resolve, reject });
+      draining ??= drain();
+    });
+
   return {
-    read: (key) => guarded(() => select.get(key)),
-    swap: (key, expected, next) =>
-      guarded(() => {
-        const result =
-          expected === undefined ? insert.run(key, next) : replace.run(next, key, expected);
-        return result.changes === 1;
-      }),
-    list: (prefix) => guarded(() => selectAll.all(prefix)),
-    entries: () =>
-      database.prepare<[], [string, string]>('SELECT key, value FROM ledger').raw().all(),
-    close: () => void database.close(),
+    read: (key) => ask({ kind: 'read', key }),
+    swap: (key, expected, next) => ask({ kind: 'swap', key, expected, next }),
+    async page(prefix, limit, after = '') {
+      const range = { after: prefix + after, before: prefix + LAST_CHARACTER, limit: limit + 1 };
+      const found = await ask<Entry[]>({ kind: 'range', ...range });
+      const entries = found.slice(0, limit);
+      const last = found.length > limit ? entries.at(-1) : undefined;
+      return { entries, next: last?.[0].slice(prefix.length) };
+    },
+    async close() {
+      await draining;
+      closed = true;
+      worker.ref();
+      worker.postMessage('close');
+      await exited;
+    },
   };
 }

@@ -3,12 +3,12 @@
 
 import { randomUUID } from 'node:crypto';
 import type { SeedKeys } from '../keys/seed.ts';
-import { ORDER_PREFIX } from '../vouchers/record.ts';
+import { recordsIn } from '../vouchers/record.ts';
 import { type Ledger, lookUp, update } from './store.ts';
 
-export const IDENTITY_KEY = 'service';
+export const TERMS_KEY = 'service';
 
-interface Identity {
+interface PinnedTerms {
   readonly version: number;
   readonly ledgerId: string;
   readonly serviceId: string;
@@ -19,37 +19,47 @@ interface Identity {
 
 /** Throws if the terms have changed. Gives the ledger's id. */
 export async function pinTerms(ledger: Ledger, keys: SeedKeys): Promise<string> {
-  const identity = await update<Identity>(ledger, IDENTITY_KEY, (known) =>
+  const { value } = await update<PinnedTerms>(ledger, TERMS_KEY, (known) =>
     pin(ledger, keys, known),
   );
-  return identity.ledgerId;
+  return value.ledgerId;
 }
 
 export async function ledgerIdOf(ledger: Ledger): Promise<string | undefined> {
-  return (await lookUp<Identity>(ledger, IDENTITY_KEY))?.ledgerId;
+  return (await lookUp<PinnedTerms>(ledger, TERMS_KEY))?.ledgerId;
+}
+
+/** Without `planId`, whether any plan was. */
+async function wasSold(ledger: Ledger, planId?: string): Promise<boolean> {
+  for await (const records of recordsIn(ledger)) {
+    const plans = records.flatMap(({ plan, seats }) => [
+      plan,
+      ...seats.flatMap(({ formerPlans = {} }) => Object.keys(formerPlans)),
+    ]);
+    if (plans.some((plan) => plan === (planId ?? plan))) return true;
+  }
+  return false;
 }
 
 /** Terms may change freely until a voucher has been minted on them. */
-async function pin(ledger: Ledger, keys: SeedKeys, known?: Identity): Promise<Identity> {
+async function pin(ledger: Ledger, keys: SeedKeys, known?: PinnedTerms): Promise<PinnedTerms> {
   const { serviceId, config } = keys;
   const calendar = `epochSeconds ${config.epochSeconds} and periodSeconds ${config.periodSeconds}`;
-  const identity = known ?? { version: 1, ledgerId: randomUUID(), serviceId, calendar, plans: {} };
-  const soldPlans = async (): Promise<string[]> =>
-    (await ledger.list(ORDER_PREFIX)).map((text) => JSON.parse(text).plan);
-  if (identity.version !== 1) throw new Error('The ledger was written by a newer Anon-Pass.');
-  if (identity.serviceId !== serviceId) {
+  const pinned = known ?? { version: 1, ledgerId: randomUUID(), serviceId, calendar, plans: {} };
+  if (pinned.version !== 1) throw new Error('The ledger was written by a newer Anon-Pass.');
+  if (pinned.serviceId !== serviceId) {
     throw new Error('The ledger belongs to a service with another seed. Restore that seed.');
   }
-  if (identity.calendar !== calendar && (await soldPlans()).length > 0) {
+  if (pinned.calendar !== calendar && (await wasSold(ledger))) {
     throw new Error(
-      `Vouchers were minted with ${identity.calendar}. Put those back, as a change would void ` +
+      `Vouchers were minted with ${pinned.calendar}. Put those back, as a change would void ` +
         'every pass, or start a new service with anonpass init.',
     );
   }
-  const plans = new Map(Object.entries(identity.plans));
+  const plans = new Map(Object.entries(pinned.plans));
   for (const { id, suite, attributes } of config.plans) {
     const terms = JSON.stringify({ suite, attributes });
-    if ((plans.get(id) ?? terms) !== terms && (await soldPlans()).includes(id)) {
+    if ((plans.get(id) ?? terms) !== terms && (await wasSold(ledger, id))) {
       throw new Error(
         `Vouchers of the plan "${id}" were minted with ${plans.get(id)}. Put that back, as a ` +
           'change would void its passes, and add a plan under a new id.',
@@ -57,5 +67,5 @@ async function pin(ledger: Ledger, keys: SeedKeys, known?: Identity): Promise<Id
     }
     plans.set(id, terms);
   }
-  return { ...identity, calendar, plans: Object.fromEntries(plans) };
+  return { ...pinned, calendar, plans: Object.fromEntries(plans) };
 }

@@ -7,6 +7,8 @@ import { settings } from '../config.ts';
 
 export const MAX_SEATS = 100;
 export const MAX_DAYS = 36_500;
+export const MAX_PAGE = 1000;
+export const DAY_MS = 86_400_000;
 
 export interface Order {
   /** The publisher's own id for the purchase. Default: a random one. */
@@ -24,21 +26,43 @@ export interface Order {
   readonly attributes?: Readonly<Record<string, string>>;
 }
 
+const Status = v.picklist(['active', 'expired', 'cancelled']);
+
 export const Voucher = v.object({
   orderId: v.string(),
   plan: v.string(),
-  status: v.picklist(['active', 'expired', 'cancelled']),
+  status: Status,
   createdAt: v.number(),
   startsAt: v.number(),
   endsAt: v.number(),
   seats: v.number(),
   attributes: v.record(v.string(), v.string()),
-  devices: v.array(v.object({ id: v.string(), periods: v.array(v.number()) })),
+  devices: v.array(
+    v.object({
+      id: v.string(),
+      periods: v.array(v.number()),
+      /** The order has fewer seats than devices, and this one gets no more passes. */
+      waiting: v.optional(v.literal(true)),
+    }),
+  ),
+  /** Until then, passes of a replaced device or a former plan work beside the new ones. */
+  overlapUntil: v.optional(v.number()),
 });
 export type Voucher = v.InferOutput<typeof Voucher>;
 
 export const MintedVoucher = v.object({ ...Voucher.entries, code: v.string(), link: v.string() });
 export type MintedVoucher = v.InferOutput<typeof MintedVoucher>;
+
+/** `changed` is false when the call had no effect. */
+export type Amended<Result = Voucher> = Result & { readonly changed: boolean };
+
+/** `next` is the `after` of the following page, and is absent on the last. */
+export const OrderPage = v.object({ orders: v.array(Voucher), next: v.optional(v.string()) });
+export type OrderPage = v.InferOutput<typeof OrderPage>;
+
+const Tally = v.object({ active: v.number(), expired: v.number(), cancelled: v.number() });
+export const OrderCount = v.object({ total: v.number(), plans: v.record(v.string(), Tally) });
+export type OrderCount = v.InferOutput<typeof OrderCount>;
 
 export const Reference = v.pipe(
   v.string(),
@@ -64,7 +88,50 @@ export const OrderTerms = settings({
 });
 export const NewEnd = settings({ endsAt: Time });
 export const Replacement = settings({ requestId: Reference });
+export const Extension = settings({
+  endsAt: v.optional(Time),
+  /** Added to the end, or to the present if that is later. */
+  days: v.optional(between(1, MAX_DAYS)),
+  /** The days are added once for each. Default: a random one. */
+  requestId: v.optional(Reference),
+});
+export type Extension = v.InferInput<typeof Extension>;
+
+/** When the billing event happened. One that is older than another already applied has no effect. */
+export const Dated = settings({ asOf: v.optional(Time) });
+export type Dated = v.InferInput<typeof Dated>;
+
+export const OrderChange = settings({
+  plan: v.optional(v.string()),
+  seats: v.optional(between(1, MAX_SEATS)),
+  attributes: v.optional(v.record(v.string(), v.string())),
+  /** With false, the plan starts only after the passes in hand. Default: true. */
+  overlap: v.optional(v.boolean()),
+  ...Dated.entries,
+});
+export type OrderChange = v.InferInput<typeof OrderChange>;
+
+export const DeviceReplacement = settings({
+  /** Needed when the order serves several devices. */
+  deviceId: v.optional(v.string()),
+  /** It acts once for each. Default: a random one. */
+  requestId: v.optional(Reference),
+});
+export type DeviceReplacement = v.InferInput<typeof DeviceReplacement>;
+
+export const PageQuery = settings({
+  limit: v.optional(between(1, MAX_PAGE), 100),
+  after: v.optional(v.string()),
+  plan: v.optional(v.string()),
+  status: v.optional(Status),
+});
+export type PageQuery = v.InferInput<typeof PageQuery>;
+
 export const OrderId = v.object({ orderId: Reference });
+
+export function invalid(detail: string): never {
+  throw new AnonPassError('order_invalid', detail);
+}
 
 export function checked<Schema extends v.GenericSchema>(
   schema: Schema,
@@ -72,6 +139,6 @@ export function checked<Schema extends v.GenericSchema>(
 ): v.InferOutput<Schema> {
   // To valibot an empty array is an object with nothing set.
   const result = v.safeParse(schema, Array.isArray(input) ? null : input);
-  if (!result.success) throw new AnonPassError('order_invalid', describeIssue(result.issues));
+  if (!result.success) invalid(describeIssue(result.issues));
   return result.output;
 }

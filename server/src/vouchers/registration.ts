@@ -25,9 +25,11 @@ import {
   type DeviceHint,
   deviceKey,
   digest,
+  formerPlanPeriods,
   orderKey,
   requireActive,
   type Seat,
+  servedSeats,
   statusOf,
   type VoucherRecord,
 } from './record.ts';
@@ -140,8 +142,10 @@ export class Registration {
     const seated = (await Promise.all(orderIds.toReversed().map(read)))
       .filter((voucher) => voucher !== undefined)
       .filter(({ seats }) => seats.some((taken) => taken.device === device));
-    const vouchers = seated.filter((voucher) => statusOf(voucher, time) === 'active');
-    requireActive(vouchers[0] ?? seated[0] ?? unknownVoucher(), time);
+    const active = seated.filter((voucher) => statusOf(voucher, time) === 'active');
+    requireActive(active[0] ?? seated[0] ?? unknownVoucher(), time);
+    const vouchers = active.filter((one) => servedSeats(one).some((at) => at.device === device));
+    if (vouchers.length === 0) noSeatsLeft();
     return { device, vouchers };
   }
 
@@ -156,6 +160,10 @@ export class Registration {
 
 function unknownVoucher(): never {
   throw new AnonPassError('voucher_unknown');
+}
+
+function noSeatsLeft(): never {
+  throw new AnonPassError('no_seats_left');
 }
 
 function notCovered(): never {
@@ -173,29 +181,32 @@ function readWanted(request: Uint8Array, keys: KeySet<Issuer>): WantedPass {
 function takeSeat(voucher: VoucherRecord, { device, codeVersion }: Applicant): Seat {
   const { seats } = voucher;
   const own = seats.find((seat) => seat.device === device);
-  if (own) return own;
+  const served = servedSeats(voucher);
+  if (own) return served.includes(own) ? own : noSeatsLeft();
   if (codeVersion !== voucher.replacements.length) unknownVoucher();
   if (seats.length < voucher.maxSeats) seats.push({ device: null, usedThrough: -1, issued: {} });
   const [free] = seats
     .filter((seat) => seat.device === null)
     .sort((a, b) => a.usedThrough - b.usedThrough);
-  if (!free) throw new AnonPassError('no_seats_left');
+  if (!free || served.length === voucher.maxSeats) noSeatsLeft();
   free.device = device;
   return free;
 }
 
 /** `skew` honours what a replica with another clock has just offered. */
 function openPeriods(
-  { startsAt, endsAt }: VoucherRecord,
-  { usedThrough }: Seat,
+  { startsAt, endsAt, planWaits }: VoucherRecord,
+  seat: Seat,
   calendar: Calendar,
   time: number,
   skew: number,
 ): number[] {
-  const first = Math.max(periodAt(calendar, Math.max(time - skew, startsAt)), usedThrough + 1);
+  const first = Math.max(periodAt(calendar, Math.max(time - skew, startsAt)), seat.usedThrough + 1);
   const horizon = periodAt(calendar, time + skew) + PERIODS_AHEAD;
   const last = Math.min(horizon, periodAt(calendar, endsAt - 1));
-  return Array.from({ length: Math.max(0, last - first + 1) }, (_, i) => first + i);
+  const periods = Array.from({ length: Math.max(0, last - first + 1) }, (_, i) => first + i);
+  const taken = planWaits ? formerPlanPeriods(seat) : [];
+  return periods.filter((period) => !taken.includes(period));
 }
 
 function recordPasses(seat: Seat, passes: WantedPass[], currentPeriod: number): void {
@@ -204,11 +215,13 @@ function recordPasses(seat: Seat, passes: WantedPass[], currentPeriod: number): 
     seat.issued[key.period] ??= fingerprint;
     if (seat.issued[key.period] !== fingerprint) throw new AnonPassError('pass_already_issued');
   }
-  for (const period of Object.keys(seat.issued).map(Number)) {
-    if (period >= currentPeriod - 1) continue;
-    // Forgotten, but closed for good: a replica whose clock is far behind cannot issue it anew.
-    seat.usedThrough = Math.max(seat.usedThrough, period);
-    delete seat.issued[period];
+  for (const issued of [seat.issued, ...Object.values(seat.formerPlans ?? {})]) {
+    for (const period of Object.keys(issued).map(Number)) {
+      if (period >= currentPeriod - 1) continue;
+      // Forgotten, but closed for good: a replica whose clock is far behind cannot issue it anew.
+      seat.usedThrough = Math.max(seat.usedThrough, period);
+      delete issued[period];
+    }
   }
 }
 

@@ -14,7 +14,7 @@ function crashIfDue(writesDone) {
 const statement = Object.getPrototypeOf(new Database(':memory:').prepare('SELECT 1'));
 const { run } = statement;
 statement.run = function (...args) {
-  if (!/^(?:INSERT|UPDATE)/.test(this.source)) return run.apply(this, args);
+  if (this.source !== 'COMMIT') return run.apply(this, args);
   crashIfDue(0);
   const result = run.apply(this, args);
   crashIfDue(1);
