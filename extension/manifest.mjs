@@ -51,7 +51,9 @@ export function manifest(browser, version) {
       'webRequest',
       ...permissions,
     ],
-    optional_host_permissions: ['https://*/*', 'http://*/*'],
+    // Each of these brings a warning, which as a required permission would stop an update.
+    optional_permissions: ['history', 'privacy', 'webNavigation'],
+    optional_host_permissions: ['https://*/*', 'http://*/*', 'wss://*/*', 'ws://*/*'],
     content_security_policy: {
       extension_pages: "script-src 'self' 'wasm-unsafe-eval'; object-src 'none'",
     },

@@ -5,8 +5,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type BrowserContext, test as base, chromium, expect } from '@playwright/test';
+import { domainPatternOf, grantAheadOfTime } from './grants.ts';
 import { CHROMIUM, CHROMIUM_ARGS } from './programs.ts';
-import { BaseSubscriber, patternOf } from './subscriber.ts';
+import { BaseSubscriber } from './subscriber.ts';
 
 export const EXTENSION = fileURLToPath(new URL('../../dist/extension/chromium', import.meta.url));
 
@@ -31,6 +32,7 @@ export class Subscriber extends BaseSubscriber {
   }
 
   static async launch({ profile, extension, args = [] }: LaunchOptions) {
+    await grantAheadOfTime(profile, extension ?? EXTENSION);
     const context = await chromium.launchPersistentContext(profile, {
       executablePath: CHROMIUM,
       // A muted tab never counts as playing sound.
@@ -106,7 +108,9 @@ export class Subscriber extends BaseSubscriber {
   }
 
   private async manageAccess(method: string, origins: string[]) {
-    for (const origin of origins) await this.manage(method, this.extensionId, patternOf(origin));
+    for (const pattern of new Set(origins.map(domainPatternOf))) {
+      await this.manage(method, this.extensionId, pattern);
+    }
   }
 }
 

@@ -140,6 +140,26 @@ export class FirefoxSubscriber extends BaseSubscriber {
   // A preference makes Firefox grant what the extension asks for.
   async allow() {}
 
+  /** Runs a script with the rights of the browser's own interface. */
+  async inBrowser(script, argument?) {
+    const { contexts } = await this.send('browsingContext.getTree', { 'moz:scope': 'chrome' });
+    return new Tab(this.send, contexts[0].context).evaluate(script, argument);
+  }
+
+  /** Does what the switch on the add-on's page does, which reloads the extension. */
+  async allowInPrivateWindows() {
+    await this.inBrowser(async (uuid) => {
+      const { id } = WebExtensionPolicy.getByHostname(uuid);
+      const { ExtensionPermissions } = ChromeUtils.importESModule(
+        'resource://gre/modules/ExtensionPermissions.sys.mjs',
+      );
+      const permissions = ['internal:privateBrowsingAllowed'];
+      await ExtensionPermissions.add(id, { permissions, origins: [] });
+      await (await AddonManager.getAddonByID(id)).reload();
+      await WebExtensionPolicy.getByID(id).readyPromise;
+    }, this.uuid);
+  }
+
   withdraw(origins: string[]) {
     const patterns = origins.map(patternOf);
     return this.inExtension((origins) => chrome.permissions.remove({ origins }), patterns);

@@ -1,0 +1,105 @@
+// Chromium picks a proxy by a request's host alone, so ordinary windows can route only the sites'
+// own domains. Private windows have a setting of their own, which routes everything.
+//
+// It keeps connections and TLS sessions by the proxy's name. Every `*.localhost` is this computer,
+// so each identity reaches the same proxy under a name that is never used again.
+
+import { domainOf } from '../../domains.ts';
+import type { Routing } from '../levers.ts';
+import { confineWebRtc } from '../webrtc.ts';
+
+const PRIVATE = { scope: 'incognito_persistent' } as const;
+
+/** Hosts that only the agent talks to, such as an auth server or a mirror. */
+const agentHosts = new Set<string>();
+/** Hosts that are reached, for the moment, under a name that no identity has. */
+const spareRoutes = new Map<string, string>();
+let routing: Routing = { proxyPort: null, sites: [] };
+let appliedScript: string | undefined;
+
+/** The port through which all of the private windows' traffic goes, if it must. */
+const privatePort = () =>
+  routing.sites.some(({ level }) => level === 'strict') ? routing.proxyPort : null;
+
+function pacScript(port: number): string {
+  const routes = (hostOf: (origin: string) => string) =>
+    routing.sites.flatMap(({ origins, identityId }) =>
+      origins.map((origin) => [hostOf(origin), identityId]),
+    );
+  // The first match wins, so a service's own hosts come before the rest of its domain.
+  const table = [
+    ...spareRoutes,
+    ...routes((origin) => new URL(origin).hostname),
+    ...routes(domainOf),
+    ...[...agentHosts].map((host) => [host, 'agent']),
+  ];
+  // With no DIRECT after the proxy, a request fails when the proxy is down.
+  return `function FindProxyForURL(url, host) {
+    var table = ${JSON.stringify(table)};
+    for (var i = 0; i < table.length; i++) {
+      if (host === table[i][0] || dnsDomainIs(host, '.' + table[i][0])) {
+        return 'SOCKS5 id-' + table[i][1] + '.localhost:${port}';
+      }
+    }
+    return 'DIRECT';
+  }`;
+}
+
+async function routeOrdinaryWindows(): Promise<void> {
+  const data = routing.proxyPort === null ? '' : pacScript(routing.proxyPort);
+  if (data === appliedScript) return;
+  await (data
+    ? chrome.proxy.settings.set({
+        value: { mode: 'pac_script', pacScript: { data, mandatory: true } },
+      })
+    : chrome.proxy.settings.clear({}));
+  appliedScript = data;
+}
+
+async function routePrivateWindows(): Promise<void> {
+  if (!(await chrome.extension.isAllowedIncognitoAccess())) return;
+  const port = privatePort();
+  await confineWebRtc(port === null ? undefined : 'disable_non_proxied_udp', PRIVATE);
+  if (port === null) return chrome.proxy.settings.clear(PRIVATE);
+  // The odd entry takes away the built-in exception for this computer and its local link.
+  const rules: chrome.proxy.ProxyRules = {
+    singleProxy: { scheme: 'socks5', host: '127.0.0.1', port },
+    bypassList: ['<-loopback>'],
+  };
+  await chrome.proxy.settings.set({ ...PRIVATE, value: { mode: 'fixed_servers', rules } });
+}
+
+export async function applyProxy(next: Routing): Promise<void> {
+  routing = next;
+  await Promise.all([routeOrdinaryWindows(), routePrivateWindows()]);
+}
+
+/** A policy or another extension can take the proxy setting away from this one. */
+export async function proxyIsOverruled(): Promise<boolean> {
+  if (routing.proxyPort === null) return false;
+  const alsoPrivate = privatePort() !== null && (await chrome.extension.isAllowedIncognitoAccess());
+  const settings = await Promise.all(
+    [false, alsoPrivate].map((incognito) => chrome.proxy.settings.get({ incognito })),
+  );
+  return settings.some(({ levelOfControl }) => levelOfControl !== 'controlled_by_this_extension');
+}
+
+/** Call it before each of the agent's requests, and only after `applyProxy`. */
+export async function routeThroughProxy(url: string): Promise<void> {
+  agentHosts.add(new URL(url).hostname);
+  await routeOrdinaryWindows();
+  if (await proxyIsOverruled()) throw new Error(chrome.i18n.getMessage('proxyOverruled'));
+}
+
+/** Keeps a request that belongs to no identity off the connections of the last and the next. */
+export async function bySpareRoute(url: string, request: () => Promise<void>): Promise<void> {
+  const { hostname } = new URL(url);
+  spareRoutes.set(hostname, crypto.randomUUID());
+  try {
+    await routeOrdinaryWindows();
+    if (!(await proxyIsOverruled())) await request();
+  } finally {
+    spareRoutes.delete(hostname);
+    await routeOrdinaryWindows();
+  }
+}

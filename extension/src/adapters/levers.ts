@@ -1,0 +1,50 @@
+// What both browsers' wipes and proxies are given, and what they do alike.
+
+import { domainOf } from '../domains.ts';
+
+type Level = 'everyday' | 'strict';
+
+export interface WipeRequest {
+  readonly origins: readonly string[];
+  /** Other origins that the identity's pages were seen to use. */
+  readonly embeds: readonly string[];
+  /** When the identity began, or 0 at the first wipe, which follows a checkout. */
+  readonly since: number;
+  readonly level: Level;
+}
+
+export interface Routing {
+  /** A SOCKS5 proxy on this computer. */
+  readonly proxyPort: number | null;
+  readonly sites: readonly {
+    readonly origins: readonly string[];
+    readonly identityId: string;
+    /** Firefox's cookie stores in which the identity lives. */
+    readonly stores: readonly string[];
+    readonly level: Level;
+  }[];
+}
+
+const MAX_HISTORY_ENTRIES = 100_000;
+
+/** A host on another domain keeps its own data: that is not the site's to lose. */
+export function ownOrigins({ origins, embeds }: WipeRequest): string[] {
+  const domains = origins.map(domainOf);
+  return [...origins, ...embeds.filter((origin) => domains.includes(domainOf(origin)))];
+}
+
+export function hostnamesOf(origins: readonly string[]): string[] {
+  return [...new Set(origins.map((origin) => new URL(origin).hostname))];
+}
+
+/** A page can tell which of its links are drawn as visited. In a private window none are. */
+export async function forgetVisitedLinks(request: WipeRequest): Promise<void> {
+  if (request.level === 'strict') return;
+  if (!(await chrome.permissions.contains({ permissions: ['history'] }))) return;
+  for (const hostname of hostnamesOf(ownOrigins(request))) {
+    const query = { text: hostname, startTime: 0, maxResults: MAX_HISTORY_ENTRIES };
+    const urls = (await chrome.history.search(query)).flatMap(({ url }) => url ?? []);
+    const own = urls.filter((url) => URL.parse(url)?.hostname === hostname);
+    await Promise.all(own.map((url) => chrome.history.deleteUrl({ url })));
+  }
+}

@@ -1,0 +1,73 @@
+// One User-Agent and language for every subscriber, and no client hints. A worker's `navigator` is
+// out of an extension's reach, so only the headers are claimed.
+
+import { domainOf, domainPatterns } from '../domains.ts';
+import { ACCEPT_LANGUAGE, USER_AGENT } from '../uniform-values.ts';
+import { HEADER_PRIORITY, type Rule, replaceRules } from './rules.ts';
+
+const UA_HINTS =
+  'arch bitness form-factors full-version full-version-list mobile model platform platform-version wow64';
+const DEVICE_HINTS = 'device-memory dpr viewport-height viewport-width width';
+const PREFERENCE_HINTS = 'color-scheme reduced-motion reduced-transparency';
+const CLIENT_HINTS = [
+  'sec-ch-ua',
+  ...UA_HINTS.split(' ').map((hint) => `sec-ch-ua-${hint}`),
+  ...DEVICE_HINTS.split(' ').flatMap((hint) => [hint, `sec-ch-${hint}`]),
+  ...PREFERENCE_HINTS.split(' ').map((hint) => `sec-ch-prefers-${hint}`),
+  ...['downlink', 'ect', 'rtt', 'save-data'],
+];
+
+const action: Rule['action'] = {
+  type: 'modifyHeaders',
+  requestHeaders: [
+    { header: 'user-agent', operation: 'set', value: USER_AGENT },
+    { header: 'accept-language', operation: 'set', value: ACCEPT_LANGUAGE },
+    ...CLIENT_HINTS.map((header) => ({ header, operation: 'remove' as const })),
+  ],
+};
+
+const SCRIPT_ID = 'uniform';
+
+let applied: string | undefined;
+
+function conditionsFor(origins: readonly string[]): Rule['condition'][] {
+  const domains = [...new Set(origins.map(domainOf))];
+  // A rule that names no resource type leaves out pages.
+  const resourceTypes = Object.values(chrome.declarativeNetRequest.ResourceType);
+  return [
+    // The agent's requests count from the first registration on, whatever their host.
+    { initiatorDomains: [location.hostname] },
+    ...domains.flatMap((domain) => [
+      { requestDomains: [domain], resourceTypes },
+      { initiatorDomains: [domain] },
+    ]),
+  ];
+}
+
+export async function applyUniformBrowser(
+  enabled: boolean,
+  origins: readonly string[],
+): Promise<void> {
+  const wanted = JSON.stringify(enabled && origins);
+  if (applied === wanted) return;
+  const conditions = enabled ? conditionsFor(origins) : [];
+  const rules = conditions.map((condition) => ({ priority: HEADER_PRIORITY, action, condition }));
+  await replaceRules('dynamic', 'uniform', rules);
+  const ids = [SCRIPT_ID];
+  const registered = await chrome.scripting.getRegisteredContentScripts({ ids });
+  if (registered.length > 0) await chrome.scripting.unregisterContentScripts({ ids });
+  if (enabled && origins.length > 0) {
+    await chrome.scripting.registerContentScripts([
+      {
+        id: SCRIPT_ID,
+        js: ['uniform.js'],
+        matches: domainPatterns(origins, ['https', 'http']),
+        runAt: 'document_start',
+        world: 'MAIN',
+        allFrames: true,
+        matchOriginAsFallback: true,
+      },
+    ]);
+  }
+  applied = wanted;
+}
