@@ -92,7 +92,7 @@ export interface Pass extends Handle {
   readonly attributes: readonly number[];
   /**
    * Work for idle time. `public` does most of the next login or scan, which uses that work up.
-   * `keyed` makes tables, once, that speed up all later ones.
+   * `keyed` has none to do.
    */
   prepare(entropy: Uint8Array): void;
   login(claim: SessionClaim, entropy: Uint8Array): Uint8Array;

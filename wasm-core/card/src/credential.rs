@@ -11,6 +11,7 @@ use crate::wire::{Reader, VERSION, uncompressed};
 /// Reserved up front, as a growing vector would leave copies behind.
 const MAX_SIZE: usize = 133 + 97 * MAX_ATTRIBUTES;
 
+/// A MAC on a holder's attributes, with the multiples of it that Show needs.
 #[derive(ZeroizeOnDrop)]
 pub struct Credential {
     pub(crate) service_id: [u8; 32],
@@ -24,6 +25,7 @@ pub struct Credential {
 }
 
 impl Credential {
+    /// Checks the encoding alone: it is `obtain` that checks the MAC.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         Reader::message(bytes, |reader| {
             let (service_id, key_id) = (reader.array()?, reader.array()?);
@@ -47,6 +49,7 @@ impl Credential {
         })
     }
 
+    /// The bytes are as secret as the credential.
     pub fn encode(&self) -> Zeroizing<Vec<u8>> {
         let mut bytes = Zeroizing::new(Vec::with_capacity(MAX_SIZE));
         bytes.push(VERSION);

@@ -1,8 +1,11 @@
 use core::fmt;
 
+/// Why a call was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Error {
+    /// The caller's mistake, not the sender's.
     InvalidArgument,
+    /// The bytes are not the one encoding of any such message.
     DoesNotDecode,
     /// Which check failed is not told: that would help only a forger.
     DoesNotVerify,

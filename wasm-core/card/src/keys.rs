@@ -17,6 +17,7 @@ pub struct PublicKey {
 }
 
 impl PublicKey {
+    /// Validates a published key and its terms.
     pub fn decode(terms: &[u8], bytes: &[u8]) -> Result<Self> {
         let terms = Terms::decode(terms)?;
         let points = Reader::message(bytes, |reader| {
@@ -32,10 +33,12 @@ impl PublicKey {
         Self { terms, points, encoded, id }
     }
 
+    /// The encoding that `decode` reads.
     pub fn as_bytes(&self) -> &[u8] {
         &self.encoded
     }
 
+    /// A hash of the key and its terms, by which requests name it.
     pub fn id(&self) -> &[u8; 32] {
         &self.id
     }
@@ -60,6 +63,7 @@ impl Issuer {
         Ok(Self { x, public })
     }
 
+    /// What holders check their credentials against.
     pub fn public_key(&self) -> &PublicKey {
         &self.public
     }

@@ -6,6 +6,7 @@
 //! shares. There is no state here, so accepting each nonce only once is the caller's duty.
 
 #![forbid(unsafe_code)]
+#![deny(missing_docs)]
 
 mod credential;
 mod error;

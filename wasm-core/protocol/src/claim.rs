@@ -13,10 +13,13 @@ pub const KINDS: [Kind; 3] = [Kind::Login, Kind::Reup, Kind::Scan];
 /// What a holder wants to claim.
 #[derive(Clone, Copy, Debug)]
 pub struct Intent<'a> {
+    /// A login, re-up or scan.
     pub kind: Kind,
     /// Empty for a scan.
     pub session_id: &'a [u8],
+    /// The epoch of the first token.
     pub first_epoch: u64,
+    /// One token for each epoch from the first on. A re-up counts the one that it holds already.
     pub token_count: u8,
     /// Positions in the schema, strictly increasing.
     pub disclose: &'a [u8],

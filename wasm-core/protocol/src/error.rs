@@ -3,12 +3,15 @@ use std::fmt;
 /// Why a proof failed is never told apart: that would help only a forger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Error {
+    /// The bytes are not the one encoding of any such message.
     DoesNotDecode,
+    /// The message is well formed, but false, or for another key or period.
     DoesNotVerify,
     /// The caller's mistake, not the sender's.
     InvalidArgument,
 }
 
+/// What every call that can fail returns.
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {

@@ -34,8 +34,7 @@ pub trait Group: 'static {
     fn base() -> Self::Point;
     fn is_identity(point: &Self::Point) -> bool;
     fn encode_point(point: &Self::Point) -> Vec<u8>;
-    /// The encodings of twice each point, end to end. On ristretto255 they share one inversion,
-    /// where plain encodings take a square root each, so hot paths halve their scalars for it.
+    /// The encodings of twice each point, end to end. With `halve`, it serves `Deferred` alone.
     fn encode_doubled(halves: &[Self::Point]) -> Vec<u8>;
     /// Refuses non-canonical encodings and points outside the group, but not the identity.
     fn decode_point(bytes: &[u8]) -> Option<Self::Point>;

@@ -69,7 +69,6 @@ impl<S: Scheme> Pass for HeldPass<S> {
     }
 
     fn prepare(&mut self, entropy: &Bytes32) {
-        S::precompute(&self.key.public, &mut self.signature);
         if S::PREPARES && self.prepared.is_none() {
             // There is no claim yet to hedge with, so a count stands in for it.
             let mut draws = self.hedged(entropy, &self.preparations.to_be_bytes());

@@ -3,13 +3,13 @@
 //! Nothing here does I/O, reads a clock or draws randomness: `entropy` is always 32 fresh random
 //! bytes from the caller. Three layers, from the bottom:
 //!
-//! - `group`, `hash`, `wire`: arithmetic, hashing and encodings;
+//! - `group`, `deferred`, `hash`, `wire`: arithmetic, hashing and encodings;
 //! - `keyed`, `public`: one blind signature `Scheme` each;
 //! - `register`, `login`, `reup`: one file per message, generic over the scheme.
 //!
 //! The traits of `roles` are all that the bindings see.
 
-#![deny(unsafe_code)]
+#![deny(missing_docs, unsafe_code)]
 
 mod error;
 #[cfg(feature = "signatures")]
@@ -17,6 +17,7 @@ pub mod signatures;
 mod wire;
 
 mod claim;
+mod deferred;
 mod group;
 mod hash;
 mod holder;

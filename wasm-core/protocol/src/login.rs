@@ -22,7 +22,8 @@ fn challenge<S: Scheme>(
 
 pub fn prove<S: Scheme>(key: &Key<S>, claim: &Claim, first: FirstMove<S>) -> Vec<u8> {
     let FirstMove { shown, mut commitments, witnesses, nonces } = first;
-    let run = token::commit::<S::Group>(claim, &witnesses[0], &nonces[0]);
+    let (d, n_d) = (&witnesses[0], &nonces[0]);
+    let run = token::commit::<S::Group>(claim, d, n_d);
     commitments.extend(run.commitments);
     let c = challenge(key, claim, &run.tokens, &shown, &commitments);
 
@@ -53,7 +54,8 @@ pub fn verify<S: Scheme>(
     let responses = reader.scalars::<S::Group>(S::RESPONSES + hidden)?;
     reader.finish()?;
 
-    let token_halves = token::recompute_halves::<S::Group>(claim, &tokens.points, c, responses[0]);
+    let s_d = responses[0];
+    let token_commitments = token::recompute_commitments(claim, &tokens.points, c, s_d);
     let proof = SignatureProof {
         shown: &shown.points,
         c,
@@ -62,6 +64,6 @@ pub fn verify<S: Scheme>(
     };
     let weights = || weights(key, body, entropy);
     let commitments =
-        S::recompute_commitments(&key.public, verifying, &proof, &token_halves, weights);
+        S::recompute_commitments(&key.public, verifying, &proof, token_commitments, weights);
     DoesNotVerify.unless(challenge(key, claim, tokens.bytes, shown.bytes, &commitments) == c)
 }

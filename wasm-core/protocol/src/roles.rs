@@ -9,9 +9,11 @@ use crate::scheme::Scheme;
 use crate::wire::Reader;
 use crate::{Bytes32, Error, Intent, Result, Terms};
 
+/// A blind signature scheme with its group, from which each party is made.
 pub trait Suite: Sync {
     /// Hashes only; `issuer_key` validates.
     fn key_id(&self, terms: &Terms, public_key: &[u8]) -> Bytes32;
+    /// Validates a published key. An agent must see to it that everyone is given the same one.
     fn issuer_key(&self, terms: Terms, public_key: &[u8]) -> Result<Box<dyn IssuerKey>>;
     /// The same seed and terms always give the same key.
     fn issuer(&self, terms: Terms, key_seed: &Bytes32) -> Result<Box<dyn Issuer>>;
@@ -19,14 +21,20 @@ pub trait Suite: Sync {
     fn verifier(&self, terms: Terms, public_key: &[u8]) -> Result<Arc<dyn Verifier>>;
 }
 
+/// Checks proofs under one key. It keeps no state: refusing a token that another session holds, and
+/// epochs far from the clock, is up to the caller.
 pub trait Verifier: Send + Sync {
+    /// The id that every message under this key carries.
     fn key_id(&self) -> &Bytes32;
+    /// The key, encoded as the directory publishes it.
     fn public_key(&self) -> &[u8];
     /// Checks logins, re-ups and scans, each as the kind that its header names.
     fn verify(&self, messages: &[&[u8]], entropy: &Bytes32) -> Vec<Result<()>>;
 }
 
+/// Holds a secret key. Each pass that it signs is one more session at a time, for the whole period.
 pub trait Issuer: Send + Sync {
+    /// The verifier of what it signs.
     fn verifier(&self) -> Arc<dyn Verifier>;
     /// Checks a pass request and signs it. `attributes` are positions in the published lists.
     fn issue(&self, request: &[u8], attributes: &[u8], entropy: &Bytes32) -> Result<Vec<u8>>;
@@ -34,15 +42,20 @@ pub trait Issuer: Send + Sync {
 
 /// An issuer's validated public key, as an agent holds it.
 pub trait IssuerKey: Send + Sync {
+    /// The id that every message under this key carries.
     fn id(&self) -> &Bytes32;
+    /// Commits to the secrets that the seed gives under this key, and proves that it knows them.
     fn request_pass(&self, wallet_seed: &Bytes32, entropy: &Bytes32) -> Vec<u8>;
+    /// Makes every check on the issuer's response to that request.
     fn open_pass(&self, wallet_seed: &Bytes32, response: &[u8]) -> Result<Box<dyn Pass>>;
 }
 
+/// A checked pass. Two messages that show a token of the same epoch can be linked.
 pub trait Pass: Send {
+    /// For each attribute, the position of its value in the published list.
     fn attributes(&self) -> &[u8];
     /// Work for idle time. `public` does most of the next login or scan, which uses that work up.
-    /// `keyed` makes tables, once, that speed up all later ones.
+    /// `keyed` has none to do.
     fn prepare(&mut self, entropy: &Bytes32);
     /// Makes a login, re-up or scan.
     fn present(&mut self, intent: &Intent, entropy: &Bytes32) -> Result<Vec<u8>>;

@@ -4,6 +4,7 @@
 use zeroize::Zeroizing;
 
 use crate::claim::Disclosure;
+use crate::deferred::Deferred;
 use crate::group::Group;
 use crate::hash::Draws;
 use crate::key::Key;
@@ -78,9 +79,6 @@ pub trait Scheme: Sized + Sync + 'static {
     /// Makes every check on what `sign` returned.
     fn open(key: &Key<Self>, opening: &Opening<Self>, signed: Reader) -> Result<Self::Signature>;
 
-    /// Work for idle time that makes every later first move quicker.
-    fn precompute(_key: &Self::PublicKey, _signature: &mut Self::Signature) {}
-
     fn first_move(
         key: &Self::PublicKey,
         signature: &Self::Signature,
@@ -88,13 +86,13 @@ pub trait Scheme: Sized + Sync + 'static {
         disclosed: &[Disclosure],
         draws: &mut Draws,
     ) -> FirstMove<Self>;
-    /// The commitments that a valid proof's first move had, followed by the encodings of twice
-    /// each of `token_halves`, which can share work with them. `weights` is called only if needed.
+    /// The commitments that a valid proof's first move had, followed by the encodings of
+    /// `token_commitments`, which can share work with them. `weights` is called only if needed.
     fn recompute_commitments(
         key: &Self::PublicKey,
         verifying: &Self::VerifyingKey,
         proof: &SignatureProof<Self>,
-        token_halves: &[Point<Self>],
+        token_commitments: Vec<Deferred<Self::Group>>,
         weights: impl FnOnce() -> Draws,
     ) -> Vec<u8>;
 }

@@ -9,13 +9,16 @@ use crate::{Bytes32, Result};
 const TICKET_LABEL: &[u8] = b"anonpass/1/ticket";
 const DIRECTORY_LABEL: &[u8] = b"anonpass/1/directory";
 
+/// A secret key, for tickets or for directories.
 pub struct Signer(SigningKey);
 
 impl Signer {
+    /// The same seed always gives the same key.
     pub fn new(seed: &Bytes32) -> Self {
         Self(SigningKey::from_bytes(seed))
     }
 
+    /// What a verifier must know to trust its signatures.
     pub fn public_key(&self) -> &Bytes32 {
         AsRef::<VerifyingKey>::as_ref(&self.0).as_bytes()
     }
@@ -29,6 +32,7 @@ impl Signer {
         Ok([body, &self.0.sign(&signed).to_bytes()].concat())
     }
 
+    /// Signs the bytes as they are, without reading them.
     pub fn sign_directory(&self, document: &[u8]) -> [u8; 64] {
         self.0.sign(&[DIRECTORY_LABEL, document].concat()).to_bytes()
     }
@@ -64,6 +68,7 @@ pub fn verify_ticket(service_id: &Bytes32, ticket: &[u8]) -> Result<()> {
     DoesNotVerify.unless(verifies(key, &[TICKET_LABEL, service_id, body].concat(), signature))
 }
 
+/// Whether `root_key` signed this document. The caller must have its own reason to trust that key.
 pub fn verify_directory(root_key: &[u8], document: &[u8], signature: &[u8]) -> bool {
     let (Ok(key), Ok(signature)) = (root_key.try_into(), signature.try_into()) else {
         return false;

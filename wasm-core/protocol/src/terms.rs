@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use crate::wire::{MAX_ATTRIBUTES, MAX_NAME_BYTES, MAX_VALUE_BYTES, Reader};
 use crate::{Bytes32, Error, Result, bytes32};
 
+/// The service, period, plan and attributes of one key.
 #[derive(Clone)]
 pub struct Terms {
     pub(crate) service_id: Bytes32,
@@ -16,6 +17,7 @@ pub struct Terms {
 }
 
 impl Terms {
+    /// Validates terms that are encoded as `docs/protocol.md` says.
     pub fn new(service_id: &[u8], encoded: &[u8]) -> Result<Self> {
         Self::read(*bytes32(service_id)?, encoded).map_err(|_| Error::InvalidArgument)
     }

@@ -3,6 +3,7 @@
 use zeroize::Zeroizing;
 
 use crate::claim::Claim;
+use crate::deferred::Deferred;
 use crate::group::Group;
 
 /// A claim's tokens and their commitments `R = n_d·T`, encoded end to end.
@@ -12,13 +13,12 @@ pub struct Tokens {
 }
 
 pub fn commit<G: Group>(claim: &Claim, d: &G::Scalar, n_d: &G::Scalar) -> Tokens {
-    let logs = claim.epochs().map(|epoch| G::halve(G::invert(&(*d + epoch.into()))));
+    let logs = claim.epochs().map(|epoch| G::invert(&(*d + epoch.into())));
     let logs = Zeroizing::new(logs.collect::<Vec<_>>());
     // The holder knows each token's logarithm, so both points come from the table for G.
-    let halves: Vec<_> = (logs.iter().map(G::mul_base))
-        .chain(logs.iter().map(|log| G::mul_base(&(*n_d * *log))))
-        .collect();
-    let mut tokens = G::encode_doubled(&halves);
+    let tokens = logs.iter().map(Deferred::<G>::mul_base);
+    let commitments = logs.iter().map(|log| Deferred::mul_base(&(*n_d * *log)));
+    let mut tokens = Deferred::encode_all(tokens.chain(commitments));
     let commitments = tokens.split_off(claim.token_count * G::POINT_BYTES);
     Tokens { tokens, commitments }
 }
@@ -28,15 +28,16 @@ pub fn factor<G: Group>(s_d: G::Scalar, c: G::Scalar, epoch: u64) -> G::Scalar {
     s_d + c * epoch.into()
 }
 
-/// Half of each `R` that a valid proof committed to.
-pub fn recompute_halves<G: Group>(
+/// Each `R` that a valid proof committed to.
+pub fn recompute_commitments<G: Group>(
     claim: &Claim,
     tokens: &[G::Point],
     c: G::Scalar,
     s_d: G::Scalar,
-) -> Vec<G::Point> {
-    let (c, s_d) = (G::halve(c), G::halve(s_d));
+) -> Vec<Deferred<G>> {
     (claim.epochs().zip(tokens))
-        .map(|(epoch, token)| G::vartime_sum_with_base(factor::<G>(s_d, c, epoch), token, -c))
+        .map(|(epoch, token)| {
+            Deferred::vartime_sum_with_base(factor::<G>(s_d, c, epoch), token, -c)
+        })
         .collect()
 }

@@ -14,11 +14,17 @@ pub const MAX_EPOCH: u64 = (1 << 53) - 1;
 /// The second byte of every message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// A commitment to a pass's secrets.
     PassRequest = 1,
+    /// The issuer's blind signature on it.
     PassResponse = 2,
+    /// Tokens for a session, with a proof of holding a pass.
     Login = 3,
+    /// Further tokens, with a proof that they come from the same secret as the first.
     Reup = 4,
+    /// A login with no session, for a transit gate.
     Scan = 5,
+    /// The auth server's signed word that a session holds some epochs.
     Ticket = 6,
 }
 

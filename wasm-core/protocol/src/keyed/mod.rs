@@ -1,12 +1,13 @@
 //! Suite `keyed`: the BBS MAC on ristretto255. A pass is `A = (x + e)⁻¹·C`, for
 //! `C = Q + d·H_d + r·H_r + Σ m_i·H_i`. The verifier uses `x` where BBS has a pairing.
 //!
-//! Points keep the capital letters of `docs/protocol.md`.
+//! Points keep the capital letters of `docs/protocol.md`. For each witness `w` of a proof, `n_w` is
+//! its nonce and `s_w = n_w + c·w` its response. The prover commits to a relation's right side with
+//! nonces for witnesses. The verifier puts in responses, and takes away `c` times the left side.
 
 #![allow(non_snake_case)]
 
 pub mod ristretto;
-mod tables;
 
 use curve25519_dalek::ristretto::VartimeRistrettoPrecomputation;
 use curve25519_dalek::traits::VartimePrecomputedMultiscalarMul;
@@ -14,9 +15,9 @@ use curve25519_dalek::{RistrettoPoint, Scalar};
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use self::ristretto::Ristretto as G;
-use self::tables::{Base, Tables};
 use crate::Error::{DoesNotVerify, InvalidArgument};
 use crate::claim::Disclosure;
+use crate::deferred::Deferred;
 use crate::group::Group;
 use crate::hash::{Draws, Transcript};
 use crate::key::Key;
@@ -37,7 +38,7 @@ pub struct PublicKey {
 }
 
 pub struct VerifyingKey {
-    half_x: Zeroizing<Scalar>,
+    x: Zeroizing<Scalar>,
     /// Tables for `Q, H_d, H_r, H_1..H_k`.
     generators: VartimeRistrettoPrecomputation,
 }
@@ -49,8 +50,6 @@ pub struct Signature {
     pub C: RistrettoPoint,
     /// `C − e·A`, which is `x·A`.
     pub B: RistrettoPoint,
-    #[zeroize(skip)]
-    pub tables: Option<Tables>,
 }
 
 /// Counts from one, so that no value leaves its generator out of `C`.
@@ -67,7 +66,7 @@ impl PublicKey {
     }
 }
 
-/// The challenge of the proof that one `x` gives both `X = x·G` and `B = x·A`.
+/// The challenge of the proof that comes with a pass.
 fn issuance_challenge(
     key: &Key<Keyed>,
     attributes: &[u8],
@@ -115,15 +114,21 @@ impl Scheme for Keyed {
     }
 
     fn verifying_key(key: &PublicKey, x: Option<&Self::SecretKey>) -> Result<VerifyingKey> {
-        let half_x = Zeroizing::new(x.ok_or(InvalidArgument)?.div_by_2());
+        let x = x.ok_or(InvalidArgument)?.clone();
         let generators = [&key.Q, &key.H_d, &key.H_r].into_iter().chain(&key.H);
-        Ok(VerifyingKey { half_x, generators: VartimeRistrettoPrecomputation::new(generators) })
+        Ok(VerifyingKey { x, generators: VartimeRistrettoPrecomputation::new(generators) })
     }
 
     fn commitment_bases(key: &PublicKey) -> [RistrettoPoint; 2] {
         [key.H_d, key.H_r]
     }
 
+    /// Makes the MAC, and proves that one `x` gives both:
+    ///
+    /// ```text
+    /// (U)  X = x·G
+    /// (V)  B = x·A,  for B = C − e·A
+    /// ```
     fn sign(
         key: &Key<Self>,
         x: &Self::SecretKey,
@@ -133,37 +138,41 @@ impl Scheme for Keyed {
     ) -> Vec<u8> {
         let hedge = key.transcript("pass-response-nonces").field(entropy).secret_scalar::<G>(x);
         let mut draws = hedge.field(M.compress().as_bytes()).field(attributes).draws();
-        let (e, n) = (*draws.scalar::<G>(), draws.scalar::<G>());
+        let (e, n_x) = (*draws.scalar::<G>(), draws.scalar::<G>());
         let C = key.public.signed_point(M, attributes);
         let A = C * *Zeroizing::new((**x + e).invert());
-        let c =
-            issuance_challenge(key, attributes, &e, [*M, A, C - e * A, G::mul_base(&n), A * *n]);
+        let B = C - e * A;
+        let (U, V) = (G::mul_base(&n_x), A * *n_x);
+        let c = issuance_challenge(key, attributes, &e, [*M, A, B, U, V]);
 
         let mut signed = [A.compress().0, e.to_bytes()].concat();
-        append_answer::<G>(&mut signed, c, std::slice::from_ref(&n), std::slice::from_ref(x));
+        append_answer::<G>(&mut signed, c, std::slice::from_ref(&n_x), std::slice::from_ref(x));
         signed
     }
 
+    /// Checks `X = x·G` and `B = x·A`. Without that proof, an issuer could sign each person's pass
+    /// under a key of its own.
     fn open(key: &Key<Self>, opening: &Opening<Self>, mut signed: Reader) -> Result<Signature> {
         let A = signed.point::<G>()?;
-        let (e, c, s) = (signed.scalar::<G>()?, signed.scalar::<G>()?, signed.scalar::<G>()?);
+        let (e, c, s_x) = (signed.scalar::<G>()?, signed.scalar::<G>()?, signed.scalar::<G>()?);
         signed.finish()?;
 
         let M = G::sum(&[*opening.d, *opening.r], &Self::commitment_bases(&key.public));
         let C = key.public.signed_point(&M, &opening.attributes);
         let B = C - e * A;
-        // Without this proof, an issuer could sign each person's pass under a key of its own.
-        let U = G::vartime_sum_with_base(-c, &key.public.X, s);
-        let V = G::vartime_sum(&[s, -c], &[A, B]);
+        let U = G::vartime_sum_with_base(-c, &key.public.X, s_x);
+        let V = G::vartime_sum(&[s_x, -c], &[A, B]);
         DoesNotVerify
             .unless(issuance_challenge(key, &opening.attributes, &e, [M, A, B, U, V]) == c)?;
-        Ok(Signature { A, e, C, B, tables: None })
+        Ok(Signature { A, e, C, B })
     }
 
-    fn precompute(key: &PublicKey, signature: &mut Signature) {
-        signature.make_tables(key);
-    }
-
+    /// Shows `D = r2·C` and `Ā = r1·r2·A`, which are uniformly random, and proves:
+    ///
+    /// ```text
+    /// (K1)  B̄ = r1·D − e·Ā
+    /// (K2)  Q + Σ_disclosed m_i·H_i = r3·D − d·H_d − r·H_r − Σ_hidden m_i·H_i,  for r3 = 1/r2
+    /// ```
     fn first_move(
         key: &PublicKey,
         signature: &Signature,
@@ -172,62 +181,66 @@ impl Scheme for Keyed {
         draws: &mut Draws,
     ) -> FirstMove<Self> {
         let hidden = (0..key.H.len()).filter(|&i| disclosed.iter().all(|shown| shown.index != i));
-        let hidden: Vec<usize> = hidden.collect();
         let (r1, r2) = (draws.scalar::<G>(), draws.scalar::<G>());
-        let witnesses = [*opening.d, *opening.r, signature.e, *r1, r2.invert()].into_iter();
-        let m = hidden.iter().map(|&i| attribute_scalar(opening.attributes[i]));
-        let witnesses = Zeroizing::new(witnesses.chain(m).collect::<Vec<_>>());
+        let (r1_r2, r3) = (Zeroizing::new(*r1 * *r2), Zeroizing::new(r2.invert()));
+        let m_hidden = hidden.clone().map(|i| attribute_scalar(opening.attributes[i]));
+        let witnesses = [*opening.d, *opening.r, signature.e, *r1, *r3].into_iter().chain(m_hidden);
+        let witnesses = Zeroizing::new(witnesses.collect::<Vec<_>>());
         let nonces = draws.scalars::<G>(witnesses.len());
-        let [n_d, n_r, n_e, n_r1, n_r3] = std::array::from_fn(|i| &nonces[i]);
+        let ([n_d, n_r, n_e, n_r1, n_r3], n_hidden) = by_witness(&nonces);
 
-        // From here on every point is half of its namesake, for `encode_doubled`.
-        let half_r2 = Zeroizing::new(r2.div_by_2());
-        let half_r1_r2 = Zeroizing::new(*r1 * *half_r2);
-        let D = signature.sum(key, [*half_r2], [Base::C]);
-        let A_bar = signature.sum(key, [*half_r1_r2], [Base::A]);
-        let B_bar = signature.sum(key, [*half_r1_r2], [Base::B]);
-        let K1 = signature.sum(key, [n_r1 * *half_r2, -n_e * *half_r1_r2], [Base::C, Base::A]);
-        let scalars = [n_r3 * *half_r2, -n_d.div_by_2(), -n_r.div_by_2()];
-        let mut K2 = signature.sum(key, scalars, [Base::C, Base::Hd, Base::Hr]);
-        if !hidden.is_empty() {
-            let halves = nonces[Self::RESPONSES..].iter().map(Scalar::div_by_2);
-            let generators: Vec<_> = hidden.iter().map(|&i| key.H[i]).collect();
-            K2 -= G::sum(&Zeroizing::new(halves.collect::<Vec<_>>()), &generators);
-        }
+        let D = Deferred::mul(&r2, &signature.C);
+        let A_bar = Deferred::mul(&r1_r2, &signature.A);
+        // The same point as r1·D − e·Ā, since B = C − e·A.
+        let B_bar = Deferred::mul(&r1_r2, &signature.B);
+        let K1 = Deferred::sum(&*Zeroizing::new([(*n_r1, D.point()), (-n_e, A_bar.point())]));
+        // Room for all, as a growing vector would leave nonces behind.
+        let mut terms = Zeroizing::new(Vec::with_capacity(nonces.len()));
+        terms.extend([(*n_r3, D.point()), (-n_d, key.H_d), (-n_r, key.H_r)]);
+        terms.extend(n_hidden.iter().zip(hidden).map(|(n_i, i)| (-n_i, key.H[i])));
+        let K2 = Deferred::sum(&terms);
 
-        let mut shown = G::encode_doubled(&[A_bar, D, B_bar, K1, K2]);
+        let mut shown = Deferred::encode_all([A_bar, D, B_bar, K1, K2]);
         let commitments = shown.split_off(Self::SHOWN_POINTS * G::POINT_BYTES);
         FirstMove { shown, commitments, witnesses, nonces }
     }
 
+    /// Takes `B̄ = x·Ā`, which the prover can know only from a MAC under `x`, and checks:
+    ///
+    /// ```text
+    /// (K1)  B̄ = r1·D − e·Ā
+    /// (K2)  Q + Σ_disclosed m_i·H_i = r3·D − d·H_d − r·H_r − Σ_hidden m_i·H_i
+    /// ```
     fn recompute_commitments(
         key: &PublicKey,
         verifying: &VerifyingKey,
         proof: &SignatureProof<Self>,
-        token_halves: &[RistrettoPoint],
+        token_commitments: Vec<Deferred<G>>,
         _weights: impl FnOnce() -> Draws,
     ) -> Vec<u8> {
         let (A_bar, D, c) = (proof.shown[0], proof.shown[1], proof.c);
-        // As in `first_move`, the points computed here are halves.
-        let half = |response: usize| proof.responses[response].div_by_2();
-        let [s_d, s_r, s_e, s_r1, s_r3] = std::array::from_fn(half);
-        let half_c = c.div_by_2();
+        let (&[s_d, s_r, s_e, s_r1, s_r3], s_hidden) = by_witness(proof.responses);
 
-        let B_bar = A_bar * *verifying.half_x;
+        let B_bar = Deferred::mul(&verifying.x, &A_bar);
         // B̄ is secret, but the time that this takes depends on the scalars alone.
-        let K1 = G::vartime_sum(&[s_r1, -s_e, -c], &[D, A_bar, B_bar]);
+        let K1 = Deferred::vartime_sum(&[(s_r1, D), (-s_e, A_bar), (-c, B_bar.point())]);
 
-        let mut next_hidden = Self::RESPONSES;
-        let attributes = (0..key.H.len()).map(|i| {
-            if let Some(shown) = proof.disclosed.iter().find(|shown| shown.index == i) {
-                return half_c * attribute_scalar(shown.position);
-            }
-            next_hidden += 1;
-            half(next_hidden - 1)
-        });
-        let subtracted = [half_c, s_d, s_r].into_iter().chain(attributes).map(|scalar| -scalar);
-        let K2 = verifying.generators.vartime_mixed_multiscalar_mul(subtracted, [s_r3], [D]);
+        let mut s_hidden = s_hidden.iter();
+        let factors_of_H =
+            (0..key.H.len()).map(|i| match proof.disclosed.iter().find(|shown| shown.index == i) {
+                Some(shown) => c * attribute_scalar(shown.position),
+                None => *s_hidden.next().expect("a response for each hidden attribute"),
+            });
+        // s_r3·D − c·Q − s_d·H_d − s_r·H_r − Σ_disclosed c·m_i·H_i − Σ_hidden s_i·H_i
+        let subtracted = [c, s_d, s_r].into_iter().chain(factors_of_H);
+        let K2 = Deferred::vartime_difference((s_r3, D), subtracted, &verifying.generators);
 
-        G::encode_doubled(&[&[B_bar, K1, K2], token_halves].concat())
+        Deferred::encode_all([B_bar, K1, K2].into_iter().chain(token_commitments))
     }
+}
+
+/// Splits a login's nonces or responses into those of `d, r, e, r1, r3`, and one for each hidden
+/// attribute.
+fn by_witness(scalars: &[Scalar]) -> (&[Scalar; Keyed::RESPONSES], &[Scalar]) {
+    scalars.split_first_chunk().expect("a scalar for each witness")
 }

@@ -14,6 +14,7 @@ use self::bls::{BASE_2, Bls as G, PREPARED_BASE_2};
 use self::mcl::{Fr, G1, G2, Gt, PreparedG2};
 use crate::Error::{DoesNotDecode, DoesNotVerify, InvalidArgument};
 use crate::claim::Disclosure;
+use crate::deferred::Deferred;
 use crate::group::Group;
 use crate::hash::Draws;
 use crate::key::Key;
@@ -118,6 +119,11 @@ impl Scheme for Public {
         Ok(Signature { A, B, W, C })
     }
 
+    /// Shows `Ã, B̃, W̃ = r1·(A, B, W)` and `C̃ = r1·r2·C`, and proves, for `r' = 1/r2`:
+    ///
+    /// ```text
+    /// (K)  e(Ã, X2) = e(r'·C̃, G2) · e(−d·B̃ − r·W̃, X2)
+    /// ```
     fn first_move(
         key: &PublicKey,
         signature: &Signature,
@@ -128,20 +134,22 @@ impl Scheme for Public {
         let (r1, r2) = (draws.scalar::<G>(), draws.scalar::<G>());
         let witnesses = Zeroizing::new(vec![*opening.d, *opening.r, G::invert(&r2)]);
         let nonces = draws.scalars::<G>(Self::RESPONSES);
+        let [n_d, n_r, n_r_prime] = std::array::from_fn(|i| &nonces[i]);
         let [A, B, W] = [&signature.A, &signature.B, &signature.W].map(|point| point.times(&r1));
         let C = signature.C.times(&Zeroizing::new(*r1 * *r2));
         let K = Gt::pairings(&[
-            (C.times(&nonces[2]), &PREPARED_BASE_2),
-            (-G::sum(&nonces[..2], &[B, W]), &key.X2),
+            (C.times(n_r_prime), &PREPARED_BASE_2),
+            (-(B.times(n_d) + W.times(n_r)), &key.X2),
         ]);
         FirstMove { shown: encode_all([A, B, W, C]), commitments: K.encode(), witnesses, nonces }
     }
 
+    /// Checks `e(Ã, X2) = e(r'·C̃, G2) · e(−d·B̃ − r·W̃, X2)`, and that `B̃ = y·Ã` and `W̃ = z·B̃`.
     fn recompute_commitments(
         key: &PublicKey,
         _verifying: &(),
         proof: &SignatureProof<Self>,
-        token_halves: &[G1],
+        token_commitments: Vec<Deferred<G>>,
         weights: impl FnOnce() -> Draws,
     ) -> Vec<u8> {
         let [A, B, W, C] = std::array::from_fn(|i| proof.shown[i]);
@@ -156,6 +164,6 @@ impl Scheme for Public {
             (-G::vartime_sum(&[u], &[A]), &key.Y2),
             (-G::vartime_sum(&[v], &[B]), &key.Z2),
         ]);
-        [K.encode(), G::encode_doubled(token_halves)].concat()
+        [K.encode(), Deferred::encode_all(token_commitments)].concat()
     }
 }

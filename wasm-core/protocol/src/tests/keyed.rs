@@ -47,7 +47,7 @@ impl Fixture<Keyed> {
             r: self.opening.r.clone(),
             attributes: Zeroizing::new(attributes.to_vec()),
         };
-        self.login_draft(&Signature { A, e, C, B: x * A, tables: None }, &opening, disclosed).seal()
+        self.login_draft(&Signature { A, e, C, B: x * A }, &opening, disclosed).seal()
     }
 }
 
