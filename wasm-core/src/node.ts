@@ -4,6 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import type { SignatureBindings, SuiteBindings } from './bindings.ts';
 import { type Core, CoreError, type SuiteName } from './core.ts';
+import { requireKnownAnswers } from './known-answers.ts';
 import { oncePerName } from './once.ts';
 import { wrapSignatures } from './signatures.ts';
 import { wrapSuite } from './suite.ts';
@@ -45,7 +46,9 @@ function loadNative(): Core {
   // On another processor the variant would end the process, so the plain addon is asked first.
   if (plain.hasIfma()) {
     try {
-      return assemble('native-ifma', require(`${ADDON}-ifma.node`), loadPublic);
+      const variant: Addon = require(`${ADDON}-ifma.node`);
+      requireKnownAnswers(wrapSuite('keyed', variant), wrapSignatures(variant));
+      return assemble('native-ifma', variant, loadPublic);
     } catch (error) {
       warnUnlessAbsent(error);
     }

@@ -6,6 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
+import { requireKnownAnswers } from '../src/known-answers.ts';
+import { loadCore } from '../src/node.ts';
 
 const ADDON = `dist/core/anonpass-${process.platform}-${process.arch}.node`;
 const PROGRAM = `
@@ -23,8 +25,8 @@ function copyOfPackage() {
   return root;
 }
 
-function load(cwd, env = {}) {
-  return promisify(execFile)(process.execPath, ['--input-type=module', '-e', PROGRAM], {
+function load(cwd, env = {}, before = '') {
+  return promisify(execFile)(process.execPath, ['--input-type=module', '-e', before + PROGRAM], {
     cwd,
     env,
   });
@@ -49,5 +51,33 @@ test('uses WASM with a warning when the addon does not load', async () => {
   expect(await load(root)).toEqual({
     stdout: 'wasm',
     stderr: expect.stringContaining('using a slower core'),
+  });
+});
+
+test.each(['native', 'wasm'])('%s gives the known answers', async (backend) => {
+  const core = await loadCore({ backend });
+  const keyed = await core.suite('keyed');
+  expect(() => requireKnownAnswers(keyed, core)).not.toThrow();
+});
+
+test.each([
+  ['that is right', '', 'native-ifma'],
+  ['that accepts every proof', 'Verifier.prototype, "verify", (all) => all.fill(1)', 'native'],
+  ['that signs wrongly', 'Signer.prototype, "signTicket", (bytes) => bytes.reverse()', 'native'],
+])('an IFMA addon %s', async (_, fault, backend) => {
+  // A copy of the plain addon stands in for it, since few processors can run the real one.
+  const [root, variant] = [copyOfPackage(), ADDON.replace('.node', '-ifma.node')];
+  cpSync(join(root, ADDON), join(root, variant));
+  const pretend = `
+    const require = (await import('node:module')).createRequire(process.cwd() + '/');
+    require('./${ADDON}').hasIfma = () => true;
+    const spoil = (methods, name, change) => {
+      const method = methods[name];
+      methods[name] = function (...args) { return change(method.apply(this, args)); };
+    };
+    ${fault && `spoil(require('./${variant}').${fault});`}`;
+  expect(await load(root, {}, pretend)).toEqual({
+    stdout: backend,
+    stderr: fault && expect.stringContaining('using a slower core'),
   });
 });
