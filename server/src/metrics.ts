@@ -36,7 +36,7 @@ export function createMetrics(registry: Registry | undefined, queued: () => numb
   const batches = new Histogram({
     name: 'anonpass_auth_reup_batch_size',
     help: 'Re-ups verified together',
-    buckets: [1, 2, 4, 8, 16, 32, 64],
+    buckets: [1, 2, 4, 8, 16, 32, 64, 256],
     registers,
   });
   return {

@@ -1,5 +1,5 @@
 import { setImmediate as turn } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { VerifyQueue } from '../src/sessions/verify-queue.ts';
 import { core, many, random, spoil, suites, tally } from './support/device.ts';
 import { createWorld } from './support/world.ts';
@@ -8,18 +8,21 @@ import { createWorld } from './support/world.ts';
 function start(threads) {
   const state = { time: 0, running: [], batches: [] };
   const queue = new VerifyQueue({ threads, monotonic: () => state.time });
-  const verifier = () => ({
-    verifyAsync(messages) {
-      state.batches.push(messages);
-      return new Promise((resolve, reject) =>
-        state.running.push((error) => (error ? reject(error) : resolve(messages))),
-      );
+  const newKey = (suite = 'keyed') => ({
+    plan: { suite },
+    verifier: {
+      verifyAsync(messages) {
+        state.batches.push(messages);
+        return new Promise((resolve, reject) =>
+          state.running.push((error) => (error ? reject(error) : resolve(messages))),
+        );
+      },
     },
   });
-  const usual = verifier();
+  const usual = newKey();
   return Object.assign(state, {
     queue,
-    verifier,
+    newKey,
     add: (lane, message, key = usual) => queue.verify(lane, key, message).catch((error) => error),
     async finishOne(error?) {
       state.running.shift()(error);
@@ -47,8 +50,8 @@ test('re-ups that arrive while the threads are busy go in batches, each to its v
 });
 
 test('a batch is under one key, and the oldest job goes first', async () => {
-  const { add, batches, finishOne, verifier } = start(1);
-  const keys = [verifier(), verifier()];
+  const { add, batches, finishOne, newKey } = start(1);
+  const keys = [newKey(), newKey()];
   many(5, (i) => add('reup', i, keys[i % 2]));
   await turn();
   await finishOne();
@@ -65,36 +68,68 @@ test('logins are spread over every thread', async () => {
   expect(batches.map(({ length }) => length)).toEqual([2, 2, 2, 2]);
 });
 
-test('re-ups go before logins, and logins before those of an address that keeps failing', async () => {
+test.each([
+  ['login', 'keyed', 100, 50],
+  ['login', 'keyed', 3000, 256],
+  ['login', 'public', 3000, 32],
+  ['suspect', 'keyed', 3000, 64],
+  ['reup', 'keyed', 3000, 1024],
+])(
+  'a batch grows with the backlog, up to a bound: %s, %s, %i',
+  async (lane, suite, count, size) => {
+    const { add, batches, newKey } = start(1);
+    const key = newKey(suite);
+    many(count, (i) => add(lane, i, key));
+    await turn();
+    expect(batches.map(({ length }) => length)).toEqual([size]);
+  },
+);
+
+test('logins wait for a backlog of re-ups, and suspect ones for all other logins', async () => {
   const { add, batches, finishOne } = start(1);
-  for (const lane of ['suspect', 'login', 'reup']) add(lane, lane);
+  for (const lane of ['suspect', 'login']) add(lane, lane);
+  many(65, () => add('reup', 'reup'));
   await turn();
-  await finishOne();
-  await finishOne();
-  expect(batches).toEqual([['reup'], ['login'], ['suspect']]);
+  expect(batches).toHaveLength(1);
+  for (let i = 0; i < 3; i++) await finishOne();
+  expect(batches.map(([lane]) => lane)).toEqual(['reup', 'reup', 'login', 'suspect']);
 });
 
-test('a lane a second behind refuses newcomers at once, and gives up at two', async () => {
+test('a re-up in every turn does not keep logins from the only thread', async () => {
+  const { add, batches } = start(1);
+  for (const lane of ['login', 'reup']) add(lane, lane);
+  await turn();
+  expect(batches).toEqual([['reup'], ['login']]);
+});
+
+test('a proof that has waited a second is refused, and a newer one is not', async () => {
   const state = start(1);
   const { add, finishOne, queue } = state;
-  add('reup', 'running');
-  const starved = add('login', 'starved');
+  add('login', 'running');
   await turn();
+  const starved = add('login', 'starved');
   state.time = 1001;
-  expect(await add('login', 'late')).toMatchObject({ code: 'overloaded' });
-  const reup = add('reup', 'valid');
-  state.time = 2001;
-  await finishOne();
+  const late = add('login', 'valid');
   expect(await starved).toMatchObject({ code: 'overloaded' });
   await finishOne();
-  expect([await reup, queue.length]).toEqual(['valid', 0]);
+  await finishOne();
+  expect([await late, queue.length]).toEqual(['valid', 0]);
+});
+
+test('a full lane refuses at once, and leaves the others open', async () => {
+  const { add, queue } = start(1);
+  many(8192, (i) => add('login', i));
+  const refused = add('login', 'one more');
+  add('reup', 'welcome');
+  expect(queue.length).toBe(8193);
+  expect(await refused).toMatchObject({ code: 'overloaded' });
 });
 
 test('a batch that throws fails its own jobs and frees its thread', async () => {
   const { add, batches, finishOne } = start(1);
-  const [failed, error] = [add('reup', 1), new Error('core')];
-  add('login', 2);
+  const [failed, error] = [add('login', 1), new Error('core')];
   await turn();
+  add('login', 2);
   await finishOne(error);
   expect([await failed, batches]).toEqual([error, [[1], [2]]]);
 });
@@ -104,7 +139,11 @@ test('a flood of logins gets 503 with Retry-After, while a re-up behind it succe
   const [pass, session] = [await subscriber(), random()];
   const [login, reup] = [pass.login(session, epoch), pass.reup(session, epoch)];
   await client.login(login);
-  const flood = Promise.all(many(1200, () => client.login(login)));
+  // Time races, so that the logins which find the threads busy have waited too long.
+  let time = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (time += 10));
+  onTestFinished(() => clock.mockRestore());
+  const flood = Promise.all(many(600, () => client.login(login)));
   expect((await client.reup(reup)).outcome).toBe('ok');
   const replies = await flood;
   expect(Object.keys(tally(replies)).sort()).toEqual(['ok', 'overloaded']);
@@ -130,7 +169,11 @@ test('the addon verifies off the event loop, where WASM cannot', async () => {
   const { epoch, period, subscriber } = await createWorld();
   const pass = await subscriber('transit');
   const verifier = suites.public.verifier(...pass.published(period));
-  const verdict = new VerifyQueue().verify('login', verifier, pass.login(random(), epoch));
+  const verdict = new VerifyQueue().verify(
+    'login',
+    { verifier, plan: { suite: 'public' } },
+    pass.login(random(), epoch),
+  );
   const first = await Promise.race([verdict, turn('the event loop')]);
   expect([first, await verdict]).toEqual([
     core.backend === 'wasm' ? 'valid' : 'the event loop',

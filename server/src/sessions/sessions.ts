@@ -60,7 +60,7 @@ export class Sessions {
         throw new AnonPassError('epoch_out_of_range');
       }
       const lane = failures.isOver(caller) ? await this.#laneForSuspect(kind, claim) : kind;
-      const verdict = await queue.verify(lane, key.verifier, message);
+      const verdict = await queue.verify(lane, key, message);
       if (verdict !== 'valid') {
         if (kind === 'reup' && failures.isOver(caller)) failures.count({ ip: claim.holder });
         const code = verdict === 'does_not_decode' ? 'malformed_message' : 'proof_invalid';

@@ -1,25 +1,44 @@
 // Hands proofs to the thread pool. A batch is whatever arrived while the threads were busy, so
 // an idle server adds no wait and a loaded one spends less on each re-up.
+//
+// Batches start only between turns of the event loop, and a busy loop turns seldom. So they grow
+// with the backlog, or the threads would stand idle just when there is most to do.
 
 import { availableParallelism } from 'node:os';
 import { AnonPassError } from '../../../common/src/errors.ts';
-import type { Verdict, Verifier } from '../../../wasm-core/src/core.ts';
+import type { SuiteName, Verdict, Verifier } from '../../../wasm-core/src/core.ts';
 import { entropy } from '../bytes.ts';
 
-/** In order of priority: a re-up keeps a reader's session alive, and a login can wait. */
+/**
+ * In order of priority: a re-up keeps a reader's session alive, and a login can wait. Re-ups count
+ * their batches apart, or a trickle of them would take the only thread at every turn.
+ */
 const LANES = {
-  reup: { batch: 64, capacity: 8192 },
-  login: { batch: 8, capacity: 1024 },
-  suspect: { batch: 1, capacity: 1024 },
+  reup: { pool: 'reups', usualBatch: 64, largestBatch: 1024 },
+  login: { pool: 'logins', usualBatch: 8, largestBatch: 256 },
+  suspect: { pool: 'logins', usualBatch: 1, largestBatch: 64 },
 } as const;
-/** A lane this far behind turns newcomers away, and at twice this gives up on those waiting. */
-const MAX_DELAY_MS = 1000;
+/** A proof of this suite counts so many times towards `largestBatch`, which bounds the time. */
+const WEIGHTS: Record<SuiteName, number> = { keyed: 1, public: 8 };
+const LANE_CAPACITY = 8192;
+/**
+ * The excess is refused only once it has waited this long. Refusing at once would free its
+ * connections to ask again, and answering them would take the time that proofs need.
+ */
+const MAX_WAIT_MS = 1000;
 const THREADS = Math.min(availableParallelism(), Number(process.env.UV_THREADPOOL_SIZE) || 4);
+/** Made once, as a stack trace for each refusal is work that an overloaded server can't spare. */
+const OVERLOADED = new AnonPassError('overloaded');
 
 export type Lane = keyof typeof LANES;
 
-interface Job {
+interface Key {
   readonly verifier: Verifier;
+  readonly plan: { readonly suite: SuiteName };
+}
+
+interface Job {
+  readonly key: Key;
   readonly message: Uint8Array;
   readonly since: number;
   readonly resolve: (verdict: Verdict) => void;
@@ -35,11 +54,12 @@ export interface QueueOptions {
 export class VerifyQueue {
   readonly #waiting: Record<Lane, Job[]> = { reup: [], login: [], suspect: [] };
   readonly #monotonic: () => number;
-  #freeThreads: number;
+  readonly #threads: number;
+  readonly #running = { reups: 0, logins: 0 };
   #scheduled = false;
 
   constructor(private readonly options: QueueOptions = {}) {
-    this.#freeThreads = options.threads ?? THREADS;
+    this.#threads = options.threads ?? THREADS;
     this.#monotonic = options.monotonic ?? (() => performance.now());
   }
 
@@ -47,53 +67,59 @@ export class VerifyQueue {
     return Object.values(this.#waiting).reduce((sum, jobs) => sum + jobs.length, 0);
   }
 
-  verify(lane: Lane, verifier: Verifier, message: Uint8Array): Promise<Verdict> {
+  verify(lane: Lane, key: Key, message: Uint8Array): Promise<Verdict> {
     const jobs = this.#waiting[lane];
-    const since = this.#monotonic();
-    if (jobs.length >= LANES[lane].capacity || since - (jobs[0]?.since ?? since) > MAX_DELAY_MS) {
-      return Promise.reject(new AnonPassError('overloaded'));
-    }
+    if (jobs.length >= LANE_CAPACITY) return Promise.reject(OVERLOADED);
     this.#schedule();
     return new Promise((resolve, reject) => {
-      jobs.push({ verifier, message, since, resolve, reject });
+      jobs.push({ key, message, since: this.#monotonic(), resolve, reject });
     });
   }
 
   /** Waits only for the requests that this turn of the event loop has read already. */
   #schedule(): void {
-    if (this.#scheduled || this.#freeThreads === 0) return;
+    if (this.#scheduled) return;
     this.#scheduled = true;
     setImmediate(() => {
       this.#scheduled = false;
-      for (const lane of Object.keys(LANES) as Lane[]) this.#dispatch(lane);
+      const overdue = this.#monotonic() - MAX_WAIT_MS;
+      let hasWay = true;
+      for (const lane of Object.keys(LANES) as Lane[]) {
+        const jobs = this.#waiting[lane];
+        if (hasWay) this.#dispatch(lane);
+        while (jobs[0] && jobs[0].since < overdue) jobs.shift()?.reject(OVERLOADED);
+        hasWay &&= jobs.length === 0;
+      }
     });
   }
 
   #dispatch(lane: Lane): void {
+    const { pool, usualBatch, largestBatch } = LANES[lane];
     const jobs = this.#waiting[lane];
-    while (jobs.length > 0 && this.#freeThreads > 0) {
+    while (jobs[0] && this.#running[pool] < this.#threads) {
       // Only re-ups are cheaper together; logins are better spread over the threads.
-      const share = lane === 'reup' ? jobs.length : Math.ceil(jobs.length / this.#freeThreads);
-      void this.#run(lane, takeBatch(jobs, Math.min(share, LANES[lane].batch)));
-    }
-    const overdue = this.#monotonic() - 2 * MAX_DELAY_MS;
-    while (jobs[0] && jobs[0].since < overdue) {
-      jobs.shift()?.reject(new AnonPassError('overloaded'));
+      const spread = lane === 'reup' ? 1 : this.#threads - this.#running[pool];
+      const usual = Math.min(usualBatch, jobs.length / spread);
+      // Half a backlog is left, for the threads to start on while the loop answers the first half.
+      const size = Math.max(usual, jobs.length / (2 * this.#threads));
+      const largest = largestBatch / WEIGHTS[jobs[0].key.plan.suite];
+      void this.#run(lane, takeBatch(jobs, Math.min(size, largest)));
     }
   }
 
   async #run(lane: Lane, batch: [Job, ...Job[]]): Promise<void> {
-    this.#freeThreads--;
+    const { pool } = LANES[lane];
+    this.#running[pool]++;
     this.options.onBatch?.(lane, batch.length);
     try {
       const messages = batch.map(({ message }) => message);
-      const verdicts = await batch[0].verifier.verifyAsync(messages, entropy());
+      const verdicts = await batch[0].key.verifier.verifyAsync(messages, entropy());
       for (const [i, job] of batch.entries()) job.resolve(verdicts[i] ?? 'does_not_verify');
     } catch (error) {
       for (const job of batch) job.reject(error);
     }
-    this.#freeThreads++;
-    this.#schedule();
+    this.#running[pool]--;
+    if (this.length > 0) this.#schedule();
   }
 }
 
@@ -104,7 +130,7 @@ function takeBatch(jobs: Job[], size: number): [Job, ...Job[]] {
   let seen = 1;
   for (; seen < jobs.length && batch.length < size; seen++) {
     const job = jobs[seen] as Job;
-    (job.verifier === batch[0].verifier ? batch : others).push(job);
+    (job.key === batch[0].key ? batch : others).push(job);
   }
   jobs.splice(0, seen, ...others);
   return batch;
