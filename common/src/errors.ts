@@ -5,11 +5,13 @@ const ERRORS = {
   malformed_message: [400, 'The message could not be read. Update the client and try again.'],
   unsupported_version: [400, 'The message is of an unknown version. Update the client or server.'],
   not_found: [404, 'There is nothing at this address. Check the URL.'],
+  request_timeout: [408, 'The request did not arrive in time. Send it again.'],
   message_too_large: [413, 'The request is larger than this route accepts.'],
   unsupported_media_type: [415, 'Send the content type that this route documents.'],
   too_many_attempts: [429, 'Too many attempts failed. Wait a minute and try again.'],
   internal_error: [500, 'The server failed. Try again shortly.'],
   store_unavailable: [503, 'The service cannot reach its store. Try again shortly.'],
+  stopping: [503, 'This server is stopping. Try again shortly.'],
   overloaded: [503, 'The service is busy. Try again shortly.'],
 
   // Registration

@@ -117,3 +117,46 @@ test("a refusal by Redis is store_unavailable, and the log omits the command's a
   await server.call('config', 'set', 'maxmemory', 0);
   expect(await until(write)).toBe('OK');
 });
+
+test('a master with replicas draws a warning until it needs one to write', async () => {
+  const master = await startRedis(['--repl-diskless-sync-delay', '0']);
+  const replica = await startRedis(['--replicaof', '127.0.0.1', `${master.port}`]);
+  await until(async () => /connected_slaves:1/.test(await master.call('info')));
+  const { redis, logger } = await connect(master.url);
+  await redis.warnOfUnsafeSettings({ durable: false });
+  expect(logger.lines.splice(0).join()).toMatch(/Set min-replicas-to-write 1/);
+  await master.call('config', 'set', 'min-replicas-to-write', 1);
+  await redis.warnOfUnsafeSettings({ durable: false });
+  expect(logger.lines).toEqual([]);
+  await expect(connect(replica.url)).rejects.toThrow(/it is a replica/);
+});
+
+test('a node of a Cluster is refused behind redis://, unless it has every slot', async () => {
+  const bus = `${await freePort()}`;
+  const node = await startRedis(['--cluster-enabled', 'yes', '--cluster-port', bus]);
+  await node.call('cluster', 'addslotsrange', 0, 8000);
+  await node.call('config', 'set', 'cluster-require-full-coverage', 'no');
+  await until(async () => /cluster_state:ok/.test(await node.call('cluster', 'info')));
+  await expect(connect(node.url)).rejects.toThrow(/node of a Cluster.*redis\+cluster/);
+  await node.call('cluster', 'addslotsrange', 8001, 16_383);
+  expect((await connect(node.url)).redis.isSharded).toBe(true);
+  expect((await connect((await startRedis()).url)).redis.isSharded).toBe(false);
+});
+
+test('what an ACL lacks is named at the start, and the checks leave nothing behind', async () => {
+  const server = await startRedis();
+  const url = `redis://app:secret@127.0.0.1:${server.port}`;
+  const allow = (...rules) =>
+    server.call('acl', 'setuser', 'app', 'reset', 'on', '>secret', '+@all', ...rules);
+  await allow('~other:*');
+  await expect(connect(url)).rejects.toThrow(/ACL does not allow GET, .* keys anonpass:\*/);
+  await allow('~anonpass:*', '-time', '-@scripting');
+  await expect(connect(url)).rejects.toThrow(/ACL does not allow TIME, EVAL, EVALSHA on/);
+  await allow('~anonpass:*', '-info', '-config');
+  const publishing = RedisConnection.open(url, recordingLogger(), { publishes: true });
+  await expect(publishing).rejects.toThrow(/ACL does not allow PUBLISH on the channels/);
+  const { redis, logger } = await connect(url);
+  await redis.warnOfUnsafeSettings({ durable: true });
+  expect(logger.lines).toEqual([expect.stringMatching(/does not allow INFO/)]);
+  expect(await server.call('dbsize')).toBe(0);
+});

@@ -56,7 +56,7 @@ interface Assembly extends Omit<ServerOptions, 'redis'> {
 
 export async function assembleLoginServer(assembly: Assembly): Promise<LoginServer> {
   const { keyring, registration, redis, now, logger, observe } = assembly;
-  const heldTokens = openHeldTokens(keyring.at(now()).service, redis, now);
+  const heldTokens = openHeldTokens(keyring.at(now()).service, redis, now, logger);
   const metrics = createMetrics(assembly.metrics, () => queue.length);
   const queue: VerifyQueue = new VerifyQueue({ onBatch: metrics.countBatch });
   const failures = new FailureLimit(assembly.failuresPerMinute, now);

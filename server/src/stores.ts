@@ -28,6 +28,7 @@ export function openHeldTokens(
   terms: StoreTerms,
   redis: RedisConnection | undefined,
   now: () => number,
+  logger: Logger,
 ): HeldTokens & { close?(): void } {
-  return redis ? new RedisHeldTokens(terms, redis) : new MemoryHeldTokens(terms, now);
+  return redis ? new RedisHeldTokens(terms, redis) : new MemoryHeldTokens(terms, now, logger);
 }

@@ -148,7 +148,7 @@ test('logs and metrics hold no address, cookie, token or code, whatever happens'
   expect(written).not.toMatch(/(?=[\w-]*\d)[\w-]{40}/);
 });
 
-test('on SIGTERM it answers the request in flight, takes no more, and exits 0', async () => {
+test('on SIGTERM it serves until its last request is answered, then hands over its port', async () => {
   const dir = await newServiceDir();
   const { server, client, service, epoch, period } = await serve(['--dir', dir]);
   expect(server.url).toMatch(/^http:\/\/127.0.0.1:/);
@@ -160,14 +160,14 @@ test('on SIGTERM it answers the request in flight, takes no more, and exits 0', 
   await once(inFlight, 'continue');
 
   server.child.kill('SIGTERM');
-  await until(() =>
-    client.call(ROUTES.time).then(
-      () => false,
-      ({ code }) => code === 'ECONNREFUSED',
-    ),
-  );
-  const [response] = await once(inFlight.end(phone.login(random(), epoch)), 'response');
+  const readiness = () => client.call(`${ROUTES.directory}/ready`);
+  await until(async () => (await readiness()).outcome === 'stopping');
+  const session = random();
+  expect((await client.login(phone.login(session, epoch))).outcome).toBe('ok');
+  const next = startCli(['serve', '--dir', dir, '--port', new URL(server.url).port]);
+  const [response] = await once(inFlight.end(phone.login(session, epoch)), 'response');
   expect([response.resume().statusCode, await server.exited]).toEqual([200, 0]);
+  expect((await next).url).toBe(server.url);
 });
 
 test('bundle makes a private file from which serve runs with no seed', async () => {

@@ -51,7 +51,12 @@ describe.each(Object.keys(deployments))('%s', (name) => {
   });
 
   async function heldTokens(terms = newTerms()) {
-    const store = openHeldTokens(terms, deployment && (await connect(deployment.url)), Date.now);
+    const store = openHeldTokens(
+      terms,
+      deployment && (await connect(deployment.url)),
+      Date.now,
+      recordingLogger(),
+    );
     onTestFinished(() => store.close?.());
     return store;
   }

@@ -1,3 +1,4 @@
+import { Console } from 'node:console';
 import { pino } from 'pino';
 
 /** The part of pino's interface that the servers use. Fastify's `app.log` and `console` both fit. */
@@ -13,5 +14,7 @@ export function createLogger(): Logger {
   if (level !== 'silent' && !Object.hasOwn(pino.levels.values, level)) {
     throw new Error('ANONPASS_LOG_LEVEL must be info, warn, error or silent.');
   }
-  return pino({ name: 'anonpass', level }, process.stderr);
+  // A console, unlike its stream, survives a write that fails, as on a full disk.
+  const stderr = new Console(process.stderr);
+  return pino({ name: 'anonpass', level }, { write: (line) => stderr.log(line.trimEnd()) });
 }

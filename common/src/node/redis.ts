@@ -8,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import { AnonPassError } from '../errors.ts';
 import type { Logger } from './logger.ts';
+import * as checks from './redis-checks.ts';
 import { parseRedisUrl, type RedisAddress } from './redis-url.ts';
 
 /** Leaves room to answer 503 within two seconds. */
@@ -15,11 +16,9 @@ const DEADLINE_MS = 1500;
 const RETRY_MS = 50;
 const START_TIMEOUT_MS = 10_000;
 const LOG_INTERVAL_MS = 10_000;
-const MAX_CLOCK_ERROR_MS = 5000;
 
 type Argument = string | number | Buffer;
 export type RedisClient = Redis | Cluster;
-/** On a Cluster all `keys` of one call must share a slot. */
 export type RedisScript<Reply> = (keys: Argument[], args: Argument[]) => Promise<Reply>;
 
 function createClient(address: RedisAddress): RedisClient {
@@ -74,27 +73,39 @@ function createClient(address: RedisAddress): RedisClient {
 }
 
 export class RedisConnection {
-  readonly isCluster: boolean;
+  /** All keys of one call must then share a slot. */
+  isSharded: boolean;
   /** The URL without its credentials. */
   readonly label: string;
+  readonly #topology: RedisAddress['topology'];
   readonly #client: RedisClient;
   readonly #logger: Logger;
   #downSince: number | undefined;
   #loggedAt = Number.NEGATIVE_INFINITY;
 
   private constructor(address: RedisAddress, logger: Logger) {
-    this.isCluster = address.topology === 'cluster';
+    this.#topology = address.topology;
+    this.isSharded = address.topology === 'cluster';
     this.label = address.label;
     this.#logger = logger;
     this.#client = createClient(address);
   }
 
-  /** Throws, naming the cause, unless Redis answers. From then on it reconnects by itself. */
-  static async open(url: string, logger: Logger): Promise<RedisConnection> {
+  /** Throws, naming the cause, unless Redis can be used. From then on it reconnects by itself. */
+  static async open(
+    url: string,
+    logger: Logger,
+    { publishes = false } = {},
+  ): Promise<RedisConnection> {
     const connection = new RedisConnection(parseRedisUrl(url), logger);
     const client = connection.#client;
     try {
       await once(client, 'ready', { signal: AbortSignal.timeout(START_TIMEOUT_MS) });
+      client.on('error', (error: Error) => connection.#report(error));
+      const call = (name: string, ...args: Argument[]) => client.call(name, ...args);
+      await checks.requireCommands(call);
+      connection.isSharded ||= await checks.isSharded(call);
+      if (publishes) await checks.requireChannels(call);
     } catch (error) {
       client.on('error', () => {}).disconnect();
       const { name, message, code, lastNodeError } = error as NodeJS.ErrnoException & {
@@ -103,7 +114,6 @@ export class RedisConnection {
       const cause = name === 'AbortError' ? 'no answer' : lastNodeError?.message || message || code;
       throw new Error(`Redis at ${connection.label} cannot be used: ${cause}`);
     }
-    client.on('error', (error: Error) => connection.#report(error));
     client.on('close', () => {
       connection.#downSince ??= performance.now();
     });
@@ -176,32 +186,15 @@ export class RedisConnection {
 
   /** Rejects unless the store can serve now. */
   async ping(): Promise<void> {
-    await this.run((client) => client.exists('anonpass:ping'));
+    await this.run((client) => client.exists(checks.PROBE_KEY));
   }
 
-  /** Warns of settings under which Redis drops keys early or, with `durable`, forgets writes. */
+  /** With `durable`, also of settings under which it forgets writes. */
   async warnOfUnsafeSettings({ durable }: { durable: boolean }): Promise<void> {
-    const warn = (text: string): void => this.#logger.warn(`Redis at ${this.label} ${text}`);
-    const askedAt = Date.now();
-    // INFO, unlike CONFIG, is open on hosted Redis too.
-    const infos = await this.onMasters((node) => node.info().catch(() => ''));
-    const [earliest, latest] = [askedAt - MAX_CLOCK_ERROR_MS, Date.now() + MAX_CLOCK_ERROR_MS];
-    const times = infos.map((info) => Number(/^server_time_usec:(\d+)/m.exec(info)?.[1]) / 1000);
-    if (times.some((time) => time < earliest || time > latest)) {
-      warn("has a clock far from this machine's, so logins may be refused as stale. Run NTP.");
-    }
-    if (infos.some((info) => !/^maxmemory_policy:noeviction/m.test(info))) {
-      warn(
-        'may evict keys, which would let a pass be used twice. Set maxmemory-policy noeviction.',
-      );
-    }
-    if (!durable) return;
-    const syncs = await this.onMasters((node) => node.config('GET', 'appendfsync').catch(() => []));
-    if (infos.some((info) => !/^aof_enabled:1/m.test(info))) {
-      warn('may lose the voucher ledger when it restarts. Set appendonly yes.');
-    } else if (syncs.some((sync) => (sync as string[])[1] === 'no')) {
-      warn('may lose recent vouchers in a power cut. Set appendfsync everysec or always.');
-    }
+    const expected = { durable, failsOver: this.#topology === 'sentinel' };
+    const warnings = await this.onMasters((node) => checks.unsafeSettings(node, expected));
+    for (const text of new Set(warnings.flat()))
+      this.#logger.warn(`Redis at ${this.label} ${text}`);
   }
 
   close(): void {

@@ -1,21 +1,27 @@
 // Runs a server as a process: listeners, health checks, metrics and a graceful shutdown.
 
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type RequestListener, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { createServer, type IncomingMessage, type RequestListener } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { collectDefaultMetrics, type Registry } from 'prom-client';
 import { AnonPassError } from '../errors.ts';
 import { ROUTES } from '../http.ts';
+import { Listener, READY_ROUTE } from './listener.ts';
 import type { Logger } from './logger.ts';
 import { asAnonPassError, sendProblem } from './problems.ts';
+import { limitExchange } from './stalls.ts';
 
 const HEALTH_ROUTE = `${ROUTES.directory}/health`;
-const READY_ROUTE = `${ROUTES.directory}/ready`;
-const SHUTDOWN_GRACE_MS = 10_000;
 /** Longer than the usual load balancer's, so that it is the one to close an idle connection. */
 const KEEP_ALIVE_MS = 72_000;
 const REQUEST_TIMEOUT_MS = 30_000;
+const TIMEOUTS = {
+  keepAliveTimeout: KEEP_ALIVE_MS,
+  headersTimeout: REQUEST_TIMEOUT_MS,
+  requestTimeout: REQUEST_TIMEOUT_MS,
+  connectionsCheckingInterval: 1000,
+};
+/** A site's uploads may take any time, and its cookies more room than Node allows by default. */
+const FOR_A_PROXY = { requestTimeout: 0, maxHeaderSize: 64 * 1024 };
 
 export interface ListenOptions {
   readonly port: number;
@@ -27,7 +33,7 @@ export interface ListenOptions {
 
 export interface Runnable {
   readonly handle: RequestListener;
-  /** A proxy's. With it, a request's body may take any length of time. */
+  /** A proxy's. With it, `handle` must itself end the requests that stall. */
   readonly upgrade?: (request: IncomingMessage, socket: Duplex, head: Buffer) => void;
   readonly admin?: RequestListener;
   readonly metrics: Registry;
@@ -43,13 +49,15 @@ export async function runServer(runnable: Runnable, options: ListenOptions): Pro
   const { handle, upgrade, metrics, logger } = runnable;
   let stopping = false;
 
+  const ready = () => (stopping ? Promise.reject(new AnonPassError('stopping')) : runnable.ready());
   const withHealth =
     (next: RequestListener): RequestListener =>
     (request, response) => {
       if (stopping) response.shouldKeepAlive = false;
       if (request.url !== HEALTH_ROUTE && request.url !== READY_ROUTE)
         return next(request, response);
-      (request.url === READY_ROUTE ? runnable.ready() : Promise.resolve()).then(
+      limitExchange(request, response);
+      (request.url === READY_ROUTE ? ready() : Promise.resolve()).then(
         () => response.setHeader('cache-control', 'no-store').end('ok\n'),
         (error) => sendProblem(response, asAnonPassError(error, logger)),
       );
@@ -64,32 +72,17 @@ export async function runServer(runnable: Runnable, options: ListenOptions): Pro
     else sendProblem(response, new AnonPassError('not_found'));
   };
 
-  const timeouts = { keepAliveTimeout: KEEP_ALIVE_MS, headersTimeout: REQUEST_TIMEOUT_MS };
-  const requestTimeout = upgrade ? 0 : REQUEST_TIMEOUT_MS;
-  const main = createServer({ ...timeouts, requestTimeout }, withHealth(handle));
-  const admin = createServer(timeouts, withHealth(handleAdmin));
-  const upgraded = new Set<Duplex>();
-  if (upgrade) {
-    main.on('upgrade', (request, socket, head) => {
-      upgraded.add(socket.once('close', () => upgraded.delete(socket)));
-      upgrade(request, socket, head);
-    });
-  }
+  const mainServer = createServer({ ...TIMEOUTS, ...(upgrade && FOR_A_PROXY) }, withHealth(handle));
+  if (upgrade) mainServer.on('upgrade', upgrade);
+  // This ends a connection on which nothing moves, as when its replies are not read.
+  const adminServer = createServer(TIMEOUTS, withHealth(handleAdmin)).setTimeout(KEEP_ALIVE_MS);
+  const [main, admin] = [new Listener(mainServer), new Listener(adminServer)];
 
   const stop = async (): Promise<void> => {
     stopping = true;
     process.off('SIGTERM', onSignal).off('SIGINT', onSignal);
-    const servers = [main, admin];
-    const closeIdle = setInterval(() => {
-      for (const server of servers) server.closeIdleConnections();
-    }, 100);
-    const cutRest = setTimeout(() => {
-      for (const server of servers) server.closeAllConnections();
-      for (const socket of upgraded) socket.destroy();
-    }, SHUTDOWN_GRACE_MS);
-    await Promise.all(servers.map((server) => new Promise((done) => server.close(done))));
-    clearInterval(closeIdle);
-    clearTimeout(cutRest);
+    await Promise.all([main.drain(), admin.drain()]);
+    await Promise.all([main.close(), admin.close()]);
     await runnable.close();
   };
   const onSignal = (): void => {
@@ -98,21 +91,15 @@ export async function runServer(runnable: Runnable, options: ListenOptions): Pro
   };
 
   try {
-    const lines = [`listening on ${await listen(main, options.port, options.host)}`];
+    const lines = [`listening on ${await main.open(options.port, options.host)}`];
     if (options.adminPort !== undefined) {
       collectDefaultMetrics({ register: metrics });
-      lines.push(`admin on ${await listen(admin, options.adminPort, options.adminHost)}`);
+      lines.push(`admin on ${await admin.open(options.adminPort, options.adminHost)}`);
     }
     process.on('SIGTERM', onSignal).on('SIGINT', onSignal);
-    process.stdout.write(`${lines.join('\n')}\n`);
+    console.log(lines.join('\n'));
   } catch (error) {
     await stop();
     throw error;
   }
-}
-
-async function listen(server: Server, port: number, host = '127.0.0.1'): Promise<string> {
-  await once(server.listen({ port, host, backlog: 4096 }), 'listening');
-  const { address, family, port: chosen } = server.address() as AddressInfo;
-  return `http://${family === 'IPv6' ? `[${address}]` : address}:${chosen}`;
 }

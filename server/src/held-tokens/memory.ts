@@ -1,3 +1,5 @@
+import type { Logger } from '../../../common/src/node/logger.ts';
+import { ExpiryClock } from './expiry-clock.ts';
 import {
   type Claim,
   contestReach,
@@ -21,13 +23,17 @@ export class MemoryHeldTokens implements HeldTokens {
   /** The latest epoch over which each holder was contested. */
   readonly #contests = new Map<string, number>();
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
-  /** Never moves back, though the clock may. */
-  #sweptAt = 0;
+  readonly #expiryClock: ExpiryClock;
 
   constructor(
     private readonly terms: StoreTerms,
     private readonly now: () => number,
-  ) {}
+    logger: Logger,
+  ) {
+    // By then every record from before a leap has expired, whichever time was the true one.
+    const longestLifeMs = expiryOf(terms, contestReach(terms, 0));
+    this.#expiryClock = new ExpiryClock(now, longestLifeMs, logger);
+  }
 
   async claim(claim: Claim): Promise<Outcome> {
     if (this.#isStale(claim.firstEpoch)) return { status: 'stale' };
@@ -75,21 +81,17 @@ export class MemoryHeldTokens implements HeldTokens {
   }
 
   #isStale(epoch: number): boolean {
-    if (this.now() >= this.#sweptAt + SWEEP_MS) this.#sweep();
-    return this.#hasExpired(epoch);
-  }
-
-  #hasExpired(epoch: number): boolean {
-    return expiryOf(this.terms, epoch) <= this.#sweptAt;
+    return expiryOf(this.terms, epoch) <= this.now();
   }
 
   #sweep(): void {
-    this.#sweptAt = Math.max(this.#sweptAt, this.now());
+    const time = this.#expiryClock.read();
+    const hasExpired = (epoch: number): boolean => expiryOf(this.terms, epoch) <= time;
     for (const epoch of this.#epochs.keys()) {
-      if (this.#hasExpired(epoch)) this.#epochs.delete(epoch);
+      if (hasExpired(epoch)) this.#epochs.delete(epoch);
     }
     for (const [holder, epoch] of this.#contests) {
-      if (this.#hasExpired(contestReach(this.terms, epoch))) this.#contests.delete(holder);
+      if (hasExpired(contestReach(this.terms, epoch))) this.#contests.delete(holder);
     }
   }
 }

@@ -97,7 +97,7 @@ export class RedisHeldTokens implements HeldTokens {
 
   async #settle({ holder, firstEpoch, tokens }: Claim, steps: Step[]): Promise<Outcome> {
     let reply: Reply | undefined;
-    for (const together of this.redis.isCluster ? steps.map((step) => [step]) : [steps]) {
+    for (const together of this.redis.isSharded ? steps.map((step) => [step]) : [steps]) {
       // The script skips this itself when it is given the step before it too.
       if (reply === 0 && together[0]?.[1] === 'release') continue;
       reply = await this.#call(holder, together);

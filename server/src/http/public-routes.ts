@@ -12,6 +12,7 @@ import {
 } from '../../../common/src/http.ts';
 import { MAX_MESSAGE_BYTES } from '../../../common/src/messages.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
+import { limitExchange } from '../../../common/src/node/stalls.ts';
 import { describeIssue, id } from '../../../common/src/schemas.ts';
 import type { FailureLimit } from '../failure-limit.ts';
 import type { Keyring } from '../keys/keyring.ts';
@@ -55,12 +56,15 @@ export function publicRoutes(parts: PublicParts): FastifyPluginAsync {
       reply.header(TIME_HEADER, now());
     });
 
+    scope.addHook('onRequest', (request, reply, done) => {
+      limitExchange(request.raw, reply.raw);
+      done();
+    });
+
     const directory = describeRoute({ summary: 'The signed directory', reply: SignedDirectory });
     scope.get(ROUTES.directory, { schema: directory }, (_, reply) => {
       const body = keyring.at(now()).directory;
-      metrics.countRequest('directory', 'ok');
-      reply.type(JSON_REPLY).header('cache-control', 'no-store');
-      reply.header('access-control-allow-origin', '*').send(body);
+      answering(parts, 'directory', reply).header('access-control-allow-origin', '*').send(body);
     });
 
     const Time = v.object({ time: v.number() });
@@ -80,9 +84,16 @@ export function publicRoutes(parts: PublicParts): FastifyPluginAsync {
   return plugin;
 }
 
-function answer(parts: PublicParts, route: string, reply: FastifyReply, body: object): string {
+function answering(parts: PublicParts, route: string, reply: FastifyReply): FastifyReply {
   parts.metrics.countRequest(route, 'ok');
-  reply.type(JSON_REPLY).header('cache-control', 'no-store').header(TIME_HEADER, parts.now());
+  return reply
+    .type(JSON_REPLY)
+    .header('cache-control', 'no-store')
+    .header(TIME_HEADER, parts.now());
+}
+
+function answer(parts: PublicParts, route: string, reply: FastifyReply, body: object): string {
+  answering(parts, route, reply);
   return JSON.stringify(body);
 }
 

@@ -14,6 +14,7 @@ import { AnonPassError } from '../../../common/src/errors.ts';
 import { PROBLEM_TYPE } from '../../../common/src/http.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
 import { asAnonPassError, problemReply } from '../../../common/src/node/problems.ts';
+import { limitExchange } from '../../../common/src/node/stalls.ts';
 
 export const JSON_REPLY = 'application/json; charset=utf-8';
 
@@ -76,6 +77,11 @@ export function isolate(
   });
 }
 
+function refuseUnrouted(reply: FastifyReply, error: unknown): FastifyReply {
+  limitExchange(reply.request.raw, reply.raw);
+  return replyWithProblem(reply, asAnonPassError(error));
+}
+
 /** An app of our own around a plugin, which answers even a bad URL with a problem document. */
 export async function standalone(
   plugin: FastifyPluginAsync,
@@ -84,13 +90,12 @@ export async function standalone(
   const app = Fastify({
     trustProxy: trustProxy.length > 0 && [...trustProxy],
     routerOptions: { maxParamLength: 600 },
-    frameworkErrors: (error, _request, reply) =>
-      void replyWithProblem(reply as FastifyReply, asAnonPassError(error)),
+    frameworkErrors: (error, _, reply) => void refuseUnrouted(reply as FastifyReply, error),
   });
   // So that a body sent to no route is not read.
   app.removeAllContentTypeParsers();
-  app.setNotFoundHandler((_, reply) => replyWithProblem(reply, new AnonPassError('not_found')));
-  app.setErrorHandler((error, _, reply) => replyWithProblem(reply, asAnonPassError(error)));
+  app.setNotFoundHandler((_, reply) => refuseUnrouted(reply, new AnonPassError('not_found')));
+  app.setErrorHandler((error, _, reply) => refuseUnrouted(reply, error));
   await app.register(plugin).ready();
   return app;
 }

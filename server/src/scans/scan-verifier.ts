@@ -79,7 +79,7 @@ export async function createScanVerifier(options: ScanVerifierOptions): Promise<
   }
 
   return withRedis(options.redis, { logger, durable: false }, async (redis) => {
-    const heldTokens = openHeldTokens(feed.service(), redis, now);
+    const heldTokens = openHeldTokens(feed.service(), redis, now, logger);
 
     const check = async (message: Uint8Array): Promise<ScanResult> => {
       const scan = readScan(message);
