@@ -92,7 +92,7 @@ export interface RedisPair {
 }
 
 export async function openRedisPair(url: string, logger: Logger): Promise<RedisPair> {
-  const commands = await RedisConnection.open(url, logger);
+  const commands = await RedisConnection.open(url, logger, { publishes: true });
   try {
     return { commands, announcements: await RedisConnection.open(url, logger) };
   } catch (error) {
