@@ -1,12 +1,12 @@
 // Builds the extension for each browser into dist/extension/, as a folder and as a store's zip.
 
-import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
-import { join, relative } from 'node:path';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Resvg } from '@resvg/resvg-js';
-import { zipSync } from 'fflate';
 import { build } from 'vite';
 import { ICON_SIZES, manifest } from '../extension/manifest.mjs';
+import { filesIn, writeZip } from './lib/zip.mjs';
 
 const REPO = fileURLToPath(new URL('..', import.meta.url));
 const SOURCE = join(REPO, 'extension');
@@ -66,21 +66,6 @@ async function drawIcons(outDir) {
   }
 }
 
-/**
- * @param {string} folder
- * @param {string} target
- */
-async function zip(folder, target) {
-  /** @type {import('fflate').Zippable} */
-  const files = {};
-  for (const entry of await readdir(folder, { recursive: true, withFileTypes: true })) {
-    const path = join(entry.parentPath, entry.name);
-    if (entry.isFile()) files[relative(folder, path).replaceAll('\\', '/')] = await readFile(path);
-  }
-  // A fixed date makes the same source give the same zip.
-  await writeFile(target, zipSync(files, { mtime: new Date(2020, 0, 1) }));
-}
-
 export async function buildExtension() {
   const { version } = JSON.parse(await readFile(join(REPO, 'package.json'), 'utf8'));
   for (const browser of /** @type {const} */ (['chromium', 'firefox'])) {
@@ -89,7 +74,7 @@ export async function buildExtension() {
     await drawIcons(outDir);
     const text = JSON.stringify(manifest(browser, version), null, 2);
     await writeFile(join(outDir, 'manifest.json'), `${text}\n`);
-    await zip(outDir, join(OUTPUT, `anonpass-${browser}.zip`));
+    await writeZip(join(OUTPUT, `anonpass-${browser}.zip`), await filesIn(outDir));
   }
 }
 

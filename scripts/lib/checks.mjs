@@ -1,7 +1,7 @@
 // The linters and the type checker.
 
 import { basename, dirname } from 'node:path';
-import { runEvery, runTool } from './run.mjs';
+import { run, runEvery, runTool } from './run.mjs';
 import { cargo } from './rust.mjs';
 import { sourceFiles } from './sources.mjs';
 
@@ -14,6 +14,7 @@ export function lint() {
       await cargo('fmt', '--check', '--manifest-path', 'fuzz/Cargo.toml');
     },
     'web-ext': () => runTool('web-ext', ['lint', ...firefox]),
+    PHP_CodeSniffer: () => run('phpcs', ['-q', '--standard=integrations/wordpress/phpcs.xml']),
     Clippy: () =>
       cargo('clippy', '--quiet', '--locked', '--workspace', '--all-targets', '--', '-Dwarnings'),
   });

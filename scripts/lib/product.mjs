@@ -44,6 +44,11 @@ const PARTS = {
     ],
     build: async () => (await import('../build-demo.mjs')).buildDemo(),
   },
+  wordpress: {
+    title: 'Packing the WordPress plugin',
+    inputs: ['integrations/wordpress/anonpass', 'scripts/build-wordpress.mjs'],
+    build: async () => (await import('../build-wordpress.mjs')).buildWordPressPlugin(),
+  },
 };
 
 /** @param {() => unknown} [install] Provides the npm packages, which the core doesn't need. */

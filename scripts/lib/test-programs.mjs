@@ -1,6 +1,6 @@
 // The system programs that the tests drive.
 
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { run, step, together } from './run.mjs';
 import { output } from './tools.mjs';
@@ -25,6 +25,14 @@ const PACKAGES = {
   git: onPath('git'),
   mpv: onPath('mpv'),
   ffmpeg: onPath('ffmpeg'),
+  wordpress: () => existsSync('/usr/share/wordpress/wp-load.php'),
+  'wordpress-theme-twentytwentythree': () =>
+    existsSync('/usr/share/wordpress/wp-content/themes/twentytwentythree'),
+  'mariadb-server': onPath('mariadb-install-db'),
+  'php-cli': onPath('php'),
+  'php-fpm': () => readdirSync('/usr/sbin').some((name) => name.startsWith('php-fpm')),
+  'php-xml': () => Boolean(output('php', ['-m'])?.includes('xmlwriter')),
+  'php-codesniffer': onPath('phpcs'),
   'zbar-tools': onPath('zbarimg'),
   'default-jdk-headless': onPath('javac'),
   maven: onPath('mvn'),
@@ -44,7 +52,15 @@ const PACKAGES = {
 const FOR_BUILDING = ['clang', 'llvm', 'cmake', 'g++', 'make', 'pkg-config', 'libpcsclite-dev'];
 
 /** What `npm run check` needs. */
-export const FOR_QUICK_CHECKS = ['cmake', 'g++', 'make', 'redis-server', 'nginx', 'openssl'];
+export const FOR_QUICK_CHECKS = [
+  'php-codesniffer',
+  'cmake',
+  'g++',
+  'make',
+  'redis-server',
+  'nginx',
+  'openssl',
+];
 
 const INSTALL = ['install', '-y', '--no-install-recommends'];
 const isRoot = process.getuid?.() === 0;

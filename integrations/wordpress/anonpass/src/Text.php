@@ -1,0 +1,50 @@
+<?php
+
+namespace AnonPass;
+
+/** The text of a members' post, cut at its divider. */
+final class Text
+{
+    /** The block, or the classic editor's shortcode. */
+    private const DIVIDER = '~<!--\s*wp:anonpass/members\b(.*?)/?-->|(?<!\[)\[anonpass\b([^\]]*)\]~is';
+
+    /**
+     * @param string $paid Starts with the divider.
+     * @param string[]|null $plans Any one of these opens it. Null means any plan.
+     */
+    private function __construct(public string $teaser, public string $paid, public ?array $plans)
+    {
+    }
+
+    /** Gives null for a text with no divider, which is free. */
+    public static function cut(string $whole): ?self
+    {
+        if (!preg_match(self::DIVIDER, $whole, $found, PREG_OFFSET_CAPTURE)) {
+            return null;
+        }
+        $at = $found[0][1];
+        $plans = isset($found[2]) ? self::plansIn($found[2][0]) : self::plansOfBlock($found[1][0]);
+        return new self(substr($whole, 0, $at), substr($whole, $at), $plans);
+    }
+
+    public function withoutDivider(): string
+    {
+        return $this->teaser . preg_replace(self::DIVIDER, '', $this->paid);
+    }
+
+    /** Reads plan ids however a person has separated or quoted them. */
+    public static function plansIn(string $typed): ?array
+    {
+        $words = preg_replace('/\bplans?\s*=/', '', strtolower(html_entity_decode($typed)));
+        preg_match_all('/[a-z][a-z0-9-]*/', $words, $ids);
+        return trim($typed, ' /') === '' ? null : $ids[0];
+    }
+
+    /** Damaged attributes open the post for no plan. */
+    private static function plansOfBlock(string $json): ?array
+    {
+        $attributes = json_decode(trim($json) ?: '{}', true);
+        $plans = is_array($attributes) ? $attributes['plans'] ?? '' : null;
+        return is_string($plans) ? self::plansIn($plans) : [];
+    }
+}
