@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { type BrowserContext, test as base, chromium, expect } from '@playwright/test';
 import { domainPatternOf, grantAheadOfTime } from './grants.ts';
 import { CHROMIUM, CHROMIUM_ARGS } from './programs.ts';
-import { BaseSubscriber } from './subscriber.ts';
+import { BaseSubscriber, patternOf } from './subscriber.ts';
 
 export const EXTENSION = fileURLToPath(new URL('../../dist/extension/chromium', import.meta.url));
 
@@ -78,11 +78,16 @@ export class Subscriber extends BaseSubscriber {
   }
 
   allow(origins: string[]) {
-    return this.manageAccess('addHostPermission', origins);
+    return this.manageAccess('addHostPermission', origins.map(patternOf));
+  }
+
+  /** Answers the prompt of "Hide more" ahead of time. */
+  allowMore(origins: string[]) {
+    return this.manageAccess('addHostPermission', origins.map(domainPatternOf));
   }
 
   withdraw(origins: string[]) {
-    return this.manageAccess('removeHostPermission', origins);
+    return this.manageAccess('removeHostPermission', origins.map(patternOf));
   }
 
   async allowInPrivateWindows() {
@@ -107,8 +112,8 @@ export class Subscriber extends BaseSubscriber {
     );
   }
 
-  private async manageAccess(method: string, origins: string[]) {
-    for (const pattern of new Set(origins.map(domainPatternOf))) {
+  private async manageAccess(method: string, patterns: string[]) {
+    for (const pattern of new Set(patterns)) {
       await this.manage(method, this.extensionId, pattern);
     }
   }

@@ -139,6 +139,7 @@ export class FirefoxSubscriber extends BaseSubscriber {
 
   // A preference makes Firefox grant what the extension asks for.
   async allow() {}
+  async allowMore() {}
 
   /** Runs a script with the rights of the browser's own interface. */
   async inBrowser(script, argument?) {

@@ -24,7 +24,6 @@ const DISABLED_FEATURES = [
 export const CHROMIUM_ARGS = [
   '--disable-audio-output',
   '--disable-gpu',
-  '--disable-quic',
   `--disable-features=${DISABLED_FEATURES}`,
 ];
 

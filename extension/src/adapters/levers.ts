@@ -1,8 +1,7 @@
 // What both browsers' wipes and proxies are given, and what they do alike.
 
+import type { Level } from '../claims.ts';
 import { domainOf } from '../domains.ts';
-
-type Level = 'everyday' | 'strict';
 
 export interface WipeRequest {
   readonly origins: readonly string[];

@@ -1,33 +1,70 @@
 // What a site can and cannot tell, given the browser and the settings of this moment.
 
+import { CLAIMS, type Claim, isHidden, type Level, NEVER_HIDDEN, type Setup } from '../claims.ts';
 import type { Settings, SiteView } from '../model.ts';
 import { h, t } from './dom.ts';
 
-function facts(site: SiteView, { proxyPort, uniformBrowser }: Settings): [string, boolean][] {
-  const anonymous = site.session.status !== 'paused';
-  // Browsers send no loopback address through a proxy.
-  const remote = site.origins.every((origin) => origin.startsWith('https:'));
-  const proxied = proxyPort !== null && remote;
-  const attributes = site.plans.flatMap((plan) => Object.keys(plan.attributes));
+type Site = SiteView & Partial<{ level: Level; fullAccess: boolean; named: boolean }>;
+type Fact = [words: string, hidden: boolean];
+
+const LEVEL_NAMES = { everyday: 'Everyday', strict: 'Strict' };
+
+function setupOf(site: Site, { proxyPort, uniformBrowser }: Settings): Setup {
+  return {
+    browser: FIREFOX ? 'firefox' : 'chromium',
+    level: site.level ?? 'everyday',
+    more: site.fullAccess === true,
+    // Browsers send no loopback address through a proxy.
+    proxy: proxyPort !== null && site.origins.every((origin) => origin.startsWith('https:')),
+    uniform: uniformBrowser,
+    laterVisit: false,
+  };
+}
+
+const isPaused = ({ session }: Site) => session.status === 'paused';
+
+/** The biggest gap, and the way to close it. */
+function gapOf(site: Site, { level, more, proxy }: Setup): string {
+  if (site.named) return 'what you typed may name you until you take a new identity';
+  if (!proxy) return 'this site sees your IP address until you set a proxy in the settings';
+  if (site.mode === 'manual') return 'this site can link your visits until you take a new identity';
+  if (!more) return 'this site can get around the proxy until you choose Hide more';
+  if (level === 'everyday') return 'a saved password can name you here until you choose Strict';
+  return 'scripts can read your screen and fonts, which only a browser made for anonymity hides';
+}
+
+export function headline(site: Site, settings: Settings): HTMLElement {
+  const setup = setupOf(site, settings);
+  const sentence = isPaused(site)
+    ? 'Protection is off, so this site can tell who you are until you go back to anonymous reading.'
+    : `${LEVEL_NAMES[setup.level]} protection is on, but ${gapOf(site, setup)}.`;
+  return h('p', { className: 'headline' }, sentence);
+}
+
+function factOf(claim: Claim, site: Site, setup: Setup): Fact {
+  // The account is used in an ordinary window, and with no wipe between visits.
+  if (claim.isTrait) {
+    return [claim.words, isHidden(claim, isPaused(site) ? { ...setup, level: 'everyday' } : setup)];
+  }
+  if (isPaused(site) || site.mode === 'manual') return [claim.words, false];
+  if (isHidden(claim, setup)) return [claim.words, true];
+  const onlyAtFirst = isHidden(claim, { ...setup, laterVisit: true });
+  return [onlyAtFirst ? `${claim.words}, if left by your checkout` : claim.words, false];
+}
+
+function facts(site: Site, settings: Settings): Fact[] {
+  const setup = setupOf(site, settings);
+  const attributes = new Set(site.plans.flatMap((plan) => Object.keys(plan.attributes)));
   return [
-    [t('fact_who'), anonymous],
-    [t('fact_visits'), anonymous && site.mode !== 'manual'],
-    [t('fact_unlisted'), anonymous && site.mode !== 'manual' && (FIREFOX || proxyPort !== null)],
-    [t('fact_pages'), anonymous && site.mode === 'page'],
-    [t('fact_connection'), anonymous && (FIREFOX || proxied)],
-    [t(proxied ? 'fact_proxiedAddress' : 'fact_address'), proxied],
-    [t('fact_browser'), uniformBrowser],
-    ...[...new Set(attributes)].map((name): [string, boolean] => [
-      t('fact_attribute', name),
-      !site.consent.includes(name),
-    ]),
-    [t('fact_plan'), false],
-    [t('fact_fingerprint'), false],
-    [t('fact_thirdParties'), false],
+    ['Which purchase your pass came from', !isPaused(site) && !site.named],
+    ['Which pages you read in one visit', !isPaused(site) && site.mode === 'page'],
+    ...[...attributes].map((name): Fact => [`Your “${name}”`, !site.consent.includes(name)]),
+    ...Object.values(CLAIMS).map((claim) => factOf(claim, site, setup)),
+    ...NEVER_HIDDEN.map((words): Fact => [words, false]),
   ];
 }
 
-export function exposure(site: SiteView, settings: Settings): HTMLElement {
+export function exposure(site: Site, settings: Settings): HTMLElement {
   const all = facts(site, settings);
   const list = (hidden: boolean) => {
     const label = t(hidden ? 'hiddenFromSite' : 'visibleToSite');
@@ -43,7 +80,7 @@ export function exposure(site: SiteView, settings: Settings): HTMLElement {
     'details',
     { id: `exposure-${site.serviceId}` },
     h('summary', {}, t('exposure')),
-    ...list(true),
     ...list(false),
+    ...list(true),
   );
 }
