@@ -8,6 +8,7 @@ import {
   PERIOD,
   SITE,
   START,
+  sleepDevice,
 } from './support/world.ts';
 
 const sessionIds = (device) => new Set(device.shown().map(({ sessionId }) => sessionId));
@@ -153,6 +154,34 @@ test('a replica whose clock is a second off refuses nothing for good', async () 
   expect((await world.read(cookie)).statusCode).toBe(200);
 });
 
+test('no stream is lost on a steady link with round trips of two seconds', async () => {
+  const world = await createWorld({ periodSeconds: 604_800 });
+  const device = await world.subscriber();
+  const pass = (milliseconds) => new Promise((done) => world.time.after(milliseconds, done));
+  const lastUsed = new Map();
+  world.tap = async ({ url, channel, timeoutMs }, forward) => {
+    // A connection that has idled is made again, with TCP's and TLS's handshakes.
+    const connection = `${channel} ${new URL(url).host}`;
+    const handshakes = world.time.now - (lastUsed.get(connection) ?? 0) > 4000 ? 4000 : 0;
+    if (timeoutMs <= handshakes + 2000)
+      return pass(timeoutMs).then(() => Promise.reject(new Error('timeout')));
+    await pass(handshakes + 1000);
+    const reply = await forward();
+    await pass(1000);
+    lastUsed.set(connection, world.time.now);
+    return reply;
+  };
+  const { cookie } = await device.open();
+  await world.time.advance(2 * EPOCH);
+  for (let epoch = 0; epoch < 40; epoch++) {
+    await world.time.advance(EPOCH - (world.time.now % EPOCH));
+    expect((await world.read(cookie)).statusCode).toBe(200);
+  }
+  expect(device.shown().filter(({ at, status }) => !status && at < world.time.now - 6000)).toEqual(
+    [],
+  );
+});
+
 describe('with a copy of the wallet on a second device', () => {
   test('the second is refused, and the first stops and asks', async () => {
     const world = await createWorld();
@@ -240,10 +269,7 @@ test('after a sleep nothing of the old session is sent, and the next page starts
   const world = await createWorld();
   const device = await world.subscriber();
   const { cookie } = await device.open();
-  // Timers and the monotonic clock stand still while the world goes on.
-  device.asleepFor = 5 * EPOCH;
-  world.time.now += device.asleepFor;
-  for (const timer of world.time.timers) timer.at += device.asleepFor;
+  sleepDevice(world, device, 5 * EPOCH);
   await world.time.advance(EPOCH);
   expect(routes(device)).toEqual(['login']);
   expect(device.session.state.status).toBe('idle');

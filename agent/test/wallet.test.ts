@@ -136,6 +136,21 @@ test('an export opens only with its passphrase, and carries what was shown but n
   await expect(misused.open()).rejects.toMatchObject({ code: 'wallet_locked' });
 });
 
+test.each([
+  ['a photo', '\ufffd\ufffdJFIF', 'not_a_wallet'],
+  ['an empty file', '', 'not_a_wallet'],
+  ["another program's backup", '{"format": "passwords", "version": 7}', 'not_a_wallet'],
+  [
+    'an export that was cut short',
+    '{\n  "format": "anonpass-wallet-export",\n  "ver',
+    'wallet_damaged',
+  ],
+])('importing %s is named for what it is', async (_, text, code) => {
+  const device = (await createWorld()).createDevice();
+  await expect(device.agent.importWallet(text, 'a passphrase')).rejects.toMatchObject({ code });
+  expect(await device.storage.read()).toBeUndefined();
+});
+
 // These files stand for what people have stored. Never regenerate them: add others beside them.
 describe('what version 1 stored', () => {
   const stored = (name) => readFileSync(new URL(`vectors/${name}`, import.meta.url), 'utf8');
@@ -149,6 +164,17 @@ describe('what version 1 stored', () => {
     await load(device);
     await world.time.advance(2 * EPOCH);
     expect((await world.read((await device.open()).cookie)).statusCode).toBe(200);
+  });
+
+  test('a wallet still knows which tokens it has shown', async () => {
+    const world = await createWorld();
+    const shownUntil = { [world.serviceId]: world.time.now + 2 * EPOCH };
+    const text = JSON.stringify({ ...JSON.parse(stored('wallet-v1.json')), shownUntil });
+    const device = world.createDevice({ storage: memoryStorage(text) });
+    await device.open({ origin: SITE }, { fresh: true });
+    expect(device.shown()[0].firstEpoch * EPOCH).toBeGreaterThanOrEqual(
+      shownUntil[world.serviceId],
+    );
   });
 
   test('a recovery code still finds its seat', async () => {

@@ -91,6 +91,28 @@ test.concurrent('the cookie follows a redirect only within the service', async (
   expect(heard).toHaveLength(1);
 });
 
+test.concurrent('an account path gets neither the cookie nor its connection, and a teaser is no article', async (context) => {
+  const { expect } = context;
+  const plans = [{ id: 'basic' }, { id: 'gold' }];
+  const site = await startSite(context, { epochSeconds: 3600, accountPaths: ['/account'], plans });
+  site.app.get('/in', site.guard(), (_request, response) => response.redirect('/account'));
+  site.app.get('/account', ({ headers, socket }, response) =>
+    response.json([headers.cookie, socket.remotePort]),
+  );
+  site.app.get('/gold', site.guard({ optional: true, plans: ['gold'] }), (_request, response) =>
+    response.send('The first lines'),
+  );
+  const wallet = await site.wallet();
+  const [cookie, port] = JSON.parse((await runCli(fetchArgs(`${site.url}/in`, wallet))).stdout);
+  expect(cookie).toBeNull();
+  expect(port).not.toBe(site.visits[0].port);
+  expect(await runCli(fetchArgs(`${site.url}/gold`, wallet))).toMatchObject({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringContaining('plan_required'),
+  });
+});
+
 test.concurrent('each refusal exits with its code, and prints nothing of the body', async (context) => {
   const plans = [{ id: 'basic' }, { id: 'gold' }];
   const site = await startSite(context, { epochSeconds: 3600, plans });

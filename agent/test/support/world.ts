@@ -116,6 +116,17 @@ export async function createWorld(config = {}, name = 'service') {
     serverSkew: 0,
     tap: (_sent, forward) => forward(),
     createDevice,
+    /** Shifts the time in every reply from here on, and lets in whatever login follows from it. */
+    tellTime(shift) {
+      world.tap = async ({ route }, forward) => {
+        if (shift && route === 'login') {
+          const text = JSON.stringify({ ticket: 'AAAA', delivered: true });
+          return { status: 200, time: String(time.now + shift), text };
+        }
+        const reply = await forward();
+        return reply.time ? { ...reply, time: String(Number(reply.time) + shift) } : reply;
+      };
+    },
     /** A new process with empty stores. */
     restart: startServer,
     mint: async (terms = {}) => (await world.auth.vouchers.mint(terms)).code,
@@ -138,9 +149,16 @@ export async function createWorld(config = {}, name = 'service') {
   return world;
 }
 
-function describe({ url, body }) {
+/** Timers and the monotonic clock stand still while the world goes on. */
+export function sleepDevice({ time }, device, milliseconds) {
+  device.asleepFor += milliseconds;
+  time.now += milliseconds;
+  for (const timer of time.timers) timer.at += milliseconds;
+}
+
+function describe({ url, body, timeoutMs }) {
   const route = url.split('/').at(-1).replace('anonpass', 'directory');
-  const sent = { url, route, bytes: body?.bytes };
+  const sent = { url, route, timeoutMs, bytes: body?.bytes };
   if (body?.type.endsWith('json')) return { ...sent, json: JSON.parse(Buffer.from(body.bytes)) };
   if (route !== 'login' && route !== 'reup') return sent;
   const { sessionId, keyId, firstEpoch, tokens, disclosed } = readPresentation(body.bytes, route);
