@@ -10,6 +10,7 @@ import {
   type Subscription,
   systemClock,
 } from '../../../agent/src/node.ts';
+import { printable } from '../printable.ts';
 import { walletFile } from './wallet-file.ts';
 
 /** Each pool has its own connections and its own cache of TLS sessions. */
@@ -34,11 +35,6 @@ export async function subscriptionFor(agent: Agent, url: string): Promise<Subscr
     all.find(({ site }) => site === origin) ?? all.find(({ origins }) => origins.includes(origin));
   if (!found) throw new AnonPassError('not_subscribed', `The wallet has nothing for ${origin}.`);
   return found;
-}
-
-/** The names are the service's own, and must not reach a terminal with control characters. */
-function printable(lines: string[]): string {
-  return lines.map((line) => line.replace(/[\p{Cc}\p{Bidi_Control}]/gu, '\uFFFD')).join('\n');
 }
 
 function offerLines({ site, offeredPlans }: Subscription): string[] {

@@ -1,0 +1,16 @@
+export interface Finding {
+  /** `skip` is for what could not be checked, which must not pass for healthy. */
+  readonly verdict: 'ok' | 'fault' | 'skip';
+  readonly says: string;
+  /** How to mend it, or to get it checked. */
+  readonly next?: string;
+}
+
+export const skip = (says: string, next?: string): Finding => ({ verdict: 'skip', says, next });
+
+export const fault = (says: string, next: string): Finding => ({ verdict: 'fault', says, next });
+
+export function orOk(findings: readonly (Finding | false | undefined)[], says: string): Finding[] {
+  const found = findings.filter((finding): finding is Finding => Boolean(finding));
+  return found.length > 0 ? found : [{ verdict: 'ok', says }];
+}

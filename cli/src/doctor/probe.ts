@@ -1,0 +1,86 @@
+// Asks as a newly arrived browser would: over a new connection, and with no cookie but one given.
+
+import { Agent as ConnectionPool, fetch, type Headers } from 'undici';
+import { type Finding, fault } from './finding.ts';
+
+export const TIMEOUT_MS = 10_000;
+
+export interface Reply {
+  readonly url: URL;
+  readonly status: number;
+  readonly headers: Headers;
+  /** Cut short once it is past `maxBytes`. */
+  readonly body: Buffer;
+  /** By this computer's clock, around the making of the reply's head. */
+  readonly sentAt: number;
+  readonly receivedAt: number;
+}
+
+interface Question {
+  readonly maxBytes?: number;
+  readonly headers?: Record<string, string>;
+}
+
+/** Ends a check with a finding. */
+export class Stopped extends Error {
+  constructor(readonly finding: Finding) {
+    super(finding.says);
+  }
+}
+
+export class Probe {
+  /** Every reply so far. */
+  readonly replies: Reply[] = [];
+
+  async get(url: URL, { maxBytes = 0, headers }: Question = {}): Promise<Reply> {
+    const dispatcher = new ConnectionPool();
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    try {
+      const sentAt = Date.now();
+      const answer = await fetch(url, { headers, dispatcher, signal, redirect: 'manual' });
+      const receivedAt = Date.now();
+      const chunks: Uint8Array[] = [];
+      let size = 0;
+      for await (const chunk of (maxBytes > 0 && answer.body) || []) {
+        chunks.push(chunk);
+        size += chunk.length;
+        if (size > maxBytes) break;
+      }
+      const { status } = answer;
+      const body = Buffer.concat(chunks);
+      const reply = { url, status, headers: answer.headers, body, sentAt, receivedAt };
+      this.replies.push(reply);
+      return reply;
+    } catch (error) {
+      throw unreachable(url, error);
+    } finally {
+      await dispatcher.destroy();
+    }
+  }
+}
+
+export function unreachable({ origin }: URL, error: unknown): Stopped {
+  const { code, message } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
+  const cause = typeof code === 'string' ? code : message;
+  const next = /CERT|SIGNATURE/.test(cause)
+    ? 'Serve a current certificate for this name, with its chain. For an authority of your own, set NODE_EXTRA_CA_CERTS.'
+    : 'Check its DNS name, scheme and port, and that the server is running.';
+  return new Stopped(fault(`${origin} cannot be reached: ${cause}.`, next));
+}
+
+/** So that one origin's failure hides nothing about the others. */
+export async function findingsOf(check: () => Promise<Finding[]>): Promise<Finding[]> {
+  try {
+    return await check();
+  } catch (error) {
+    if (error instanceof Stopped) return [error.finding];
+    throw error;
+  }
+}
+
+export async function onEach<Item>(
+  items: Iterable<Item>,
+  check: (item: Item) => Promise<Finding[]>,
+): Promise<Finding[]> {
+  return (await Promise.all([...items].map((item) => findingsOf(() => check(item))))).flat();
+}
