@@ -13,7 +13,10 @@ const BROWSERS = {
       gecko: {
         id: '{7c1f6b0e-5a43-4d8e-9b57-2f0c9a6e41d3}',
         strict_min_version: '142.0',
-        data_collection_permissions: { required: ['none'] },
+        // Voucher codes and passes go to the publisher, and so do attributes, with consent.
+        data_collection_permissions: {
+          required: ['authenticationInfo', 'personallyIdentifyingInfo'],
+        },
       },
     },
     background: { scripts: ['background.js'], type: 'module' },

@@ -1,24 +1,16 @@
 // Builds the card's applet and its simulator with Maven.
 
 import { spawnSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { main, ROOT, run, step } from './lib/run.mjs';
+import { digestOf } from './lib/sources.mjs';
 
 const PROJECT = join(ROOT, 'card/applet');
 const TARGET = join(PROJECT, 'target');
 const STAMP = join(TARGET, 'sources.sha256');
 
-function digestOfSources() {
-  const hash = createHash('sha256');
-  const sources = readdirSync(join(PROJECT, 'src'), { recursive: true, encoding: 'utf8' }).sort();
-  for (const name of ['pom.xml', ...sources.map((source) => join('src', source))]) {
-    const path = join(PROJECT, name);
-    if (statSync(path).isFile()) hash.update(`${name}\0`).update(readFileSync(path));
-  }
-  return hash.digest('hex');
-}
+const digestOfSources = () => digestOf(['card/applet', 'card/applet/src/test']);
 
 function isUpToDate() {
   const built = existsSync(STAMP) && existsSync(join(TARGET, 'simulator.jar'));

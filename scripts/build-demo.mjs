@@ -2,13 +2,14 @@
 
 import { fileURLToPath } from 'node:url';
 import { build } from 'vite';
+import { notices } from './lib/notices.mjs';
 
 export async function buildDemo() {
   for (const app of ['browser', 'transit']) {
     const configFile = fileURLToPath(
       new URL(`../demo-site/${app}/vite.config.ts`, import.meta.url),
     );
-    await build({ configFile, logLevel: 'warn' });
+    await build({ configFile, logLevel: 'warn', plugins: [notices()] });
   }
 }
 

@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { Resvg } from '@resvg/resvg-js';
 import { build } from 'vite';
 import { ICON_SIZES, manifest } from '../extension/manifest.mjs';
+import { notices } from './lib/notices.mjs';
 import { filesIn, writeZip } from './lib/zip.mjs';
 
 const REPO = fileURLToPath(new URL('..', import.meta.url));
@@ -24,6 +25,7 @@ async function bundle(browser, outDir) {
     configFile: false,
     root: SOURCE,
     logLevel: 'warn',
+    plugins: [notices()],
     define: { FIREFOX: browser === 'firefox' },
   };
   // Left readable, for the stores' reviewers and for anyone who wants to check what they run.

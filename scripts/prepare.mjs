@@ -9,5 +9,6 @@ import { main, ROOT } from './lib/run.mjs';
 await main(async () => {
   if (process.env[INSTALLING]) return;
   // Only `npm pack` gets here with nothing installed.
-  await buildProduct(() => existsSync(join(ROOT, 'node_modules')) || installPackages());
+  const install = () => existsSync(join(ROOT, 'node_modules')) || installPackages();
+  await buildProduct({ install });
 });

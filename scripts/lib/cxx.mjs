@@ -1,10 +1,16 @@
 // Finds the tools that build mcl, the C++ pairing library, and fetches those that are missing.
 
+import { PINNED } from './pins.mjs';
 import { fetchTools, output, withFetched } from './tools.mjs';
 
 /** No newer than the LLVM of the oldest Rust that the core builds with. */
-const FETCHED_LLVM = 19;
+const FETCHED_LLVM = Number.parseInt(PINNED.clang ?? '19', 10);
 const IS_MAC = process.platform === 'darwin';
+
+/** @param {NodeJS.ProcessEnv} env */
+export function clangVersion(env) {
+  return output(env.CXX ?? 'clang++', ['--version'], env)?.match(/clang version ([\d.]+)/)?.[1];
+}
 
 /**
  * mcl reaches Rust's linker as LLVM bitcode, which an older LLVM can't read. Apple's clang has no
@@ -12,10 +18,11 @@ const IS_MAC = process.platform === 'darwin';
  * @param {NodeJS.ProcessEnv & { CXX: string, AR: string }} env
  */
 function compilesWasm(env) {
-  const clang = output(env.CXX, ['--version'], env)?.match(/clang version (\d+)/)?.[1];
+  const clang = clangVersion(env) ?? '';
   const rust = output('rustc', ['-vV'], env)?.match(/LLVM version: (\d+)/)?.[1];
   return (
-    Number(clang) <= Number(rust) &&
+    clang === (PINNED.clang ?? clang) &&
+    Number.parseInt(clang, 10) <= Number(rust) &&
     Boolean(output(env.CXX, ['--print-targets'], env)?.includes('wasm32')) &&
     output(env.AR, ['--version'], env) !== undefined
   );
@@ -33,9 +40,9 @@ export function wasmCxxEnvironment(env) {
   const ready = [own, fetched].find(compilesWasm);
   if (ready) return ready;
 
-  if (fetchTools('llvm', [CXX, `llvm-tools-${FETCHED_LLVM}`]) && compilesWasm(fetched)) {
-    return fetched;
-  }
+  const packages = [`${CXX}=${PINNED.clang ?? FETCHED_LLVM}`, `llvm-tools-${FETCHED_LLVM}`];
+  if (fetchTools('llvm', packages) && compilesWasm(fetched)) return fetched;
+  if (PINNED.clang) throw new Error(`This build needs clang++ ${PINNED.clang} and its llvm-ar.`);
   const remedy = IS_MAC
     ? `brew install llvm@${FETCHED_LLVM}, and put its bin folder on PATH`
     : 'sudo apt-get install clang llvm, or the same from your distribution';

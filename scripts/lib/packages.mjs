@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ROOT, run, step } from './run.mjs';
+import { ROOT, runQuietly, step } from './run.mjs';
 
 const STAMP = join(ROOT, 'node_modules/.anonpass-lock');
 
@@ -26,9 +26,8 @@ export async function installPackages(optional = []) {
 
   const command = existsSync(join(ROOT, 'node_modules')) ? ['install', '--no-save'] : ['ci'];
   await step('Installing npm packages', () =>
-    run('npm', [...command, '--include=dev', '--no-audit', '--no-fund'], {
+    runQuietly('npm', [...command, '--include=dev', '--no-audit', '--no-fund'], {
       env: { ...QUICK_COMPILE, ...process.env, [INSTALLING]: '1' },
-      stdio: ['ignore', 2, 2],
     }),
   );
   writeFileSync(STAMP, lock);

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 
 export const ROOT = join(import.meta.dirname, '../..');
 
@@ -17,6 +18,23 @@ export async function run(program, args, options) {
 }
 
 /**
+ * Runs a program, and gives its standard output. The rest is shown only if it fails.
+ * @param {string} program
+ * @param {string[]} args
+ * @param {import('node:child_process').SpawnOptions} [options]
+ */
+export async function runQuietly(program, args, options) {
+  const child = spawn(program, args, { cwd: ROOT, ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+  const [stdout, stderr, [status]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, 'exit'),
+  ]);
+  if (status !== 0) throw new Error(`${stdout}${stderr}\n${program} ${args.join(' ')} failed.`);
+  return stdout;
+}
+
+/**
  * Unlike `Promise.all`, this leaves nothing running when one of them fails.
  * @param {unknown[]} tasks
  */
@@ -29,22 +47,26 @@ export async function together(...tasks) {
  * Runs a command of an installed package.
  * @param {string} name
  * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} [env]
  */
-export function runTool(name, args) {
-  return run(join(ROOT, 'node_modules/.bin', name), args);
+export function runTool(name, args, env) {
+  return run(join(ROOT, 'node_modules/.bin', name), args, { env });
 }
 
 /**
  * Announces a step on stderr, and how long it took if that was long.
+ * @template T
  * @param {string} title
- * @param {() => unknown} action
+ * @param {() => T} action
+ * @returns {Promise<Awaited<T>>}
  */
 export async function step(title, action) {
   console.error(`==> ${title}`);
   const start = performance.now();
-  await action();
+  const result = await action();
   const seconds = Math.round((performance.now() - start) / 1000);
   if (seconds >= 5) console.error(`==> ${title}: ${seconds} s`);
+  return result;
 }
 
 /**

@@ -11,15 +11,18 @@ import { installTestPrograms } from './test-programs.mjs';
 const RUST = { 'Rust tests': () => cargo('test', '--quiet', '--locked', '--workspace') };
 
 export async function prepareForAllTests() {
-  await installTestPrograms(undefined, () => buildProduct(() => installPackages(['pcsclite'])));
+  const install = () => installPackages(['pcsclite']);
+  await installTestPrograms(undefined, () => buildProduct({ install }));
   await fetchReaderDriver();
 }
 
 /** Those that need no browser, Maven or package install. */
 export function runQuickTests() {
+  // These reach no outside host, and Node would parse the certificates in every process they start.
+  const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
   return runEvery({
     ...RUST,
-    'Node tests': () => runTool('vitest', ['run', '--exclude', '**/*.slow.test.ts']),
+    'Node tests': () => runTool('vitest', ['run', '--exclude', '**/*.slow.test.ts'], env),
   });
 }
 

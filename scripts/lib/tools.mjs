@@ -25,8 +25,10 @@ export function output(program, args, env = process.env) {
  */
 export function installWith(manager, args) {
   if (output(manager, ['--version']) === undefined) return false;
-  console.error(`Getting a build tool: ${manager} ${args.join(' ')}`);
-  return spawnSync(manager, args, { stdio: ['ignore', 2, 2] }).status === 0;
+  console.error(`==> Getting a build tool: ${manager} ${args.join(' ')}`);
+  const { status, stderr } = spawnSync(manager, args, { encoding: 'utf8' });
+  if (status !== 0) console.error(stderr);
+  return status === 0;
 }
 
 /**

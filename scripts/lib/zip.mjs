@@ -3,7 +3,7 @@ import { dirname, join, relative } from 'node:path';
 import { zipSync } from 'fflate';
 
 /**
- * Every file below a folder, by its path there.
+ * Every file below a folder, by its path there, in an order that no file system changes.
  * @param {string} folder
  */
 export async function filesIn(folder) {
@@ -13,7 +13,7 @@ export async function filesIn(folder) {
     const path = join(entry.parentPath, entry.name);
     if (entry.isFile()) files[relative(folder, path).replaceAll('\\', '/')] = await readFile(path);
   }
-  return files;
+  return Object.fromEntries(Object.entries(files).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 /**

@@ -3,7 +3,7 @@
 import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { delimiter, join, resolve } from 'node:path';
+import { basename, delimiter, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import {
@@ -13,9 +13,14 @@ import {
   tempDir,
   until,
 } from '../../common/test/support/process.ts';
+import { localLinks } from './links.ts';
 
 const ROOT = resolve(import.meta.dirname, '../..');
 const INSTALL_MS = 600_000;
+const MAX_PACKAGES = 140;
+const EXPORTS = Object.keys(createRequire(import.meta.url)('../../package.json').exports)
+  .filter((path) => path !== './package.json')
+  .map((path) => path.slice('./'.length));
 const { version } = createRequire(import.meta.url)('better-sqlite3/package.json');
 
 const exec = async (cwd, program, args, env = {}) =>
@@ -66,23 +71,33 @@ describe.each([
   const app = tempDir();
   const bin = join(app, 'node_modules/.bin/anonpass');
   const anonpass = (...args) => exec(app, bin, args);
+  let alone = [];
 
   beforeAll(async () => {
     const { spec, env } = await source();
     writeFileSync(join(app, 'package.json'), '{ "private": true }');
-    const packages = [
-      spec,
-      'express',
-      '@types/express',
-      '@types/node@20',
-      `better-sqlite3@${version}`,
-    ];
     const flags = ['--prefer-offline', '--no-audit', '--no-fund'];
-    await exec(app, 'npm', ['install', ...flags, ...packages], {
-      ...env,
-      ...(await prebuiltSqlite()),
-    });
+    const variables = { ...env, ...(await prebuiltSqlite()) };
+    const install = (...names) => exec(app, 'npm', ['install', ...flags, ...names], variables);
+    await install(spec, `better-sqlite3@${version}`);
+    alone = (await exec(app, 'npm', ['ls', '--all', '--parseable'])).split('\n').slice(1);
+    await install('express', '@types/express', '@types/node@20', 'stripe');
   }, INSTALL_MS);
+
+  test(`it brings at most ${MAX_PACKAGES} packages, and leaves frameworks to the app`, () => {
+    expect(alone.length).toBeLessThanOrEqual(MAX_PACKAGES);
+    const names = alone.map((path) => basename(path));
+    expect(names).toContain('anonpass');
+    for (const name of ['express', 'stripe', 'music-metadata']) expect(names).not.toContain(name);
+  });
+
+  test('it has the docs, and the examples that they link to', () => {
+    const folder = join(app, 'node_modules/anonpass');
+    expect(readdirSync(join(folder, 'docs'))).toEqual(readdirSync(join(ROOT, 'docs')));
+    const examples = localLinks(folder).filter(({ path }) => path.includes('examples'));
+    expect(examples.length).toBeGreaterThan(0);
+    expect(examples.filter(({ path }) => !existsSync(path))).toEqual([]);
+  });
 
   test("the README's Express app lets in a subscriber, and nobody else", async () => {
     const [, code] = /```js\n(.*?)```/s.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'));
@@ -113,11 +128,10 @@ describe.each([
   });
 
   test('every export loads, by import and by require, and has types', async () => {
-    const names = ['express', 'fastify', 'server', 'agent', 'card'];
-    await exec(app, 'node', ['-e', names.map((name) => `require('anonpass/${name}');`).join('')]);
+    await exec(app, 'node', ['-e', EXPORTS.map((name) => `require('anonpass/${name}');`).join('')]);
     writeFileSync(
       join(app, 'types.mts'),
-      `${names.map((name) => `export * as ${name} from 'anonpass/${name}';`).join('\n')}
+      `${EXPORTS.map((name) => `export * as ${name} from 'anonpass/${name}';`).join('\n')}
       import { anonpass } from 'anonpass/express';
       // @ts-expect-error A guard has no such option.
       anonpass({ auth: 'https://auth.example' }).guard({ plan: 'gold' });`,

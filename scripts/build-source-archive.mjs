@@ -1,0 +1,19 @@
+// Packs what Mozilla's reviewers need to build the extension again, byte for byte.
+
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PINS_FILE } from './lib/pins.mjs';
+import { ROOT } from './lib/run.mjs';
+import { sourceFiles } from './lib/sources.mjs';
+import { writeZip } from './lib/zip.mjs';
+
+const read = (/** @type {string} */ path) => readFileSync(join(ROOT, path));
+
+/** @param {string[]} sources */
+export function buildSourceArchive(sources) {
+  return writeZip(join(ROOT, 'dist/extension/anonpass-source.zip'), {
+    ...Object.fromEntries(sourceFiles(sources).map((path) => [path, read(path)])),
+    'README.md': read('extension/store/source-readme.md'),
+    [PINS_FILE]: read('dist/core/tools.json'),
+  });
+}
