@@ -1,4 +1,7 @@
+import { copyFileSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
 import AxeBuilder from '@axe-core/playwright';
+import { runCli, tempDir } from '../common/test/support/process.ts';
 import { buy, expect, HOSTS, test } from './support/demo.ts';
 
 test('a reader goes from the paywall to the article, and the records do not join up', async ({
@@ -16,6 +19,8 @@ test('a reader goes from the paywall to the article, and the records do not join
   await expect(page.getByText('This checkout is pretend.')).toBeVisible();
   await page.getByLabel('Name on the order').fill('<b>A & B</b>');
   await page.getByRole('button', { name: 'Pretend to pay' }).click();
+  await expect(page.getByRole('heading', { name: 'Thank you' })).toBeVisible();
+  await page.reload();
   await subscriber.subscribe(
     await page.getByRole('link', { name: 'Open your voucher' }).getAttribute('href'),
     HOSTS,
@@ -24,6 +29,7 @@ test('a reader goes from the paywall to the article, and the records do not join
   const records = await subscriber.open(`${url}/records`);
   const [orders, sessions] = [records.locator('#orders'), records.locator('#sessions')];
   await expect(orders).toContainText('<b>A & B</b>redeemed');
+  await expect(orders.getByRole('listitem')).toHaveCount(1);
   await expect(sessions).toContainText('No sessions yet');
 
   const article = await subscriber.open(`${url}/articles/lighthouse`);
@@ -40,6 +46,33 @@ test('a reader goes from the paywall to the article, and the records do not join
   expect(bought).toHaveLength(3);
   expect(read.length).toBeGreaterThan(2);
   expect(bought.filter((value) => read.includes(value))).toEqual([]);
+});
+
+test('the voucher page leads to the extension, and the checkout is an account path', async ({
+  demo,
+  page,
+}) => {
+  const url = await demo();
+  await page.goto((await buy(url)).link);
+  await page.getByRole('link', { name: 'Get the extension' }).click();
+  expect(existsSync(join(await page.locator('.voucher').textContent(), 'manifest.json'))).toBe(
+    true,
+  );
+  const signed = await (await fetch(`${url}/.well-known/anonpass`)).json();
+  expect(JSON.parse(signed.document).accountPaths).toEqual(['/checkout']);
+});
+
+test('the records say in words why a login was refused', async ({ demo }) => {
+  const url = await demo({ epochSeconds: 600 });
+  const site = url.replace('localhost', '127.0.0.1');
+  const [wallet, copy] = ['wallet.json', 'copy.json'].map((name) => join(tempDir(), name));
+  await runCli(['subscribe', site, (await buy(url)).code, '--wallet', wallet]);
+  copyFileSync(wallet, copy);
+  for (const file of [wallet, copy])
+    await runCli(['fetch', `${site}/articles/fog`, '--wallet', file]);
+  const records = await (await fetch(`${url}/records`)).text();
+  expect(records).toContain('>refused: pass in use<');
+  expect(records).not.toContain('pass_in_use');
 });
 
 test('a free page plays guarded audio from the media origin', async ({ demo, subscriber }) => {
@@ -65,6 +98,7 @@ test('the pages fit a phone and pass an accessibility check, light and dark', as
     ['/', 'light'],
     ['/articles/fog', 'dark'],
     ['/checkout', 'light'],
+    ['/extension', 'dark'],
     ['/records', 'dark'],
     ['/access', 'light'],
   ]) {

@@ -9,6 +9,7 @@ import { createGalley } from './access/galley.ts';
 import { SITE_NAME } from './layout.ts';
 import { type Listener, listen } from './listen.ts';
 import { type Library, readLibrary, synthesizeLibrary } from './music/library.ts';
+import { CHECKOUT_PATH } from './news/checkout.ts';
 import { Records } from './news/records.ts';
 import { createSite } from './site.ts';
 import { startTransit } from './transit/index.ts';
@@ -107,8 +108,8 @@ async function openService(
 ): Promise<AuthServer> {
   const { epochSeconds, periodSeconds } = options;
   const dir = join(options.dir, 'news');
-  if (!existsSync(dir))
-    await initService(dir, { name: SITE_NAME, origins, epochSeconds, periodSeconds });
+  const site = { name: SITE_NAME, origins, accountPaths: [CHECKOUT_PATH] };
+  if (!existsSync(dir)) await initService(dir, { ...site, epochSeconds, periodSeconds });
   const auth = await createAuthServer({ dir, observe: (record) => records.noteAuth(record) });
   const saved = auth.service();
   const sameCalendar =

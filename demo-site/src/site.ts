@@ -11,7 +11,8 @@ import { accessConfig, accessPages, type RelayedSites } from './access/pages.ts'
 import { sendTrouble } from './layout.ts';
 import type { Library } from './music/library.ts';
 import { musicPages } from './music/pages.ts';
-import { checkout } from './news/checkout.ts';
+import { CHECKOUT_PATH, checkout } from './news/checkout.ts';
+import { EXTENSION_PATH, extensionPage } from './news/extension-page.ts';
 import { newsPages, sendPaywall } from './news/pages.ts';
 import type { Records } from './news/records.ts';
 import { recordsPage } from './news/records-page.ts';
@@ -49,6 +50,7 @@ export async function createSite(parts: SiteParts): Promise<FastifyInstance> {
 
   await app.register(anonpass, {
     auth,
+    links: { subscribe: authUrl + CHECKOUT_PATH, extension: authUrl + EXTENSION_PATH },
     paywall: (_request, reply, refusal) => sendPaywall(reply, refusal, authUrl),
   });
   await app.register(accessProxy, accessConfig(parts.sites));
@@ -56,7 +58,7 @@ export async function createSite(parts: SiteParts): Promise<FastifyInstance> {
     await pages.register(formbody, { bodyLimit: 4096 });
     await pages.register(fastifyStatic, { root: ASSETS, prefix: '/assets/', decorateReply: false });
     await pages.register(newsPages).register(checkout, parts).register(recordsPage, parts);
-    await pages.register(musicPages, parts).register(accessPages, parts);
+    await pages.register(extensionPage).register(musicPages, parts).register(accessPages, parts);
     pages.get('/transit', (_request, reply) => reply.redirect(parts.transitUrl));
   });
   await app.ready();

@@ -7,6 +7,9 @@ import { type Html, html } from '../html.ts';
 import { heading, sendPage, sendTrouble } from '../layout.ts';
 import type { Records } from './records.ts';
 
+/** An account path, since people give their name at and below it. */
+export const CHECKOUT_PATH = '/checkout';
+
 const MAX_NAME_LENGTH = 60;
 /** Each order takes room in the ledger, and anyone on this computer can place one. */
 const MAX_ORDERS = 1000;
@@ -21,15 +24,15 @@ export async function checkout(
   app: FastifyInstance,
   { auth, records }: CheckoutOptions,
 ): Promise<void> {
-  let orders = 0;
-  app.get('/checkout', (_request, reply) => sendPage(reply, { title: 'Checkout', body: form() }));
-  app.post<{ Body?: { name?: unknown } }>('/checkout', async (request, reply) => {
+  const receipts = new Map<string, Html>();
+  app.get(CHECKOUT_PATH, (_request, reply) => sendPage(reply, { title: 'Checkout', body: form() }));
+  app.post<{ Body?: { name?: unknown } }>(CHECKOUT_PATH, async (request, reply) => {
     const name = typeof request.body?.name === 'string' ? request.body.name.trim() : '';
     if (!name || name.length > MAX_NAME_LENGTH) {
       const fault = `Give a name of 1 to ${MAX_NAME_LENGTH} characters.`;
       return sendPage(reply.code(400), { title: 'Checkout', body: form(fault) });
     }
-    if (++orders > MAX_ORDERS) {
+    if (receipts.size >= MAX_ORDERS) {
       return sendTrouble(
         reply,
         429,
@@ -39,18 +42,24 @@ export async function checkout(
     }
     const { orderId, code, link } = await auth.vouchers.mint({ orderId: randomUUID(), ...OFFER });
     records.noteOrder(orderId, name);
-    reply.header('cache-control', 'no-store');
-    return sendPage(reply, {
-      title: 'Receipt',
-      body: receipt(name, code, link, `http://${request.host}`),
-    });
+    // Not the order's id, which the records page shows to everyone.
+    const key = randomUUID();
+    receipts.set(key, receipt(name, code, link, `http://${request.host}`));
+    // Reloading then asks for the receipt, and places no second order.
+    return reply.redirect(`${CHECKOUT_PATH}/receipts/${key}`, 303);
+  });
+  app.get<{ Params: { key: string } }>(`${CHECKOUT_PATH}/receipts/:key`, (request, reply) => {
+    const body = receipts.get(request.params.key);
+    if (!body)
+      return sendTrouble(reply, 404, 'No such receipt', 'The demo forgets receipts when it stops.');
+    return sendPage(reply.header('cache-control', 'no-store'), { title: 'Receipt', body });
   });
 }
 
 function form(fault?: string): Html {
   return html`<div class="column">
     ${heading('Pretend checkout', 'Subscribe', 'This is the one moment when we know who you are.')}
-    <form class="card checkout" method="post" action="/checkout">
+    <form class="card checkout" method="post" action="${CHECKOUT_PATH}">
       <p class="notice"><strong>This checkout is pretend.</strong> It takes no card and no money.</p>
       <p class="price"><span>News, music and the access proxy<br>
         <span class="small">${OFFER.days} days, on up to ${OFFER.seats} devices</span></span><strong>0.00</strong></p>

@@ -4,6 +4,14 @@ import { type Html, html } from '../html.ts';
 import { clockTime, heading, sendPage } from '../layout.ts';
 import type { Order, Records, SessionRecord } from './records.ts';
 
+const REFUSALS: Record<string, string> = {
+  pass_in_use: 'refused: pass in use',
+  session_contested: 'ended for another device',
+  session_unknown: 'ended',
+  epoch_out_of_range: 'refused: wrong time',
+  proof_invalid: 'refused: false proof',
+};
+
 interface RecordsPageOptions {
   readonly auth: AuthServer;
   readonly records: Records;
@@ -54,7 +62,7 @@ function orderRow({ name, time, orderId, commitments }: Order): Html {
 }
 
 function sessionRow(session: SessionRecord, epoch: number): Html {
-  const state = session.lastEpoch >= epoch ? 'live' : (session.refusal ?? 'ended');
+  const state = session.lastEpoch >= epoch ? 'live' : endOf(session);
   return html`<li>
     <p class="row"><strong>Session ${short(session.sessionId)}</strong>
       <span class="tag" data-state="${state}">${state}</span><time>${clockTime(session.time)}</time></p>
@@ -67,6 +75,10 @@ function sessionRow(session: SessionRecord, epoch: number): Html {
       ${field('Re-ups', [html`${session.reups}`])}
     </dl>
   </li>`;
+}
+
+function endOf({ refusal }: SessionRecord): string {
+  return refusal ? (REFUSALS[refusal] ?? 'refused') : 'ended';
 }
 
 function field(name: string, values: Html[]): Html {
