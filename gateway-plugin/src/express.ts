@@ -1,9 +1,13 @@
 // `anonpass/express`, for Express 4 and 5.
 
 import type { Request, RequestHandler, Response } from 'express';
+import { AnonPassError } from '../../common/src/errors.ts';
+import { sendProblem } from '../../common/src/node/problems.ts';
 import { Gate } from './gate/gate.ts';
+import { both, type Rule } from './gate/rules.ts';
 import { type Refused, renderPaywall, type Verdict } from './gate/verdict.ts';
-import { asError, guard } from './node/guard.ts';
+import { bypassedGuards } from './node/express-mounts.ts';
+import { asError, guard, hideSessionOnAccountPath } from './node/guard.ts';
 import { isWellKnown, serveWellKnown } from './node/routes.ts';
 import type { AdapterOptions, GuardOptions, Visitor } from './options.ts';
 
@@ -41,25 +45,42 @@ export function anonpass(options: AnonPassOptions): AnonPass {
     if (page !== undefined) response.end(page);
   }
 
+  function guardWith(rule: Rule): RequestHandler {
+    return (request, response, next) => {
+      const fail = (error: unknown) => next(asError(error));
+      const follow = ({ permit, refused }: Verdict): void => {
+        request.anonpass = permit?.visitor;
+        if (refused) refuse(refused, request, response).catch(fail);
+        else next();
+      };
+      const question = {
+        rule,
+        targets: [request.originalUrl],
+        isSubscriber: () => isSubscriber?.(request),
+      };
+      const verdict = guard(gate, question, request, response);
+      if (verdict instanceof Promise) verdict.then(follow).catch(fail);
+      else follow(verdict);
+    };
+  }
+
+  const rules = new WeakMap<object, Rule>();
+
   const routes: RequestHandler = (request, response, next) => {
-    if (isWellKnown(request.url)) serveWellKnown(gate, request, response);
-    else next();
+    if (isWellKnown(request.url)) return serveWellKnown(gate, request, response);
+    hideSessionOnAccountPath(gate, request);
+    const bypassed = bypassedGuards(request, rules);
+    if (bypassed === undefined) sendProblem(response, new AnonPassError('path_ambiguous'));
+    else if (bypassed.length === 0) next();
+    else guardWith(bypassed.reduce(both))(request, response, next);
   };
 
   return Object.assign(routes, {
     guard(guardOptions: GuardOptions = {}): RequestHandler {
       const rule = gate.rule(guardOptions);
-      return (request, response, next) => {
-        const fail = (error: unknown) => next(asError(error));
-        const follow = ({ permit, refused }: Verdict): void => {
-          request.anonpass = permit?.visitor;
-          if (refused) refuse(refused, request, response).catch(fail);
-          else next();
-        };
-        const verdict = guard(gate, rule, request, response, () => isSubscriber?.(request));
-        if (verdict instanceof Promise) verdict.then(follow).catch(fail);
-        else follow(verdict);
-      };
+      const handler = guardWith(rule);
+      rules.set(handler, rule);
+      return handler;
     },
     ready: () => gate.ready(),
     close: () => gate.close(),

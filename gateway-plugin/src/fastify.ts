@@ -7,7 +7,7 @@ import type { AccessProxyOptions } from './access/index.ts';
 import { Gate } from './gate/gate.ts';
 import type { Rule } from './gate/rules.ts';
 import { type Refused, renderPaywall, type Verdict } from './gate/verdict.ts';
-import { asError, guard } from './node/guard.ts';
+import { asError, guard, hideSessionOnAccountPath } from './node/guard.ts';
 import { isWellKnown, serveWellKnown } from './node/routes.ts';
 import type { AdapterOptions, GuardOptions, Visitor } from './options.ts';
 
@@ -56,7 +56,8 @@ function makeGuard(gate: Gate, rule: Rule, { paywall, isSubscriber }: AnonPassOp
       if (refused) refuse(refused, request, reply).catch(fail);
       else done();
     };
-    const verdict = guard(gate, rule, request.raw, reply.raw, () => isSubscriber?.(request));
+    const question = { rule, targets: [request.url], isSubscriber: () => isSubscriber?.(request) };
+    const verdict = guard(gate, question, request.raw, reply.raw);
     if (verdict instanceof Promise) verdict.then(follow, fail);
     else follow(verdict);
   };
@@ -67,6 +68,10 @@ const plugin: FastifyPluginAsync<AnonPassOptions> = async (app, options) => {
   app.addHook('onClose', () => gate.close());
   await gate.connected();
 
+  app.addHook('onRequest', (request, _reply, done) => {
+    hideSessionOnAccountPath(gate, request.raw);
+    done();
+  });
   app.decorateRequest('anonpass', undefined);
   app.decorate('anonpass', {
     guard: (guardOptions = {}) => makeGuard(gate, gate.rule(guardOptions), options),

@@ -7,14 +7,15 @@ import type { Logger } from '../../common/src/node/logger.ts';
 import { asAnonPassError, sendProblem } from '../../common/src/node/problems.ts';
 import type { Runnable } from '../../common/src/node/run-server.ts';
 import { Gate } from './gate/gate.ts';
-import type { Verdict } from './gate/verdict.ts';
 import { checkSiteSecret } from './gate/visitor-headers.ts';
 import { admit, guard } from './node/guard.ts';
 import { isWellKnown, serveWellKnown } from './node/routes.ts';
 import type { GateOptions } from './options.ts';
+import { originForm } from './paths/readings.ts';
 import { PathRules } from './paths/rules.ts';
 import { loadConfig } from './proxy/config.ts';
 import { askedAbout, vouch } from './proxy/forward-auth.ts';
+import { limitStalls } from './proxy/stalls.ts';
 import { hasBody, Upstream } from './proxy/upstream.ts';
 
 export interface GatewayOptions extends Omit<GateOptions, 'budgets' | 'links'> {
@@ -24,26 +25,36 @@ export interface GatewayOptions extends Omit<GateOptions, 'budgets' | 'links'> {
   readonly trustProxy?: readonly string[];
   /** Signs what the site is told of a visitor. */
   readonly siteSecret?: string;
+  /** How long a client may neither send nor read what it should. */
+  readonly stallMs?: number;
   readonly logger: Logger;
   readonly metrics: Runnable['metrics'];
 }
 
-/** An open path has no verdict. */
-type Serve = (request: IncomingMessage, response: ServerResponse, verdict?: Verdict) => void;
+const STALL_MS = 60_000;
 
 /** Node hands over an upgrade as a bare socket; with a response it is guarded like any request. */
 function responseFor(request: IncomingMessage, socket: Socket): ServerResponse {
   const response = new ServerResponse(request);
   response.shouldKeepAlive = false;
   response.assignSocket(socket);
-  socket.on('drain', () => response.emit('drain'));
+  for (const event of ['drain', 'timeout']) socket.on(event, () => response.emit(event));
+  // A WebSocket may be silent for any time, so only this finds a client that has vanished.
+  socket.setKeepAlive(true, STALL_MS);
   return response.once('finish', () => socket.destroySoon());
 }
 
 export async function createGateway(
   options: GatewayOptions,
 ): Promise<Required<Omit<Runnable, 'admin'>>> {
-  const { upstream: url, configFile, trustProxy = [], siteSecret, ...gateOptions } = options;
+  const {
+    upstream: url,
+    configFile,
+    trustProxy = [],
+    siteSecret,
+    stallMs = STALL_MS,
+    ...gateOptions
+  } = options;
   const { logger, metrics } = options;
   checkSiteSecret(siteSecret);
   const { paths, budgets, links, serviceId, preserveHost, paywall } = await loadConfig(configFile);
@@ -73,35 +84,32 @@ export async function createGateway(
     throw error;
   }
 
-  async function decide(request: IncomingMessage, response: ServerResponse, serve: Serve) {
-    const rule = pathRules.ruleFor(...(upstream ? [request.url as string] : askedAbout(request)));
-    if (!rule) return serve(request, response);
+  async function decide(request: IncomingMessage, response: ServerResponse, upgrade?: 'websocket') {
+    const targets = upstream ? [request.url as string] : askedAbout(request);
+    const rule = pathRules.ruleFor(...targets);
     // Beside a proxy, the gateway could not keep the content out of the answer to a preflight.
-    const decided = upstream
-      ? guard(gate, rule, request, response)
-      : admit(gate, rule, request, response);
+    const decided = rule && (upstream ? guard : admit)(gate, { rule, targets }, request, response);
     const verdict = decided instanceof Promise ? await decided : decided;
-    if (!verdict.refused) return serve(request, response, verdict);
-    const { status, headers, body } = verdict.refused.reply(request.headers.accept, !!paywall);
-    response.writeHead(status, headers).end(body ?? paywall);
+    if (verdict?.refused) {
+      const { status, headers, body } = verdict.refused.reply(request.headers.accept, !!paywall);
+      response.writeHead(status, headers).end(body ?? paywall);
+    } else if (upstream) upstream.send(request, response, verdict?.permit?.visitor, upgrade);
+    else vouch(request, response, verdict, siteSecret);
   }
 
-  function route(request: IncomingMessage, response: ServerResponse, serve: Serve): void {
+  function route(request: IncomingMessage, response: ServerResponse, upgrade?: 'websocket'): void {
+    limitStalls(response, stallMs);
+    request.url = originForm(request.url as string);
     if (isWellKnown(request.url)) serveWellKnown(gate, request, response);
     else {
-      decide(request, response, serve).catch((error) =>
+      decide(request, response, upgrade).catch((error) =>
         sendProblem(response, asAnonPassError(error, logger)),
       );
     }
   }
 
-  const answerProxy: Serve = (request, response, verdict) =>
-    vouch(request, response, verdict, siteSecret);
-  const relay = upstream ? upstream.relay.bind(upstream) : answerProxy;
-  const tunnel = upstream ? upstream.tunnel.bind(upstream) : answerProxy;
-
   return {
-    handle: (request, response) => route(request, response, relay),
+    handle: (request, response) => route(request, response),
     upgrade(request, socket, head) {
       socket.on('error', () => socket.destroy());
       let response: ServerResponse;
@@ -119,7 +127,7 @@ export async function createGateway(
       // A tunnel of any other kind, such as h2c, would carry further requests past the guard.
       const isWebSocket =
         request.method === 'GET' && /^websocket$/i.test(`${request.headers.upgrade}`);
-      route(request, response, isWebSocket ? tunnel : relay);
+      route(request, response, isWebSocket ? 'websocket' : undefined);
     },
     ready: () => gate.ready(),
     close,

@@ -14,7 +14,7 @@ import { clientOver, Device, httpClient } from '../../server/test/support/device
 import { get, listen, open } from './support/http.ts';
 import { startNginx } from './support/nginx.ts';
 import { newSession, postTicket } from './support/service.ts';
-import { express5Site, fastifySite, SITES, startGateway } from './support/sites.ts';
+import { express5Site, fastifySite, fetchSite, SITES, startGateway } from './support/sites.ts';
 import { startUpstream } from './support/upstream.ts';
 
 afterAll(cleanUp);
@@ -51,29 +51,32 @@ async function subscribe(auth, client) {
   return device;
 }
 
-test.each(SITES)("%s: a stream goes on over a period's end", async (_name, startSite) => {
-  const world = newWorld();
-  const auth = await world.startAuth();
-  const { url } = await startSite({ auth }, STREAM);
-  const client = httpClient(url);
-  const listenUntilLast = async () => {
-    const [device, session] = [await subscribe(auth, client), newSession()];
-    expect((await client.login(device.login(session.id, LAST - 1))).json.delivered).toBe(true);
-    const stream = await open(url, '/stream', session);
-    expect((await client.reup(device.reup(session.id, LAST - 1))).json.delivered).toBe(true);
-    return { device, session, stream, whole: stream.read() };
-  };
-  const [renewing, leaving] = [await listenUntilLast(), await listenUntilLast()];
+test.each([...SITES, ['Fetch', fetchSite]])(
+  "%s: a stream goes on over a period's end",
+  async (_name, startSite) => {
+    const world = newWorld();
+    const auth = await world.startAuth();
+    const { url } = await startSite({ auth }, STREAM);
+    const client = httpClient(url);
+    const listenUntilLast = async () => {
+      const [device, session] = [await subscribe(auth, client), newSession()];
+      expect((await client.login(device.login(session.id, LAST - 1))).json.delivered).toBe(true);
+      const stream = await open(url, '/stream', session);
+      expect((await client.reup(device.reup(session.id, LAST - 1))).json.delivered).toBe(true);
+      return { device, session, stream, whole: stream.read() };
+    };
+    const [renewing, leaving] = [await listenUntilLast(), await listenUntilLast()];
 
-  world.epoch = LAST;
-  await client.login(renewing.device.login(renewing.session.id, LAST + 1));
-  world.epoch = LAST + 1;
-  expect(await leaving.whole).toBe(false);
-  expect((await get(url, '/', renewing.session)).json.visitor.plan).toBe('standard');
-  expect(renewing.stream.over).toBe(false);
-  world.epoch = LAST + 2;
-  expect(await renewing.whole).toBe(false);
-});
+    world.epoch = LAST;
+    await client.login(renewing.device.login(renewing.session.id, LAST + 1));
+    world.epoch = LAST + 1;
+    expect(await leaving.whole).toBe(false);
+    expect((await get(url, '/', renewing.session)).json.visitor.plan).toBe('standard');
+    expect(renewing.stream.over).toBe(false);
+    world.epoch = LAST + 2;
+    expect(await renewing.whole).toBe(false);
+  },
+);
 
 test('ticket keys rotate under a stream, and the withdrawn one opens nothing', async () => {
   const world = newWorld();

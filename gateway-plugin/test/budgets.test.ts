@@ -8,8 +8,9 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { cleanUp, until } from '../../common/test/support/process.ts';
 import { startRedis } from '../../common/test/support/redis.ts';
 import { get, open } from './support/http.ts';
+import { stopPacingClock } from './support/pacing-clock.ts';
 import { newService } from './support/service.ts';
-import { express5Site, fastifySite } from './support/sites.ts';
+import { express5Site, fastifySite, fetchSite } from './support/sites.ts';
 
 let redis: Awaited<ReturnType<typeof startRedis>>;
 beforeAll(async () => {
@@ -18,7 +19,8 @@ beforeAll(async () => {
 afterAll(cleanUp);
 
 const SONG = randomBytes(100_000);
-const THROTTLED = [{ throttle: { burstBytes: 100_000, bytesPerSecond: 500_000 } }];
+const THROTTLE = { burstBytes: 100_000, bytesPerSecond: 10 };
+const THROTTLED = [{ throttle: THROTTLE }];
 const song = (_request, response) => response.end(SONG);
 const hold = (_request, response) => response.flushHeaders();
 const slices = () =>
@@ -37,9 +39,15 @@ const throttledWays = Object.fromEntries(
   Object.entries(WAYS).map(([path, handler]) => [path, { guards: THROTTLED, handler }]),
 );
 
-async function timed(work) {
-  const began = performance.now();
-  return [await work(), performance.now() - began];
+/**
+ * The bytes past the burst must take their time at the steady rate, and little more: the headers,
+ * and a block that each replica has drawn ahead. Redis counts by its own clock, which runs on
+ * meanwhile, so the rates are low enough for minutes of that to be lost in the margin.
+ */
+function expectPaced(seconds, bytes, { burstBytes, bytesPerSecond }, replicas = 1) {
+  const paid = burstBytes + seconds * bytesPerSecond;
+  expect(paid).toBeGreaterThan(bytes * 0.99);
+  expect(paid).toBeLessThan(bytes + 2000 + replicas * 32_768);
 }
 
 describe.each([
@@ -101,25 +109,17 @@ describe.each([
     expect((await open(nextUrl(), '/', reader)).status).toBe(429);
   });
 
-  test('bytes are limited over all responses', async () => {
-    const { service, nextUrl } = await start(
-      { bytesPerSecond: 400_000 },
-      { '/': { handler: song } },
-    );
-    const reader = await service.logIn();
-    const all = () => Promise.all(Array.from({ length: 6 }, () => get(nextUrl(), '/', reader)));
-    const [replies, ms] = await timed(all);
-    for (const reply of replies) expect(reply.body().equals(SONG)).toBe(true);
-    expect(ms).toBeGreaterThan(490);
-  });
-
   test('a throttle holds however a song is written, and leaves it whole', async () => {
     const { service, nextUrl } = await start(undefined, throttledWays);
-    const reader = await service.logIn();
-    const all = () => Promise.all(Object.keys(WAYS).map((path) => get(nextUrl(), path, reader)));
-    const [replies, ms] = await timed(all);
-    for (const reply of replies) expect(reply.body().equals(SONG)).toBe(true);
-    expect(ms).toBeGreaterThan(590);
+    const [reader, clock] = [await service.logIn(), stopPacingClock()];
+    const all = Promise.all(Object.keys(WAYS).map((path) => get(nextUrl(), path, reader)));
+    for (const reply of await clock.runUntil(all)) expect(reply.body().equals(SONG)).toBe(true);
+    expectPaced(
+      (count > 1 ? clock.longestSleep : clock.time) / 1000,
+      4 * SONG.length,
+      THROTTLE,
+      count,
+    );
   });
 });
 
@@ -156,11 +156,10 @@ test('pipelining does not get round a throttle', async () => {
   const socket = connect(port, '127.0.0.1');
   onTestFinished(() => void socket.destroy());
   const ask = (path) => `GET ${path} HTTP/1.1\r\nHost: x\r\nCookie: ${cookie}\r\n\r\n`;
-  const [, ms] = await timed(() => {
-    socket.resume().write(['/free', '/end', '/end', '/free', '/end'].map(ask).join(''));
-    return until(() => socket.bytesRead > 3 * SONG.length);
-  });
-  expect(ms).toBeGreaterThan(390);
+  const clock = stopPacingClock();
+  socket.resume().write(['/free', '/end', '/end', '/free', '/end'].map(ask).join(''));
+  await clock.runUntil(until(() => socket.bytesRead > 3 * SONG.length));
+  expectPaced(clock.time / 1000, 3 * SONG.length, THROTTLE);
 });
 
 test('a throttle holds over HTTP/2', async () => {
@@ -171,7 +170,38 @@ test('a throttle holds over HTTP/2', async () => {
   onTestFinished(() => client.destroy());
   await once(client, 'connect');
   const download = (path) => buffer(client.request({ ':path': path, ...headers }));
-  const [bodies, ms] = await timed(() => Promise.all(Object.keys(WAYS).map(download)));
+  const clock = stopPacingClock();
+  const bodies = await clock.runUntil(Promise.all(Object.keys(WAYS).map(download)));
   for (const body of bodies) expect(body.equals(SONG)).toBe(true);
-  expect(ms).toBeGreaterThan(590);
+  expectPaced(clock.time / 1000, 4 * SONG.length, THROTTLE);
+});
+
+describe.each([
+  ['Fastify', fastifySite],
+  ['Fetch', fetchSite],
+])('%s', (_name, startSite) => {
+  test("a session's bytes are limited over all its responses", async () => {
+    const service = newService();
+    const options = { auth: service.auth, budgets: { bytesPerSecond: 100_000 } };
+    const { url } = await startSite(options, { '/': { handler: song } });
+    const [reader, clock] = [await service.logIn(), stopPacingClock()];
+    const all = Promise.all(Array.from({ length: 6 }, () => get(url, '/', reader)));
+    for (const reply of await clock.runUntil(all)) expect(reply.body().equals(SONG)).toBe(true);
+    expectPaced(clock.time / 1000, 6 * SONG.length, { burstBytes: 1e5, bytesPerSecond: 1e5 });
+  });
+
+  test('nothing past the burst leaves before its time', async () => {
+    const service = newService();
+    const handler = (_request, response) => response.end(Buffer.concat([SONG, SONG]));
+    const { url } = await startSite(
+      { auth: service.auth },
+      { '/': { guards: THROTTLED, handler } },
+    );
+    const clock = stopPacingClock();
+    const download = await open(url, '/', await service.logIn());
+    void download.read();
+    await until(() => clock.longestSleep > 0 && download.bytes > 90_000);
+    await get(url, '/');
+    expect(download.bytes).toBeLessThanOrEqual(THROTTLE.burstBytes);
+  });
 });

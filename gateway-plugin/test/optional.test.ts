@@ -1,4 +1,4 @@
-// Optional guards and preflights, which every adapter must treat alike.
+// Optional guards, account paths and preflights, which every adapter must treat alike.
 
 import { afterAll, describe, expect, test } from 'vitest';
 import { parseChallenge } from '../../common/src/http.ts';
@@ -104,6 +104,28 @@ describe.each(EVERY_SITE)('%s', (_name, startSite) => {
     ]) {
       expect((await get(url, path, other)).status).toBe(401);
     }
+  });
+
+  test('on an account path no session is honoured, or seen by the site', async () => {
+    const service = newService({ accountPaths: ['/account'] });
+    const handler = ({ anonpass, headers }, response) =>
+      response.end(
+        `${anonpass} ${headers.cookie} ${response.req.rawHeaders.join().includes('__Host')}`,
+      );
+    const { url } = await startSite(
+      { auth: service.auth },
+      {
+        '/account': { guards: [], handler },
+        '/account/new': { guards: [{ optional: true }], handler },
+        '/account/paid': { handler },
+      },
+    );
+    const headers = { cookie: `a=b; ${(await service.logIn()).cookie}` };
+    for (const path of ['/account', '/account/new']) {
+      const reply = await get(url, path, { headers });
+      expect([reply.text, plansOf(reply)]).toEqual(['undefined a=b false', undefined]);
+    }
+    expect((await get(url, '/account/paid', { headers })).status).toBe(401);
   });
 
   test('while the directory is out of reach, everyone gets a teaser that no cache keeps', async () => {

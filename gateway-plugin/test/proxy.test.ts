@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { connect } from 'node:net';
@@ -7,7 +7,8 @@ import { WebSocket } from 'ws';
 import { ROUTES } from '../../common/src/http.ts';
 import { recordingLogger } from '../../common/test/support/logger.ts';
 import { cleanUp, freePort, until } from '../../common/test/support/process.ts';
-import { get, open } from './support/http.ts';
+import { get, listen, open } from './support/http.ts';
+import { stopPacingClock } from './support/pacing-clock.ts';
 import { newService } from './support/service.ts';
 import { startGateway } from './support/sites.ts';
 import { startUpstream } from './support/upstream.ts';
@@ -92,20 +93,42 @@ test.each([
   expect(Object.fromEntries(rest)).toEqual({ host: 'news.example', ...expected });
 });
 
-test('ranges, HEAD, revalidation and redirects come through', async () => {
-  const { url, upstream, reader } = await start();
+test('ranges, HEAD and revalidation come through', async () => {
+  const { url, reader } = await start();
   const part = await get(url, '/file', { headers: { ...reader.headers, range: 'bytes=3-8' } });
   expect(part).toMatchObject({ status: 206, text: 'A site' });
   const head = await get(url, '/file', { ...reader, method: 'HEAD' });
   expect(part.headers['content-range']).toBe(`bytes 3-8/${head.headers['content-length']}`);
   const headers = { ...reader.headers, 'if-none-match': head.headers.etag };
   expect(await get(url, '/file', { headers })).toMatchObject({ status: 304, complete: true });
+});
 
-  const movedTo = async (to) => (await get(url, `/moved?to=${to}`, reader)).headers.location;
-  expect(await movedTo(`${upstream.url}/next`)).toBe('/next');
-  for (const to of ['https://other.example/', `${upstream.url}//other.example`]) {
-    expect(await movedTo(to)).toBe(to);
-  }
+test('a site that redirects to itself for want of its Host has the cause named', async () => {
+  const { url: upstream } = await listen(({ url, headers }, response) => {
+    const canonical = headers.host === 'news.example';
+    response.writeHead(canonical ? 200 : 301, { location: `https://news.example${url}` }).end();
+  });
+  const logger = recordingLogger();
+  const visit = async (config) => {
+    const { url, reader } = await start({ upstream, config, logger });
+    return get(url, '/a?b', { headers: { ...reader.headers, host: 'news.example' } });
+  };
+  expect((await visit({})).json).toMatchObject({
+    status: 502,
+    detail: expect.stringContaining('preserveHost'),
+  });
+  expect(logger.lines).toEqual([expect.stringContaining('preserveHost')]);
+  expect((await visit({ preserveHost: true })).status).toBe(200);
+});
+
+test('with a secret, the site can tell that the plan is from the gateway', async () => {
+  const siteSecret = 's'.repeat(32);
+  const { url, upstream, reader } = await start({ siteSecret });
+  await get(url, '/', reader);
+  const [time, mac] = upstream.seen[0].headers['anonpass-signature'].split('.');
+  const signed = `${time}\n${reader.sessionId}\nbasic\n`;
+  expect(mac).toBe(createHmac('sha256', siteSecret).update(signed).digest('hex'));
+  expect(Math.abs(time - Date.now() / 1000)).toBeLessThan(300);
 });
 
 test('a large upload arrives whole, by length or in chunks', async () => {
@@ -143,15 +166,16 @@ test('events, WebSockets and uploads flow, and at lapse are cut at both ends', a
 });
 
 test('a WebSocket is throttled, and counts as a stream until it closes', async () => {
-  const throttle = { burstBytes: 50_000, bytesPerSecond: 500_000 };
+  const throttle = { burstBytes: 50_000, bytesPerSecond: 100 };
   const config = { paths: [{ prefix: '/', throttle }], budgets: { streams: 1 } };
   const { url, reader } = await start({ config });
-  const began = performance.now();
+  const clock = stopPacingClock();
   const socket = await openSocket(url, reader);
   const message = randomBytes(200_000);
   socket.send(message);
-  expect((await once(socket, 'message'))[0].equals(message)).toBe(true);
-  expect(performance.now() - began).toBeGreaterThan(290);
+  const [echo] = await clock.runUntil(once(socket, 'message'));
+  expect(echo.equals(message)).toBe(true);
+  expect(clock.time).toBeGreaterThanOrEqual(((200_000 - 50_000) / 100) * 1000);
   expect((await get(url, '/', reader)).status).toBe(429);
   socket.close();
   await until(async () => (await get(url, '/', reader)).status === 200);

@@ -4,41 +4,44 @@ import { recordingLogger } from '../../common/test/support/logger.ts';
 import { until } from '../../common/test/support/process.ts';
 import { get } from './support/http.ts';
 import { newKey, newService, newSession, postTicket } from './support/service.ts';
-import { express5Site, fastifySite, SITES } from './support/sites.ts';
+import { express5Site, fastifySite, fetchSite, SITES } from './support/sites.ts';
 
 const codeOf = async (reply) => (await (await reply).json()).code;
 
-test.each(SITES)('%s refuses a bad ticket, and opens nothing', async (_name, startSite) => {
-  const service = newService();
-  const otherPeriod = newKey();
-  service.ticketKeys.push({ publicKey: otherPeriod.publicKey, period: 1 });
-  const { url } = await startSite({ auth: service.auth });
-  const reader = newSession();
-  const good = service.ticket(reader);
-  const sameKeyElsewhere = { key: service.ticketKeys[0] };
+test.each([...SITES, ['Fetch', fetchSite]])(
+  '%s refuses a bad ticket, and opens nothing',
+  async (_name, startSite) => {
+    const service = newService();
+    const otherPeriod = newKey();
+    service.ticketKeys.push({ publicKey: otherPeriod.publicKey, period: 1 });
+    const { url } = await startSite({ auth: service.auth });
+    const reader = newSession();
+    const good = service.ticket(reader);
+    const sameKeyElsewhere = { key: service.ticketKeys[0] };
 
-  for (const [ticket, code] of [
-    [service.ticket(reader, { key: newKey() }), 'ticket_invalid'],
-    [service.ticket(reader, { key: otherPeriod }), 'ticket_invalid'],
-    [newService().ticket(reader, sameKeyElsewhere), 'ticket_invalid'],
-    [service.ticket(reader, { from: -2, to: -1 }), 'ticket_invalid'],
-    [service.ticket(reader, { to: 5 }), 'ticket_invalid'],
-    [good.subarray(0, -1), 'malformed_message'],
-    [Buffer.concat([good, Buffer.of(0)]), 'malformed_message'],
-    [Buffer.of(), 'malformed_message'],
-    [Buffer.alloc(5000), 'message_too_large'],
-  ]) {
-    expect(await codeOf(postTicket(url, ticket))).toBe(code);
-  }
-  expect(await codeOf(postTicket(url, good, 'text/plain'))).toBe('unsupported_media_type');
-  expect((await get(url, '/', reader)).status).toBe(401);
+    for (const [ticket, code] of [
+      [service.ticket(reader, { key: newKey() }), 'ticket_invalid'],
+      [service.ticket(reader, { key: otherPeriod }), 'ticket_invalid'],
+      [newService().ticket(reader, sameKeyElsewhere), 'ticket_invalid'],
+      [service.ticket(reader, { from: -2, to: -1 }), 'ticket_invalid'],
+      [service.ticket(reader, { to: 5 }), 'ticket_invalid'],
+      [good.subarray(0, -1), 'malformed_message'],
+      [Buffer.concat([good, Buffer.of(0)]), 'malformed_message'],
+      [Buffer.of(), 'malformed_message'],
+      [Buffer.alloc(5000), 'message_too_large'],
+    ]) {
+      expect(await codeOf(postTicket(url, ticket))).toBe(code);
+    }
+    expect(await codeOf(postTicket(url, good, 'text/plain'))).toBe('unsupported_media_type');
+    expect((await get(url, '/', reader)).status).toBe(401);
 
-  // Twice, as after a lost reply.
-  expect((await postTicket(url, good)).status).toBe(204);
-  expect((await postTicket(url, good)).status).toBe(204);
-  expect((await get(url, '/', reader)).status).toBe(200);
-  expect((await get(url, '/', newSession())).status).toBe(401);
-});
+    // Twice, as after a lost reply.
+    expect((await postTicket(url, good)).status).toBe(204);
+    expect((await postTicket(url, good)).status).toBe(204);
+    expect((await get(url, '/', reader)).status).toBe(200);
+    expect((await get(url, '/', newSession())).status).toBe(401);
+  },
+);
 
 test('a ticket that ran out a moment ago is no error, and admits nobody', async () => {
   const service = newService();

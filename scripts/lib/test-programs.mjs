@@ -3,7 +3,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { run, step, together } from './run.mjs';
-import { output } from './tools.mjs';
+import { fetchTools, output, withFetched } from './tools.mjs';
 
 // Debian keeps daemons off an ordinary user's PATH.
 process.env.PATH = [process.env.PATH, '/usr/sbin', '/sbin'].join(delimiter);
@@ -21,6 +21,7 @@ const PACKAGES = {
   'fonts-liberation': () => Boolean(output('fc-list', [])),
   'redis-server': onPath('redis-server'),
   nginx: onPath('nginx'),
+  caddy: onPath('caddy'),
   openssl: onPath('openssl'),
   git: onPath('git'),
   mpv: onPath('mpv'),
@@ -79,6 +80,13 @@ async function install(names) {
     await step(`Installing ${names.join(', ')}`, () => apt(...INSTALL, ...names));
 }
 
+/** Debian has no package of it. */
+function installTraefik() {
+  if (output('traefik', ['version'], withFetched('traefik', process.env))) return;
+  if (fetchTools('traefik', ['traefik=3'])) return;
+  throw new Error('The tests need Traefik 3. Put it on the PATH, or install micromamba.');
+}
+
 /**
  * @param {string[]} [wanted] All of them by default.
  * @param {() => unknown} [build] Starts as soon as the compilers are there.
@@ -97,6 +105,7 @@ export async function installTestPrograms(wanted = Object.keys(PACKAGES), build)
     }
     await apt('update');
   }
+  if (wanted.includes('caddy')) installTraefik();
   await install(missing.filter((name) => FOR_BUILDING.includes(name)));
   await together(install(missing.filter((name) => !FOR_BUILDING.includes(name))), build?.());
 }

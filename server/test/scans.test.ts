@@ -98,7 +98,8 @@ test('a gate fetches new keys as periods pass, and rides out the service being a
   await app.close();
   clock.time += PERIOD_MS;
   expect(await gate(rider.scan(t + 9 * PERIOD_EPOCHS))).toBe('admit');
-  await expect.poll(() => logger.lines.join(), { timeout: 20_000 }).toMatch(/its last directory/);
+  expect(await gate((await (await start()).subscriber('transit')).scan(t))).toBe('other_service');
+  expect(logger.lines.join()).toContain('The directory cannot be used');
 });
 
 test('a gate that is set up wrongly says so at the start', async () => {

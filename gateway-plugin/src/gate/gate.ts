@@ -3,6 +3,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Counter } from 'prom-client';
+import { isAccountPath } from '../../../common/src/account-paths.ts';
 import type { Service } from '../../../common/src/directory.ts';
 import { epochStart, periodAt } from '../../../common/src/epochs.ts';
 import { AnonPassError, type ErrorCode } from '../../../common/src/errors.ts';
@@ -10,6 +11,7 @@ import type { LocalAuth } from '../../../common/src/local-auth.ts';
 import { createLogger, type Logger } from '../../../common/src/node/logger.ts';
 import { asAnonPassError } from '../../../common/src/node/problems.ts';
 import { parseRedisUrl } from '../../../common/src/node/redis-url.ts';
+import { RemoteDirectory } from '../../../common/src/node/remote-directory.ts';
 import {
   type Budgets,
   checked,
@@ -20,12 +22,11 @@ import {
 } from '../options.ts';
 import type { PageContext } from '../pages/layout.ts';
 import { MemorySessionStore } from '../stores/memory.ts';
-import { openRedisPair, type RedisPair, RedisSessionStore } from '../stores/redis.ts';
+import type { RedisPair } from '../stores/redis.ts';
 import { Admission } from './admission.ts';
 import type { Marks } from './marks.ts';
 import { registerMetrics } from './metrics.ts';
 import type { Permit } from './permit.ts';
-import { RemoteDirectory } from './remote-directory.ts';
 import { both, checkOffered, makeRule, type Rule } from './rules.ts';
 import { verifyTicket } from './tickets.ts';
 import { Turns } from './turns.ts';
@@ -39,6 +40,16 @@ const MAX_REFUSALS_WAITING = 10_000;
 
 const PRIVATE: Marks = { caching: 'private' };
 const UNSTORED: Marks = { caching: 'unstored' };
+
+const loadRedisStore = () => import('../stores/redis.ts');
+
+/** What an adapter asks about a request. */
+export interface Question {
+  readonly rule: Rule;
+  /** Its path and query. Forward-auth may be given two, of which one is the client's invention. */
+  readonly targets: readonly string[];
+  readonly isSubscriber?: () => unknown;
+}
 
 export class Gate {
   readonly local: LocalAuth | undefined;
@@ -66,7 +77,7 @@ export class Gate {
     this.logger = logger;
     this.#refusals = metrics && registerMetrics(this, metrics);
     if (typeof auth === 'string') {
-      this.remote = new RemoteDirectory(auth, serviceId, logger);
+      this.remote = new RemoteDirectory({ url: auth }, serviceId, logger);
       this.#now = options.now ?? Date.now;
     } else {
       if (serviceId !== undefined && serviceId !== auth.service().serviceId) {
@@ -101,20 +112,28 @@ export class Gate {
     return { service: this.service(), links: this.#links };
   }
 
+  /** Where people give their name, so that no session may be honoured or seen. */
+  isAccountPath(target: string): boolean {
+    const paths = this.service()?.accountPaths;
+    return paths !== undefined && isAccountPath(paths, target);
+  }
+
   /**
    * Answers at once for a known session. `earlier` is the permit from a guard that the request has
    * passed already. Rejects only if `isSubscriber` throws.
    */
-  decide(
-    secret: string,
-    rule: Rule,
-    earlier?: Permit,
-    isSubscriber?: () => unknown,
-  ): Verdict | Promise<Verdict> {
-    const whole = earlier ? { ...both(earlier.rule, rule), optional: rule.optional } : rule;
-    const permit = this.admission?.admit(secret, whole, earlier);
-    if (permit) return { permit, marks: this.#marks(whole, 'private') };
-    return this.#decideSlowly(secret, whole, earlier, isSubscriber);
+  decide(secret: string, question: Question, earlier?: Permit): Verdict | Promise<Verdict> {
+    let { rule } = question;
+    if (earlier) rule = { ...both(earlier.rule, rule), optional: rule.optional };
+    const permit = this.#isAccount(question)
+      ? undefined
+      : this.admission?.admit(secret, rule, earlier);
+    if (permit) return { permit, marks: this.#marks(rule, 'private') };
+    return this.#decideSlowly(secret, { ...question, rule }, earlier);
+  }
+
+  refuse(rule: Rule, error = standardError('session_required')): Verdict & { refused: Refused } {
+    return { marks: UNSTORED, refused: new Refused(error, rule, this.pageContext()) };
   }
 
   /** Throws, naming the cause, if the first connection to Redis fails. */
@@ -144,8 +163,7 @@ export class Gate {
 
   async acceptTicket(ticket: Uint8Array): Promise<void> {
     const admission = await this.started();
-    const { remote } = this;
-    const refresh = remote && (() => remote.refresh());
+    const refresh = this.remote && (() => this.#refresh());
     const service = this.service() as Service;
     await admission.accept(await verifyTicket(ticket, service, this.#now(), refresh));
   }
@@ -160,16 +178,17 @@ export class Gate {
     redis?.announcements.close();
   }
 
-  async #decideSlowly(
-    secret: string,
-    rule: Rule,
-    earlier: Permit | undefined,
-    isSubscriber: (() => unknown) | undefined,
-  ): Promise<Verdict> {
+  #isAccount({ targets }: Question): boolean {
+    return targets.some((target) => this.isAccountPath(target));
+  }
+
+  async #decideSlowly(secret: string, question: Question, earlier?: Permit): Promise<Verdict> {
+    const { rule, isSubscriber } = question;
     let error: AnonPassError;
     try {
       const admission = this.admission ?? (await this.started());
-      const outcome = await admission.admitSlowly(secret, rule, earlier);
+      const honoured = this.#isAccount(question) ? '' : secret;
+      const outcome = await admission.admitSlowly(honoured, rule, earlier);
       if (typeof outcome === 'object')
         return { permit: outcome, marks: this.#marks(rule, 'private') };
       error = standardError(outcome);
@@ -177,6 +196,9 @@ export class Gate {
       error = asAnonPassError(thrown, this.logger);
     }
     if ((await isSubscriber?.()) === true) return { marks: { ...PRIVATE, varies: rule.optional } };
+    // No login would open more there.
+    if (rule.optional && this.#isAccount(question))
+      return { marks: { caching: 'site', varies: true } };
     if (rule.optional && error.code !== 'budget_exceeded') {
       // A cookie may yet get a ticket, and then the same request must not find this teaser cached.
       const lasting = !secret && error.code === 'session_required';
@@ -184,7 +206,7 @@ export class Gate {
     }
     this.#refusals?.inc({ code: error.code });
     await this.#refusalTurns.next();
-    return { marks: UNSTORED, refused: new Refused(error, rule, this.pageContext()) };
+    return this.refuse(rule, error);
   }
 
   #marks(rule: Rule, caching: Marks['caching']): Marks {
@@ -194,15 +216,25 @@ export class Gate {
     return { caching, varies: true, challenge };
   }
 
-  #openRedis(): Promise<RedisPair> | undefined {
-    if (this.#redisUrl === undefined) return undefined;
-    this.#redis ??= openRedisPair(this.#redisUrl, this.logger).catch((error: Error) => {
-      this.logger.error(error.message);
-      setTimeout(() => {
-        this.#redis = undefined;
-      }, REOPEN_MS).unref();
-      throw error;
+  /** The cause is in the log, and is none of a client's business. */
+  #refresh(): Promise<Service> {
+    return (this.remote as RemoteDirectory).refresh().catch(() => {
+      throw standardError('directory_unavailable');
     });
+  }
+
+  #openRedis(): Promise<RedisPair> | undefined {
+    const url = this.#redisUrl;
+    if (url === undefined) return undefined;
+    this.#redis ??= loadRedisStore()
+      .then(({ openRedisPair }) => openRedisPair(url, this.logger))
+      .catch((error: Error) => {
+        this.logger.error(error.message);
+        setTimeout(() => {
+          this.#redis = undefined;
+        }, REOPEN_MS).unref();
+        throw error;
+      });
     return this.#redis;
   }
 
@@ -220,11 +252,11 @@ export class Gate {
       throw new AnonPassError('store_unavailable');
     });
     const { remote } = this;
-    const service = this.service() ?? (await (remote as RemoteDirectory).refresh());
+    const service = this.service() ?? (await this.#refresh());
     // Outlasts the furthest epoch that a ticket can hold, by any replica's clock.
     const lifetimeMs = epochStart(service, service.maxAhead + 4);
     const store = redis
-      ? new RedisSessionStore(redis, service.serviceId, lifetimeMs)
+      ? new (await loadRedisStore()).RedisSessionStore(redis, service.serviceId, lifetimeMs)
       : new MemorySessionStore();
     const calendar = () => remote?.copy?.service ?? service;
     const admission = new Admission(store, calendar, this.#now, this.#budgets);

@@ -44,6 +44,11 @@ export function mustSkipRevalidation({ varies, caching }: Marks, method?: string
   return varies === true && caching !== 'site' && (method === 'GET' || method === 'HEAD');
 }
 
+/** For a request that meets a further guard. */
+export function laterMarks(earlier: Marks | undefined, later: Marks): Marks {
+  return earlier?.varies ? { ...later, varies: true } : later;
+}
+
 export function applyMarks(headers: ReplyHeaders, marks: Marks): void {
   let { caching } = marks;
   if (marks.varies) {

@@ -1,22 +1,46 @@
 // Changes the headers of Node's response as its head is written, after the handler has had its say.
 
 import type { OutgoingHttpHeader, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { applyMarks, type Marks, PREFLIGHT_HEADERS, type ReplyHeaders } from '../gate/marks.ts';
+import {
+  applyMarks,
+  laterMarks,
+  type Marks,
+  PREFLIGHT_HEADERS,
+  type ReplyHeaders,
+} from '../gate/marks.ts';
 
 type Given = OutgoingHttpHeaders | OutgoingHttpHeader[];
-type WriteHead = (this: ServerResponse, status: number, reason?: string) => ServerResponse;
+type WriteHead = (
+  this: ServerResponse,
+  status: number,
+  reason?: string,
+  list?: string[],
+) => ServerResponse;
 
 const markerOf = Symbol('marker');
 type Marked = ServerResponse & { [markerOf]?: Marker };
 
-/** A later guard's marks take the place of an earlier one's. */
 export function markHead(response: Marked, marks: Marks): void {
   const marker = response[markerOf];
-  if (marker) marker.marks = marker.marks.varies ? { ...marks, varies: true } : marks;
+  if (marker) marker.marks = laterMarks(marker.marks, marks);
   else {
     response[markerOf] = new Marker(response, marks);
     response.writeHead = writeMarkedHead as ServerResponse['writeHead'];
   }
+}
+
+/** Writes a whole head as it stands but for the marks, which Node's `setHeader` would not do. */
+export function writeList(
+  response: Marked,
+  status: number,
+  reason: string,
+  head: ReplyHeaders & { toList(): string[] },
+): void {
+  const marker = response[markerOf];
+  if (marker && response.writeHead === writeMarkedHead) {
+    applyMarks(head, marker.marks);
+    marker.writeHeadBelow.call(response, status, reason, head.toList());
+  } else response.writeHead(status, reason, head.toList());
 }
 
 class Marker implements ReplyHeaders {

@@ -10,15 +10,22 @@ type Chunk = { chunk: Buffer | string; encoding: BufferEncoding };
 type Callback = (error?: Error | null) => void;
 
 const pacerOf = Symbol('pacer');
+type Paced = Writable & { [pacerOf]?: Pacer };
 
 export class Pacer {
   /** That of the latest guarded response on this transport. */
   #permit: Permit | undefined;
+  private holding = false;
   readonly #write: Writable['_write'];
 
-  static of(transport: Writable & { [pacerOf]?: Pacer }): Pacer {
+  static of(transport: Paced): Pacer {
     transport[pacerOf] ??= new Pacer(transport);
     return transport[pacerOf];
+  }
+
+  /** Whether bytes are waiting for a meter, and so not for the client. */
+  static isHolding(transport: Paced): boolean {
+    return transport[pacerOf]?.holding === true;
   }
 
   private constructor(private readonly transport: Writable) {
@@ -58,7 +65,9 @@ export class Pacer {
     for (const { chunk, encoding } of chunks) {
       let rest = typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk;
       while (rest.length > 0) {
+        this.holding = true;
         const size = await payForSome(meters, rest.length);
+        this.holding = false;
         if (this.transport.destroyed) throw new Error('The connection closed.');
         await this.#send(rest.subarray(0, size));
         rest = rest.subarray(size);

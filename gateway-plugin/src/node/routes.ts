@@ -6,6 +6,7 @@ import { AnonPassError } from '../../../common/src/errors.ts';
 import { BINARY_TYPE, ROUTES } from '../../../common/src/http.ts';
 import { MAX_MESSAGE_BYTES } from '../../../common/src/messages.ts';
 import { asAnonPassError, sendProblem } from '../../../common/src/node/problems.ts';
+import { limitExchange } from '../../../common/src/node/stalls.ts';
 import { isVoucherPath } from '../../../common/src/typed-codes.ts';
 import type { Gate } from '../gate/gate.ts';
 import { VOUCHER_PAGE_HEADERS, voucherPage } from '../pages/voucher.ts';
@@ -19,6 +20,7 @@ export function isWellKnown(url = ''): boolean {
 /** For a request that `isWellKnown`. */
 export function serveWellKnown(gate: Gate, request: IncomingMessage, response: ServerResponse) {
   route(gate, request, response).catch((error) => {
+    if (response.headersSent) return;
     // Closing spares us the rest of a body that was refused unread.
     const unread = request.httpVersionMajor === 1 && request.method === 'POST' && !request.complete;
     const problem = asAnonPassError(error, gate.logger);
@@ -35,6 +37,7 @@ async function route(gate: Gate, request: IncomingMessage, response: ServerRespo
     throw new AnonPassError('internal_error', BODY_TAKEN);
   }
   if (path === ROUTES.ticket && request.method === 'POST') {
+    limitExchange(request, response);
     await gate.acceptTicket(await readTicket(request));
     response.writeHead(204, { 'cache-control': 'no-store' }).end();
   } else if (isVoucherPath(path) && reads) {

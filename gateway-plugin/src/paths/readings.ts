@@ -88,5 +88,12 @@ export function readingsOfTarget(target: string): readonly string[] | undefined 
   return more ? [...readings, ...more] : undefined;
 }
 
+/** A client may put a whole URL in its request line. */
+export function originForm(target: string): string {
+  return target.startsWith('/')
+    ? target
+    : target.replace(/^[a-z][a-z\d+.-]*:\/\/[^/\\?#]*\/?/i, '/');
+}
+
 /** By way of upper case, since some letters of other scripts meet ASCII ones there. */
 export const foldCase = (path: string): string => path.toUpperCase().toLowerCase();

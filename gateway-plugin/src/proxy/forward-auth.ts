@@ -6,7 +6,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { formatChallenge } from '../../../common/src/http.ts';
 import { withoutSessionCookie } from '../gate/cookie.ts';
-import { mustSkipRevalidation, REVALIDATION_HEADERS } from '../gate/marks.ts';
+import { REVALIDATION_HEADERS } from '../gate/marks.ts';
 import type { Verdict } from '../gate/verdict.ts';
 import { isReserved, VISITOR_HEADERS, visitorHeaders } from '../gate/visitor-headers.ts';
 
@@ -53,14 +53,16 @@ export function vouch(
     ...Object.fromEntries(VISITOR_HEADERS.map((name) => [name, ''])),
     ...(permit && visitorHeaders(permit.visitor, siteSecret)),
     'anonpass-challenge': challenge ? formatChallenge(challenge) : '',
-    'anonpass-cache-control': marks && marks.caching !== 'site' ? 'private, no-cache' : '',
+    'anonpass-caching': marks && marks.caching !== 'site' ? 'private, no-cache' : '',
     'anonpass-vary': marks?.varies ? 'Cookie' : '',
     'cache-control': 'no-store',
   };
   if ('x-original-uri' in request.headers) headers['anonpass-cookie'] = cookies;
-  // Traefik copies a header under its own name alone.
-  if ('x-forwarded-uri' in request.headers) headers.cookie = cookies;
-  const skips = marks !== undefined && mustSkipRevalidation(marks, 'GET');
-  for (const name of REVALIDATION_HEADERS) headers[name] = (!skips && request.headers[name]) || '';
+  // Traefik puts these in place of the client's, and can copy a header under its own name alone.
+  if ('x-forwarded-uri' in request.headers && cookies) headers.cookie = cookies;
+  for (const name of REVALIDATION_HEADERS) {
+    const left = request.headers[name];
+    if (left) headers[name] = left;
+  }
   response.writeHead(204, headers).end();
 }

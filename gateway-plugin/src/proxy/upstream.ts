@@ -1,18 +1,23 @@
 // Carries requests to the app and its answers back, streaming both ways.
 
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
-import type { Socket } from 'node:net';
-import { finished, PassThrough, pipeline } from 'node:stream';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { PassThrough } from 'node:stream';
 import proxyAddr from '@fastify/proxy-addr';
 import { Pool } from 'undici';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
 import { sendProblem } from '../../../common/src/node/problems.ts';
-import type { Verdict } from '../gate/verdict.ts';
 import { visitorHeaders } from '../gate/visitor-headers.ts';
-import { fromClient, withoutHopByHop } from './headers.ts';
+import type { Visitor } from '../options.ts';
+import { Exchange, type Relay } from './exchange.ts';
+import { forSite, type ReplyHead } from './headers.ts';
+import { hideInnerAddress, redirectsToItself } from './redirects.ts';
+import { connector } from './unasked-continue.ts';
 
+const MAX_HEAD_BYTES = 64 * 1024;
 const LOG_INTERVAL_MS = 10_000;
+const REDIRECT_LOOP =
+  'The site redirects this address to itself, as it expects its public Host. Set "preserveHost": true in the gateway\'s config.';
 
 export interface UpstreamOptions {
   readonly preserveHost: boolean;
@@ -28,20 +33,6 @@ export function hasBody({ headers }: IncomingMessage): boolean {
   return 'transfer-encoding' in headers || Number(headers['content-length']) > 0;
 }
 
-/** Fires if the client leaves, or is cut, before the response ends. */
-function untilAbandoned(response: ServerResponse): AbortSignal {
-  const controller = new AbortController();
-  if (response.destroyed) controller.abort();
-  response.once('close', () => response.writableFinished || controller.abort());
-  return controller.signal;
-}
-
-/** Node counts an ended response as idle, so a shutdown would drop the bytes that it still holds. */
-function endWhenSent(response: ServerResponse): void {
-  if (response.writableLength === 0) response.end();
-  else response.write('', () => response.end());
-}
-
 function compileTrust(proxies: readonly string[]) {
   try {
     return proxyAddr.compile([...proxies]);
@@ -52,7 +43,7 @@ function compileTrust(proxies: readonly string[]) {
   }
 }
 
-export class Upstream {
+export class Upstream implements Relay {
   readonly #url: URL;
   readonly #pool: Pool;
   readonly #isTrusted: (address: string, hop: number) => boolean;
@@ -70,77 +61,67 @@ export class Upstream {
     }
     this.#isTrusted = compileTrust(options.trustProxy);
     // An event stream or a throttled download may be silent for any length of time.
-    this.#pool = new Pool(this.#url.origin, { bodyTimeout: 0 });
+    const limits = { bodyTimeout: 0, maxHeaderSize: MAX_HEAD_BYTES };
+    this.#pool = new Pool(this.#url.origin, { ...limits, connect: connector() });
   }
 
-  async relay(request: IncomingMessage, response: ServerResponse, verdict?: Verdict) {
+  send(
+    request: IncomingMessage,
+    response: ServerResponse,
+    visitor: Visitor | undefined,
+    upgrade?: 'websocket',
+  ): void {
     // A copy, because undici destroys the body of a failed request, and the client needs its 502.
     const body = hasBody(request) ? request.pipe(new PassThrough()) : null;
     body?.once('close', () => request.unpipe().resume());
-    try {
-      const answer = await this.#pool.request({
-        ...this.#describe(request, response, verdict),
-        method: request.method as string,
-        body,
-      });
-      response.writeHead(answer.statusCode, this.#forClient(answer.headers));
-      // An event stream's client waits for the head, and the first event may be far off.
-      if (!answer.headers['content-length']) response.flushHeaders();
-      finished(answer.body, (error) => (error ? response.destroy() : endWhenSent(response)));
-      answer.body.pipe(response, { end: false });
-    } catch (error) {
-      this.#fail(response, error as Error);
-    }
+    const { method = '', url: path = '' } = request;
+    const outgoing = { method, path, headers: this.#headersFor(request, visitor), body, upgrade };
+    const exchange = new Exchange(this, request, response);
+    const dispatch = () => this.#pool.dispatch(outgoing, exchange);
+    if (!body && (method === 'GET' || method === 'HEAD')) exchange.retry = dispatch;
+    dispatch();
   }
 
-  async tunnel(request: IncomingMessage, response: ServerResponse, verdict?: Verdict) {
-    try {
-      const { headers, socket } = await this.#pool.upgrade({
-        ...this.#describe(request, response, verdict),
-        protocol: 'websocket',
-      });
-      const switching = { connection: 'upgrade', upgrade: 'websocket' };
-      const client = response.socket as Socket;
-      pipeline(client, socket, client, () => {});
-      response.writeHead(101, { ...this.#forClient(headers), ...switching }).flushHeaders();
-    } catch (error) {
-      this.#fail(response, error as Error);
+  review(request: IncomingMessage, status: number, head: ReplyHead): void {
+    const { host = '' } = request.headers;
+    const asked = `${this.#schemeOf(host)}://${host}${request.url}`;
+    // With the client's Host, whatever the site answers is its own affair.
+    const mayBeOurs = request.method === 'GET' && !this.options.preserveHost;
+    if (mayBeOurs && redirectsToItself(status, head, asked)) {
+      throw new AnonPassError('upstream_unavailable', REDIRECT_LOOP);
     }
+    hideInnerAddress(head, this.#url, host);
+  }
+
+  fail(response: ServerResponse, error: NodeJS.ErrnoException): void {
+    if (response.writableEnded) return;
+    if (error.name === 'AbortError' || response.headersSent) return void response.destroy();
+    const known = error instanceof AnonPassError;
+    sendProblem(response, known ? error : new AnonPassError('upstream_unavailable'));
+    if (performance.now() - this.#loggedAt < LOG_INTERVAL_MS) return;
+    this.#loggedAt = performance.now();
+    const cause = known ? REDIRECT_LOOP : (error.code ?? error.name);
+    this.options.logger.error(`The upstream at ${this.#url.origin} is failing: ${cause}`);
   }
 
   close(): Promise<void> {
     return this.#pool.destroy();
   }
 
-  #describe(request: IncomingMessage, response: ServerResponse, verdict: Verdict | undefined) {
-    const { preserveHost, origins } = this.options;
+  /** The directory knows the public scheme, even behind a proxy that is not trusted to say it. */
+  #schemeOf(host: string): string {
+    return this.options.origins().includes(`https://${host}`) ? 'https' : 'http';
+  }
+
+  #headersFor(request: IncomingMessage, visitor: Visitor | undefined): string[] {
+    const { preserveHost, siteSecret, trustProxy } = this.options;
     const { host = '' } = request.headers;
-    // The directory knows the public scheme, even behind a proxy that is not trusted to say it.
-    const secure = origins().includes(`https://${host}`);
-    const headers = {
-      'x-forwarded-host': host,
-      'x-forwarded-proto': secure ? 'https' : 'http',
-      ...fromClient(request.headers, this.#isTrusted(request.socket.remoteAddress ?? '', 0)),
-      ...(verdict?.permit && visitorHeaders(verdict.permit.visitor, this.options.siteSecret)),
-      host: preserveHost ? host : this.#url.host,
-    };
-    return { path: request.url as string, headers, signal: untilAbandoned(response) };
-  }
-
-  #forClient(answered: IncomingHttpHeaders): IncomingHttpHeaders {
-    const headers = withoutHopByHop(answered);
-    const location = `${headers.location}`;
-    const path = location.slice(this.#url.origin.length);
-    // A redirect to the app's own address would lead the browser round the gateway.
-    if (location.startsWith(this.#url.origin) && /^\/(?![/\\])/.test(path)) headers.location = path;
-    return headers;
-  }
-
-  #fail(response: ServerResponse, { code, name }: NodeJS.ErrnoException): void {
-    if (name === 'AbortError' || response.headersSent) return void response.destroy();
-    sendProblem(response, new AnonPassError('upstream_unavailable'));
-    if (performance.now() - this.#loggedAt < LOG_INTERVAL_MS) return;
-    this.#loggedAt = performance.now();
-    this.options.logger.error(`The upstream at ${this.#url.origin} is failing: ${code ?? name}`);
+    const trusted = trustProxy.length > 0 && this.#isTrusted(request.socket.remoteAddress ?? '', 0);
+    const forwarding = { 'x-forwarded-host': host, 'x-forwarded-proto': this.#schemeOf(host) };
+    const list = forSite(request.rawHeaders, trusted, forwarding);
+    list.push('host', (preserveHost && host) || this.#url.host);
+    const told = visitor && visitorHeaders(visitor, siteSecret);
+    for (const name in told) list.push(name, told[name] as string);
+    return list;
   }
 }

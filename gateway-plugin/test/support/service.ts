@@ -19,7 +19,11 @@ export function newSession() {
   return { id, sessionId: id.toString('base64url'), cookie, headers: { cookie } };
 }
 
-export function newService({ name = 'The Lantern', origins = ['http://localhost'] } = {}) {
+export function newService({
+  name = 'The Lantern',
+  origins = ['http://localhost'],
+  accountPaths,
+} = {}) {
   const root = newKey();
   const serviceId = serviceIdOf(root.publicKey);
   const listeners = [];
@@ -49,6 +53,7 @@ export function newService({ name = 'The Lantern', origins = ['http://localhost'
     directory: () => ({
       name,
       origins,
+      accountPaths,
       authUrl: origins[0],
       epochSeconds: 15,
       periodEpochs: PERIOD_EPOCHS,

@@ -2,6 +2,8 @@
 
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { getRequestListener } from '@hono/node-server';
 import express5 from 'express';
 import express4 from 'express4';
 import Fastify from 'fastify';
@@ -11,8 +13,9 @@ import { recordingLogger } from '../../../common/test/support/logger.ts';
 import { tempDir } from '../../../common/test/support/process.ts';
 import { anonpass as forExpress } from '../../src/express.ts';
 import { anonpass as forFastify } from '../../src/fastify.ts';
+import { anonpass as forFetch } from '../../src/fetch.ts';
 import { createGateway } from '../../src/gateway.ts';
-import { listen } from './http.ts';
+import { listen, open } from './http.ts';
 
 export function echoVisitor(request, response) {
   response.setHeader('content-type', 'application/json');
@@ -31,7 +34,7 @@ const expressSite =
     for (const [path, { guards = [{}], handler = echoVisitor }] of Object.entries(routes)) {
       app.all(path, ...guards.map((guard) => gate.guard(guard)), handler);
     }
-    return { ...(await listen(app)), gate, app };
+    return { ...(await listen(app)), gate, app, express };
   };
 
 export async function fastifySite(options, routes = { '/': {} }, settings = {}) {
@@ -89,5 +92,23 @@ async function proxiedSite({ budgets, ...options }, routes) {
   return startGateway({ ...options, config, upstream: (await behindHeaders(routes)).url });
 }
 
+/** The handler gets its Response from the same routes. */
+export async function fetchSite(options, routes = { '/': {} }) {
+  const inner = await behindHeaders(routes);
+  const gate = forFetch({ logger: recordingLogger(), ...options });
+  onTestFinished(() => gate.close());
+  const handler = gate.protect(async ({ url, method, headers }) => {
+    const { pathname, search } = new URL(url);
+    const sent = { method, headers: Object.fromEntries(headers) };
+    const { response, status } = await open(inner.url, pathname + search, sent);
+    const { 'transfer-encoding': _, connection, ...rest } = response.headers;
+    return new Response(status === 304 ? null : Readable.toWeb(response), {
+      status,
+      headers: rest,
+    });
+  }, rulesOf(routes));
+  return { ...(await listen(getRequestListener(handler, { overrideGlobalObjects: false }))), gate };
+}
+
 /** For routes with one guard at most. */
-export const EVERY_SITE = [...SITES, ['The reverse proxy', proxiedSite]];
+export const EVERY_SITE = [...SITES, ['The reverse proxy', proxiedSite], ['Fetch', fetchSite]];

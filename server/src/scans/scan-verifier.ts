@@ -9,10 +9,11 @@ import {
 } from '../../../common/src/messages.ts';
 import { createLogger, type Logger } from '../../../common/src/node/logger.ts';
 import { asAnonPassError } from '../../../common/src/node/problems.ts';
+import type { DirectorySource } from '../../../common/src/node/remote-directory.ts';
 import { encode, entropy } from '../bytes.ts';
 import { scanAllowance } from '../clock-rules.ts';
 import { openHeldTokens, withRedis } from '../stores.ts';
-import { type DirectorySource, openDirectoryFeed } from './directory-feed.ts';
+import { openDirectoryFeed } from './directory-feed.ts';
 
 const REFUSALS = {
   not_a_pass: 'This code is not a pass.',
@@ -69,10 +70,11 @@ function readScan(message: Uint8Array): Presentation | undefined {
 
 export async function createScanVerifier(options: ScanVerifierOptions): Promise<ScanVerifier> {
   const { plans, now = Date.now, logger = createLogger() } = options;
-  const feed = await openDirectoryFeed(options, now, logger);
+  const feed = await openDirectoryFeed(options, logger);
   const scannable = feed.service().plans.filter(({ suite }) => suite === 'public');
   const unknown = plans?.find((plan) => !scannable.some(({ id }) => id === plan));
   if (unknown !== undefined || scannable.length === 0) {
+    feed.close();
     throw new Error(
       `The service has no plan ${unknown ? `"${unknown}" ` : ''}of the public suite.`,
     );

@@ -1,27 +1,63 @@
-// The gateway's only word with a remote auth server: fetching its signed directory.
+// Keeps a copy of a service's signed directory fresh, for a gateway or a transit gate. It lists keys
+// for periods ahead, so either goes on working while the service is out of reach.
 
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import { setTimeout as sleep } from 'node:timers/promises';
 import getRawBody from 'raw-body';
-import { MAX_DIRECTORY_BYTES, openDirectory, type Service } from '../../../common/src/directory.ts';
-import { epochStart } from '../../../common/src/epochs.ts';
-import { AnonPassError } from '../../../common/src/errors.ts';
-import { ROUTES } from '../../../common/src/http.ts';
-import type { Logger } from '../../../common/src/node/logger.ts';
 import { loadCore } from '../../../wasm-core/src/node.ts';
+import { MAX_DIRECTORY_BYTES, openDirectory, type Service } from '../directory.ts';
+import { epochStart } from '../epochs.ts';
+import { AnonPassError } from '../errors.ts';
+import { ROUTES } from '../http.ts';
+import type { Logger } from './logger.ts';
 
 const MIN_INTERVAL_MS = 1000;
 const MAX_INTERVAL_MS = 60_000;
 const RETRY_MS = 5000;
 const TIMEOUT_MS = 5000;
 
+export type DirectorySource =
+  | {
+      /** Any origin of the service. */
+      readonly url: string;
+    }
+  | {
+      readonly url?: undefined;
+      /** The signed directory's text, or a function that gives the latest. */
+      readonly directory: string | (() => string | Promise<string>);
+    };
+
+async function download(url: URL): Promise<string> {
+  try {
+    const response = await fetch(url, {
+      redirect: 'error',
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    if (!response.ok) {
+      await response.body?.cancel();
+      throw new Error(`status ${response.status}`);
+    }
+    const stream = Readable.fromWeb(response.body as ReadableStream);
+    const limit = MAX_DIRECTORY_BYTES;
+    return (await getRawBody(stream, { limit }).finally(() => stream.destroy())).toString();
+  } catch (error) {
+    const { message, cause } = error as Error & { cause?: { code?: string; message?: string } };
+    const why = cause?.code ?? cause?.message ?? message;
+    throw new AnonPassError('directory_unavailable', `${url.origin}: ${why}.`);
+  }
+}
+
+function read(source: DirectorySource): string | Promise<string> {
+  if (source.url !== undefined) return download(new URL(ROUTES.directory, source.url));
+  return typeof source.directory === 'string' ? source.directory : source.directory();
+}
+
 export class RemoteDirectory {
   /** The last good copy, kept for as long as the auth server is away. */
   copy: { readonly service: Service; readonly body: string } | undefined;
   /** Resolves with the first good copy, however long that takes. */
   readonly first: Promise<Service>;
-  readonly #url: URL;
   readonly #closed = new AbortController();
   #serviceId: string | undefined;
   #next: Promise<Service> | undefined;
@@ -31,11 +67,10 @@ export class RemoteDirectory {
 
   /** Without a `serviceId`, the first one seen is pinned. */
   constructor(
-    authUrl: string,
+    private readonly source: DirectorySource,
     serviceId: string | undefined,
     private readonly logger: Logger,
   ) {
-    this.#url = new URL(ROUTES.directory, authUrl);
     this.#serviceId = serviceId;
     this.first = new Promise((resolve) => {
       this.#onCopy = resolve;
@@ -68,14 +103,13 @@ export class RemoteDirectory {
 
   async #fetchWhenDue(): Promise<Service> {
     const early = this.#fetchedAt + MIN_INTERVAL_MS - performance.now();
-    if (early > 0) await sleep(early, undefined, { ref: false });
+    if (early > 0) await sleep(early);
     this.#fetchedAt = performance.now();
     try {
       this.copy = await this.#fetch();
     } catch (error) {
-      const { message, cause } = error as Error & { cause?: { code?: string; message?: string } };
-      this.#report(cause?.code ?? cause?.message ?? message);
-      throw new AnonPassError('directory_unavailable');
+      this.#report((error as Error).message);
+      throw error;
     }
     this.#report(undefined);
     this.#onCopy?.(this.copy.service);
@@ -85,21 +119,12 @@ export class RemoteDirectory {
   async #fetch(): Promise<{ service: Service; body: string }> {
     const { verifyDirectory } = await loadCore();
     this.#closed.signal.throwIfAborted();
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const response = await fetch(this.#url, { redirect: 'error', signal });
-    if (!response.ok) {
-      await response.body?.cancel();
-      throw new Error(`It answered ${response.status}.`);
-    }
-    const stream = Readable.fromWeb(response.body as ReadableStream);
-    const bytes = await getRawBody(stream, { limit: MAX_DIRECTORY_BYTES }).finally(() =>
-      stream.destroy(),
-    );
-    const body = bytes.toString();
+    const body = await read(this.source);
     const service = openDirectory(body, verifyDirectory);
     this.#serviceId ??= service.serviceId;
     if (service.serviceId !== this.#serviceId) {
-      throw new Error(`It is that of service ${service.serviceId}, not ${this.#serviceId}.`);
+      const detail = `It is that of service ${service.serviceId}, not ${this.#serviceId}.`;
+      throw new AnonPassError('service_changed', detail);
     }
     return { service, body };
   }
@@ -108,7 +133,7 @@ export class RemoteDirectory {
   #report(fault: string | undefined): void {
     if (fault === this.#fault || this.#closed.signal.aborted) return;
     this.#fault = fault;
-    if (fault) this.logger.warn(`The directory at ${this.#url.origin} cannot be used: ${fault}`);
-    else this.logger.info(`The directory at ${this.#url.origin} is back.`);
+    if (fault) this.logger.warn(`The directory cannot be used: ${fault}`);
+    else this.logger.info('The directory is back.');
   }
 }

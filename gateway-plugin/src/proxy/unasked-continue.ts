@@ -1,0 +1,55 @@
+// A server may begin any reply with `100 Continue`. undici takes that for a fault, though it passes
+// over every other interim status, so on the gateway's own connections 100 is read as 102.
+
+import { subscribe } from 'node:diagnostics_channel';
+import type { Socket } from 'node:net';
+import { buildConnector } from 'undici';
+
+const STATUS_END = 'HTTP/1.1 100'.length;
+const MAX_INTERIM_BYTES = 64 * 1024;
+const [ONE, TWO] = Buffer.from('12');
+
+/** For each connection, a function that says that a reply begins with the next byte. */
+const expectations = new WeakMap<Socket, () => void>();
+subscribe('undici:client:sendHeaders', (sent) =>
+  expectations.get((sent as { socket: Socket }).socket)?.(),
+);
+
+export function connector(): buildConnector.connector {
+  const connect = buildConnector({});
+  return (options, done) =>
+    connect(options, (...outcome) => {
+      if (outcome[1]) watch(outcome[1]);
+      done(...outcome);
+    });
+}
+
+function watch(socket: Socket): void {
+  const { push } = socket;
+  let atStart = false;
+  let held: Buffer | undefined;
+  expectations.set(socket, () => {
+    atStart = true;
+  });
+  socket.push = (chunk: Buffer | null) => {
+    if (!atStart || !chunk) return push.call(socket, chunk);
+    const bytes = held ? Buffer.concat([held, chunk]) : chunk;
+    atStart = !rewriteInterims(bytes) && bytes.length < MAX_INTERIM_BYTES;
+    held = atStart ? bytes : undefined;
+    return atStart || push.call(socket, bytes);
+  };
+}
+
+/** Tells whether the status of the reply itself has come. */
+function rewriteInterims(bytes: Buffer): boolean {
+  for (let start = 0; start + STATUS_END <= bytes.length; ) {
+    if (bytes[start + STATUS_END - 3] !== ONE) return true;
+    const status = bytes.toString('latin1', start + STATUS_END - 3, start + STATUS_END);
+    if (status === '101') return true;
+    if (status === '100') bytes[start + STATUS_END - 1] = TWO as number;
+    const end = bytes.indexOf('\r\n\r\n', start);
+    if (end < 0) break;
+    start = end + 4;
+  }
+  return false;
+}
