@@ -40,6 +40,8 @@ li::before { content: counter(step); position: absolute; left: 0; width: 1.8rem;
 code, pre { font: 0.875rem/1.5 ui-monospace, monospace; color: var(--ink); }
 pre { margin: 0.6rem 0 0; padding: 0.7rem 0.9rem; border-radius: 0.5rem; background: var(--paper);
   white-space: pre-wrap; overflow-wrap: anywhere; user-select: all; }
+#pasted { width: 100%; margin-top: 0.6rem; padding: 0.7rem 0.9rem; border: 1px solid var(--muted);
+  border-radius: 0.5rem; font: 1rem ui-monospace, monospace; }
 section { margin-top: 1.5rem; padding-top: 1.5rem; border-top: 1px solid var(--line); }
 `;
 

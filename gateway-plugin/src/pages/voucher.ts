@@ -1,10 +1,12 @@
 // The page that a voucher link opens.
 
 import { link, type PageContext, page, pageHeaders } from './layout.ts';
+import { MEND_LINK, MISSING_CODE } from './mend-link.ts';
 
 // The code goes into a command that people paste into a shell, hence the narrow pattern.
-const SCRIPT = `
+const SCRIPT = `${MEND_LINK}
 function show() {
+  mendLink(location.href);
   const code = /^#([0-9A-Za-z-]{32,48})$/.exec(location.hash)?.[1];
   document.getElementById('found').hidden = !code;
   document.getElementById('missing').hidden = !!code;
@@ -34,8 +36,7 @@ subscriber you are.</p>
 <p>It may be behind the puzzle piece.</p>
 <div id="found" hidden><p>The click lets it take your voucher code from this page's address. This
 page sends the code nowhere.</p><pre id="code"></pre></div>
-<p id="missing">This address has no voucher code in it. Open the whole link from your receipt, or
-paste the code into the extension.</p></li>
+${MISSING_CODE}</li>
 <li><h2>Confirm</h2>
 <p>From then on, subscribers' pages open by themselves. Keep the code private: whoever has it can
 take your seat.</p></li>
