@@ -2,8 +2,9 @@ import { AnonPassError } from '../../common/src/errors.ts';
 import { formatCode, parseVoucherCode } from '../../common/src/typed-codes.ts';
 import { exportWallet, importWallet, recover, recoveryCode } from './backup.ts';
 import type { Context } from './context.ts';
+import { locate } from './locate.ts';
 import { register } from './registration.ts';
-import { fetchDirectory, fetchMirror, originOf, withChannel } from './requests.ts';
+import { fetchMirror, originOf, withChannel } from './requests.ts';
 import { scan } from './scan.ts';
 import { SessionController } from './session.ts';
 import { keepToppedUp, passesEndAt } from './top-up-schedule.ts';
@@ -29,8 +30,8 @@ export function createAgent(options: AgentOptions): Agent {
 
     async lookUp(url) {
       const origin = originOf(url);
-      const service = await withChannel(context, { kind: 'lookup', origin }, (channel) =>
-        fetchDirectory(channel, origin, undefined),
+      const { service } = await withChannel(context, { kind: 'lookup', origin }, (channel) =>
+        locate(channel, origin, undefined),
       );
       return { ...summarize(service), accountPaths: service.accountPaths ?? [] };
     },

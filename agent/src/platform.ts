@@ -31,7 +31,7 @@ export function fetchChannel(
   const inFlight = new Set<AbortController>();
   let closed = false;
   return {
-    async send({ url, body, timeoutMs, maxReplyBytes }) {
+    async send({ url, body, timeoutMs, maxReplyBytes, followRedirects }) {
       if (closed) throw new AnonPassError('session_ended');
       const request = new AbortController();
       const cancelTimeout = systemClock.after(timeoutMs, () => request.abort());
@@ -40,7 +40,7 @@ export function fetchChannel(
         const response = await fetch(url, {
           credentials: 'omit',
           cache: 'no-store',
-          redirect: 'error',
+          redirect: followRedirects ? 'follow' : 'error',
           referrerPolicy: 'no-referrer',
           signal: request.signal,
           ...(body && {
@@ -50,7 +50,12 @@ export function fetchChannel(
           }),
         });
         const text = await new Response(response.body?.pipeThrough(limitTo(maxReplyBytes))).text();
-        return { status: response.status, time: response.headers.get(TIME_HEADER), text };
+        return {
+          status: response.status,
+          time: response.headers.get(TIME_HEADER),
+          text,
+          ...(response.redirected && { redirectedTo: response.url }),
+        };
       } finally {
         cancelTimeout();
         inFlight.delete(request);

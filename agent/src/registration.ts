@@ -24,7 +24,8 @@ import { CoreError, type IssuerKey } from '../../wasm-core/src/core.ts';
 import { type Context, ENTROPY_BYTES } from './context.ts';
 import { choosePlans, type HeldPlans, mergePlans } from './held-plans.ts';
 import { checkAgainstPasses, checkCalendar, findSlot } from './key-consistency.ts';
-import { fetchDirectory, readReply, send, withChannel } from './requests.ts';
+import { locate, locateHeld } from './locate.ts';
+import { readReply, send, withChannel } from './requests.ts';
 import { retry } from './retry.ts';
 import { seatId, seedFor } from './seeds.ts';
 import { timeOf } from './service-time.ts';
@@ -43,12 +44,13 @@ export async function register(
   { code, serviceId, accept }: { code?: string; serviceId?: string; accept?: string },
 ): Promise<StoredSubscription> {
   const known = (await context.wallet.read())?.subscriptions ?? [];
-  const pinnedId = known.find(({ site }) => site === origin)?.serviceId;
+  const pinned = known.find(({ site }) => site === origin);
+  const pinnedId = pinned?.serviceId;
   if (pinnedId && serviceId && pinnedId !== serviceId) throw new AnonPassError('service_changed');
 
   return withChannel(context, { kind: 'account', origin }, async (channel) => {
-    const service = await retry(context, () =>
-      fetchDirectory(channel, origin, pinnedId ?? serviceId),
+    const { site, service } = await retry(context, () =>
+      pinned ? locateHeld(channel, pinned) : locate(channel, origin, serviceId),
     );
     const earlier = known.find((each) => each.serviceId === service.serviceId);
     const held = earlier?.passes ?? [];
@@ -84,7 +86,7 @@ export async function register(
 
     return context.wallet.update((wallet) => {
       if (seedFor(wallet, service.serviceId) !== seed) throw new AnonPassError('wallet_not_empty');
-      const subscription = findOrAdd(wallet, service, origin, !earlier || code !== undefined);
+      const subscription = findOrAdd(wallet, service, site, !earlier || code !== undefined);
       const kept = subscription.passes.filter((pass) => !findSlot(passes, pass));
       subscription.passes = [...kept, ...passes].sort((a, b) => a.period - b.period);
       // A first witness, so that even the first session's time has one to be judged against.
@@ -197,7 +199,10 @@ function findOrAdd(
 ): StoredSubscription {
   const { serviceId, name, origins, authUrl, epochSeconds, periodEpochs } = service;
   const found = wallet.subscriptions.find((each) => each.serviceId === serviceId);
-  if (found) return Object.assign(found, { name, origins, authUrl });
+  if (found) {
+    const moved = !origins.includes(found.site);
+    return Object.assign(found, { name, origins, authUrl }, moved && { site });
+  }
   // The person removed it while a top-up was under way.
   if (!mayAdd) throw new AnonPassError('not_subscribed');
   const subscription: StoredSubscription = {

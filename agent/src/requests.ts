@@ -72,8 +72,15 @@ export function readReply<Schema extends v.GenericSchema>(
 const json = <Schema extends v.GenericSchema>(schema: Schema) =>
   v.pipe(v.string(), v.parseJson(), schema);
 
-export async function fetchDirectoryCopy(channel: Channel, url: string): Promise<Service> {
-  const reply = await send(channel, { url, maxReplyBytes: MAX_DIRECTORY_BYTES });
+export function requestDirectory(
+  channel: Channel,
+  url: string,
+  options?: Pick<ChannelRequest, 'followRedirects'>,
+): Promise<ChannelReply> {
+  return send(channel, { url, maxReplyBytes: MAX_DIRECTORY_BYTES, ...options });
+}
+
+export function readDirectory(reply: ChannelReply): Service {
   const missing = reply.status < 500 && !reply.text.includes('"rootKey"');
   if (missing) throw new AnonPassError('not_a_service');
   expectSuccess(reply);
@@ -82,23 +89,28 @@ export async function fetchDirectoryCopy(channel: Channel, url: string): Promise
   );
 }
 
-/** Anyone can serve a copy of a directory, so it counts only at an origin that it lists. */
 export async function fetchDirectory(
   channel: Channel,
   origin: string,
   pinnedId: string | undefined,
 ): Promise<Service> {
-  const service = await fetchDirectoryCopy(channel, origin + ROUTES.directory);
+  const reply = await requestDirectory(channel, origin + ROUTES.directory);
+  return checkDirectory(readDirectory(reply), origin, pinnedId);
+}
+
+/** Anyone can serve a copy of a directory, so it counts only at an origin that it lists. */
+export function checkDirectory(service: Service, origin: string, pinnedId?: string): Service {
   if (pinnedId && service.serviceId !== pinnedId) throw new AnonPassError('service_changed');
-  if (!service.origins.includes(origin)) {
-    throw new AnonPassError('origin_not_listed', `Its address is ${service.origins[0]}.`);
+  const { origins } = service;
+  if (!origins.includes(origin)) {
+    throw new AnonPassError('origin_not_listed', `Its address is ${origins[0]}.`, { origins });
   }
   return service;
 }
 
 export function fetchMirror(context: Context, url: string): Promise<Service> {
   return withChannel(context, { kind: 'lookup', origin: new URL(url).origin }, (channel) =>
-    fetchDirectoryCopy(channel, url),
+    requestDirectory(channel, url).then(readDirectory),
   ).catch((cause: unknown) => {
     const detail = hasCode(cause, 'directory_invalid') ? 'Its copy is wrongly signed.' : undefined;
     throw new AnonPassError('mirror_unavailable', detail, { cause });

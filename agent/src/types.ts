@@ -26,6 +26,8 @@ export interface ChannelRequest {
   readonly body?: { readonly type: string; readonly bytes: Uint8Array };
   readonly timeoutMs: number;
   readonly maxReplyBytes: number;
+  /** Set only to find a directory outside a session. */
+  readonly followRedirects?: boolean;
 }
 
 export interface ChannelReply {
@@ -33,9 +35,11 @@ export interface ChannelReply {
   /** The `anonpass-time` header. */
   readonly time: string | null;
   readonly text: string;
+  /** The last URL, if redirects were followed. */
+  readonly redirectedTo?: string;
 }
 
-/** Shares no connection, TLS state, cookie or cache with any other, and follows no redirect. */
+/** Shares no connection, TLS state, cookie or cache with any other, and follows no redirect unasked. */
 export interface Channel {
   send(request: ChannelRequest): Promise<ChannelReply>;
   close(): void;
@@ -66,7 +70,7 @@ export interface ServiceSummary {
 }
 
 export interface Subscription extends ServiceSummary {
-  /** The origin at which the voucher was redeemed. */
+  /** The origin at which the voucher was redeemed, or to which the service has moved since. */
   readonly site: string;
   readonly plans: readonly {
     readonly id: string;

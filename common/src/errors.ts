@@ -146,7 +146,7 @@ export class AnonPassError extends Error {
   override readonly name = 'AnonPassError';
   /** The HTTP status, or 0 for an error that no server sends. */
   readonly status: number;
-  /** With `origins_unapproved`: all the origins to ask the person about. */
+  /** With `origins_unapproved` and `origin_not_listed`: all that the service lists. */
   declare readonly origins?: readonly string[];
 
   /** `detail` names the cause, and goes before the code's own advice. */

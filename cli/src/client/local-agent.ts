@@ -33,8 +33,11 @@ export async function subscriptionFor(agent: Agent, url: string): Promise<Subscr
   // Any service can list an origin, so the one that was subscribed to there comes first.
   const found =
     all.find(({ site }) => site === origin) ?? all.find(({ origins }) => origins.includes(origin));
-  if (!found) throw new AnonPassError('not_subscribed', `The wallet has nothing for ${origin}.`);
-  return found;
+  if (found) return found;
+  throw new AnonPassError(
+    'not_subscribed',
+    `The wallet has nothing for ${origin}. If a site of yours has moved there, run: anonpass subscribe ${origin} --wallet FILE.`,
+  );
 }
 
 function offerLines({ site, offeredPlans }: Subscription): string[] {

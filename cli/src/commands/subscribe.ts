@@ -10,9 +10,13 @@ export function addSubscribeCommand(program: Command): void {
     .requiredOption('--wallet <file>', 'the wallet, which is made if it does not exist')
     .action(async (url: string, words: string[], { wallet }: { wallet: string }) => {
       const { describeSubscription, localAgent } = await import('../client/local-agent.ts');
+      const { readVoucher } = await import('../../../common/src/typed-codes.ts');
       const agent = localAgent(wallet);
       // A code pasted with spaces and no quotes arrives as several words.
-      const code = words.length > 0 ? words.join('') : new URL(url).hash || undefined;
+      const code =
+        words.length > 0
+          ? words.join(' ')
+          : (readVoucher(url)?.code ?? (new URL(url).hash || undefined));
       const subscription = await (code === undefined
         ? agent.topUp(url)
         : agent.subscribe(url, code));

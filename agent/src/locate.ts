@@ -1,0 +1,47 @@
+// Finds a service that may have moved to another domain. Sessions never do this: where one went
+// looking would show what its wallet remembers.
+
+import type { Service } from '../../common/src/directory.ts';
+import { AnonPassError } from '../../common/src/errors.ts';
+import { ROUTES } from '../../common/src/http.ts';
+import { checkDirectory, fetchDirectory, readDirectory, requestDirectory } from './requests.ts';
+import type { Channel } from './types.ts';
+import type { StoredSubscription } from './wallet-format.ts';
+
+export interface Located {
+  /** The origin that answered, which its directory lists. */
+  readonly site: string;
+  readonly service: Service;
+}
+
+/** Follows a redirect of the directory, which is what a site's old domain answers. */
+export async function locate(
+  channel: Channel,
+  origin: string,
+  pinnedId: string | undefined,
+): Promise<Located> {
+  const reply = await requestDirectory(channel, origin + ROUTES.directory, {
+    followRedirects: true,
+  });
+  const site = reply.redirectedTo ? new URL(reply.redirectedTo).origin : origin;
+  return { site, service: checkDirectory(readDirectory(reply), site, pinnedId) };
+}
+
+/** When a subscription's own site fails it, tries the other origins that the service has named. */
+export async function locateHeld(
+  channel: Channel,
+  { site, origins, serviceId }: StoredSubscription,
+): Promise<Located> {
+  try {
+    return await locate(channel, site, serviceId);
+  } catch (error) {
+    if (!(error instanceof AnonPassError)) throw error;
+    for (const other of error.origins ?? origins.filter((origin) => origin !== site)) {
+      const service = await fetchDirectory(channel, other, serviceId).catch(() => undefined);
+      // While it still lists the site, the service has not moved, and the fault is one to report.
+      if (service?.origins.includes(site)) break;
+      if (service) return { site: other, service };
+    }
+    throw error;
+  }
+}
