@@ -14,3 +14,13 @@ export function httpUrl(text: string): string {
   if (/^https?:\/\//i.test(text) && URL.canParse(text)) return text;
   throw new InvalidArgumentError('Expected a URL that starts with http:// or https://.');
 }
+
+/** For a flag that is repeated with NAME=VALUE. */
+export function addPair(
+  text: string,
+  earlier: Record<string, string> = {},
+): Record<string, string> {
+  const [, name, value] = /^([^=]+)=(.+)$/.exec(text) ?? [];
+  if (!name || !value) throw new InvalidArgumentError('Expected NAME=VALUE.');
+  return { ...earlier, [name]: value };
+}

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import type { Vouchers } from '../../server/src/vouchers/billing.ts';
 import { port } from './options.ts';
 
 export function dirOption(): Option {
@@ -11,6 +12,20 @@ export function redisOption(): Option {
   return new Option('--redis <url>', 'keep state in Redis, shared with other replicas').env(
     'ANONPASS_REDIS',
   );
+}
+
+/** Opens the ledger that the two flags above name, for the length of a call. */
+export async function withVouchers(
+  { dir, redis }: { dir: string; redis?: string },
+  use: (vouchers: Vouchers) => unknown,
+): Promise<void> {
+  const { openVouchers } = await import('../../server/src/open-vouchers.ts');
+  const vouchers = await openVouchers({ dir, redis });
+  try {
+    await use(vouchers);
+  } finally {
+    await vouchers.close();
+  }
 }
 
 /** Not a flag, as every user of the machine can read a command line. */

@@ -14,6 +14,7 @@ import {
   type OrderChange,
   OrderId,
   OrderTerms,
+  type Voucher,
 } from './orders.ts';
 import { formerPlanPeriods, type Seat, servedSeats, type VoucherRecord } from './record.ts';
 
@@ -62,9 +63,12 @@ export function newRecord(order: Order, plans: readonly Plan[], time: number): V
 }
 
 /** Dates are left out: a retry that counts from its own moment has other ones. */
-export function requireSameTerms(one: VoucherRecord, other: VoucherRecord): void {
-  const terms = ({ plan, maxSeats, attributes }: VoucherRecord) => ({ plan, maxSeats, attributes });
-  if (!isDeepStrictEqual(terms(one), terms(other))) throw new AnonPassError('order_conflict');
+export function requireSameTerms({ plan, seats, attributes }: Voucher, wanted: VoucherRecord) {
+  if (
+    !isDeepStrictEqual([plan, seats, attributes], [wanted.plan, wanted.maxSeats, wanted.attributes])
+  ) {
+    throw new AnonPassError('order_conflict');
+  }
 }
 
 export function addDays(record: VoucherRecord, days: number, requestId: string, time: number) {

@@ -124,7 +124,7 @@ export function createVouchers(keys: SeedKeys, ledger: Ledger, now: () => number
     async mint({ orderId = `voucher-${randomUUID()}`, ...terms } = {}) {
       const wanted = newRecord({ orderId, ...terms }, plans, now());
       const { value } = await update<VoucherRecord>(ledger, keyOf(orderId), async (existing) => {
-        if (existing) requireSameTerms(existing, wanted);
+        if (existing) requireSameTerms(voucherOf(existing, now()), wanted);
         else if (wanted.endsAt <= wanted.startsAt) invalid('endsAt: Must follow the start.');
         await indexCode(existing ?? wanted);
         return existing ?? wanted;
