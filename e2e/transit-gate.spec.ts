@@ -11,6 +11,8 @@ import {
   enterCode,
   expectAccessible,
   expectVerdict,
+  hurry,
+  removePass,
   showCode,
   test,
 } from './support/transit.ts';
@@ -56,12 +58,14 @@ test('bad codes are refused with their reason, and the good one still works', as
     ['<img src=x onerror=alert(1)>', 'not a Meridian Metro code'],
     [text.replace(/.$/, '~'), 'misread'],
     [textOf(new Uint8Array(40)), 'not a pass'],
+    [textOf(new Uint8Array(5000)), 'misread'],
     [withBitFlipped(text, bytesOf(text).length - 1), 'not genuine'],
     [withBitFlipped(text, 10), 'not for this service'],
     [textOf(bytesOf(text).subarray(0, 400)), 'not genuine'],
   ]) {
     await enterCode(gate, code);
     await expectVerdict(gate, 'Refuse', reason);
+    await hurry(gate);
   }
 
   const present = (buffer) =>
@@ -79,16 +83,82 @@ test('bad codes are refused with their reason, and the good one still works', as
 
   await metro.stop();
   await enterCode(gate, text);
+  await expectVerdict(gate, '…', 'Checking');
+  await hurry(gate, 10_000);
   await expectVerdict(gate, 'Refuse', 'not answering');
   await metro.start();
 
-  await test.step('a hand scanner with Caps Lock on types wherever the focus is', async () => {
+  await test.step('a hand scanner types wherever the focus is, despite Caps Lock, a stray key and half a scan', async () => {
     await button(gate, 'Read a picture').focus();
-    await typeLikeScanner(gate, `${text.toLowerCase()}\n\n`);
+    await typeLikeScanner(gate, `x${text.slice(0, 20)}${text.toLowerCase()}\n\n`);
     await expectVerdict(gate, 'Admit', 'good trip');
   });
   await present(photograph(text, 0));
   await expectVerdict(gate, 'Refuse', 'used a short while ago');
+});
+
+test('each rider gets the right verdict, and sees it', async ({ metro }) => {
+  const phone = await metro.phone();
+  const codes = [];
+  for (let riders = 0; riders < 4; riders++) {
+    await buyPass(phone);
+    codes.push(await showCode(phone));
+    await removePass(phone);
+  }
+  const gate = await metro.open('/gate/north', phone.context());
+  const loseReply = async (route) => {
+    await route.fetch();
+    await route.abort();
+  };
+
+  await test.step('when three scan at once', async () => {
+    await gate.evaluate(
+      (texts) => {
+        const [display, keys] = ['display', 'keys'].map((id) => document.getElementById(id));
+        window.painted = [];
+        const note = () => painted.push([display.dataset.state, performance.now()]);
+        new MutationObserver(note).observe(display, { attributes: true });
+        for (const text of texts) {
+          keys.value = text;
+          keys.form.requestSubmit();
+        }
+      },
+      [codes[0], codes[0], 'junk'],
+    );
+    await expectVerdict(gate, 'Refuse', 'not a Meridian Metro code');
+    const painted = await gate.evaluate(() => window.painted);
+    expect(painted.map(([state]) => state).join()).toBe(
+      'checking,admit,checking,refuse,checking,refuse',
+    );
+    for (const verdict of [1, 3])
+      expect(painted[verdict + 1][1] - painted[verdict][1]).toBeGreaterThan(1000);
+  });
+
+  await test.step('through a short outage', async () => {
+    await metro.stop();
+    await Promise.all([gate.waitForEvent('requestfailed'), enterCode(gate, codes[1])]);
+    await metro.start();
+    await expectVerdict(gate, 'Admit', 'good trip');
+  });
+
+  await test.step('when a reply is lost, though a second scan is still refused', async () => {
+    await gate.reload();
+    await gate.route('**/scan?*', loseReply, { times: 1 });
+    await enterCode(gate, codes[2]);
+    await expectVerdict(gate, 'Admit', 'good trip');
+    await enterCode(gate, codes[2]);
+    await expectVerdict(gate, 'Refuse', 'used a short while ago');
+  });
+
+  await test.step('when every reply is lost, and the rider scans again', async () => {
+    await gate.route('**/scan?*', loseReply);
+    await Promise.all([gate.waitForEvent('requestfailed'), enterCode(gate, codes[3])]);
+    await hurry(gate, 10_000);
+    await expectVerdict(gate, 'Refuse', 'not answering');
+    await gate.unrouteAll();
+    await enterCode(gate, codes[3]);
+    await expectVerdict(gate, 'Admit', 'good trip');
+  });
 });
 
 test('a gate built from the public directory alone shares held tokens through Redis', async ({

@@ -11,6 +11,9 @@ import {
   enterCode,
   expectVerdict,
   PHONE,
+  recoveryCodeOf,
+  removePass,
+  restore,
   showCode,
   shownCode,
   test,
@@ -42,20 +45,6 @@ function framesPass(gate, count) {
       };
     });
   }, count);
-}
-
-async function copyPass(metro, phone) {
-  await phone.getByText('Manage this pass').click();
-  await button(phone, 'Show recovery code').click();
-  await expect(phone.locator('#recovery-code')).not.toBeEmpty();
-  const code = await phone.locator('#recovery-code').textContent();
-  await button(phone, 'Close').click();
-  const copy = await metro.phone();
-  await copy.getByText('Restore from another phone').click();
-  await copy.getByRole('textbox', { name: 'Recovery code' }).fill(code);
-  await button(copy, 'Restore').click();
-  await expect(copy.getByText('Valid until')).toBeVisible();
-  return copy;
 }
 
 test('an offline rider is admitted by camera, once, and again after the lockout', async ({
@@ -129,7 +118,7 @@ test('an offline rider is admitted by camera, once, and again after the lockout'
     // Staying longer must not turn its admission into a refusal.
     metro.requests.length = 0;
     await framesPass(gate, 3);
-    expect(metro.requests).not.toContain('/gate/north/scan');
+    expect(metro.requests.join()).not.toContain('/gate/north/scan');
 
     await gate.goto(`${metro.url}gate/north?camera`);
     await expectVerdict(gate, 'Refuse', USED);
@@ -155,7 +144,8 @@ test("a copied pass is refused at the other gate, over the epoch's edge, and unt
 }) => {
   const phone = await metro.phone();
   await buyPass(phone);
-  const copy = await copyPass(metro, phone);
+  const copy = await metro.phone();
+  await restore(copy, await recoveryCodeOf(phone));
   const north = await metro.open('/gate/north', phone.context());
   const south = await metro.open('/gate/south', north.context());
 
@@ -228,9 +218,7 @@ test('a pass from a metro whose keys are gone is refused, and can be replaced', 
   await enterCode(gate, text);
   await expectVerdict(gate, 'Refuse', 'not for this service');
 
-  await phone.getByText('Manage this pass').click();
-  phone.once('dialog', (dialog) => dialog.accept());
-  await button(phone, 'Remove the pass from this phone').click();
+  await removePass(phone);
   await buyPass(phone);
   await expect(phone.locator('#next-ride')).toHaveText('Now');
   await enterCode(gate, await showCode(phone));

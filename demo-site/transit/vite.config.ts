@@ -44,6 +44,7 @@ export default defineConfig({
         overview: here('index.html'),
         app: here('app/index.html'),
         gate: here('gate/index.html'),
+        missing: here('not-found.html'),
         worker: here('src/app/service-worker.ts'),
       },
       output: {

@@ -19,6 +19,36 @@ export async function buyPass(page) {
   await expect(page.getByText('Works offline')).toBeVisible();
 }
 
+async function manage(page, action) {
+  await page.locator('#account').evaluate((section) => section.setAttribute('open', ''));
+  await button(page, action).click();
+}
+
+export async function recoveryCodeOf(page) {
+  await manage(page, 'Show recovery code');
+  await expect(page.locator('#recovery-code')).not.toBeEmpty();
+  const code = await page.locator('#recovery-code').textContent();
+  await button(page, 'Close').click();
+  return code;
+}
+
+export async function typeRecoveryCode(page, code) {
+  await page.locator('#have-recovery').evaluate((section) => section.setAttribute('open', ''));
+  await page.getByRole('textbox', { name: 'Recovery code' }).fill(code);
+  await button(page, 'Restore').click();
+}
+
+export async function restore(page, code) {
+  await typeRecoveryCode(page, code);
+  await expect(page.getByText('Valid until')).toBeVisible();
+}
+
+export async function removePass(page) {
+  page.once('dialog', (dialog) => dialog.accept());
+  await manage(page, 'Remove the pass from this phone');
+  await expect(button(page, 'Buy a pass')).toBeVisible();
+}
+
 export async function shownCode(page) {
   await expect(page.locator('#qr')).toBeVisible();
   return page.locator('#qr').getAttribute('data-text');
@@ -30,6 +60,9 @@ export async function showCode(page) {
   await button(page, 'Done').click();
   return text;
 }
+
+/** Skips the time for which the gate holds its last verdict, or waits for its server. */
+export const hurry = (gate, milliseconds = 1500) => gate.clock.fastForward(milliseconds);
 
 export async function enterCode(gate, text) {
   await gate.getByLabel('Hand scanner').fill(text);

@@ -59,6 +59,21 @@ test('a scan starts at the current epoch, or for five seconds at the one before'
   expect(await gate(pass.scan(t))).toBe('admit');
 });
 
+test('a clock that is far ahead is named, with its error', async () => {
+  const { gate, pass, clock, t } = await start();
+  const code = pass.scan(t);
+  clock.time = t * EPOCH_MS - 10 * 60_000;
+  expect((await gate.check(code)).message).toMatch(/clock is ahead .* 10 minutes.* Correct it/);
+});
+
+test('an attempt may be repeated, but admits no other code of that pass', async () => {
+  const { gate, pass, t } = await start();
+  const code = pass.scan(t);
+  const verdict = async (message, attemptId) => (await gate.check(message, { attemptId })).admit;
+  expect([await verdict(code, 'one'), await verdict(code, 'one')]).toEqual([true, true]);
+  expect([await verdict(code, 'two'), await verdict(pass.scan(t), 'one')]).toEqual([false, false]);
+});
+
 test('a pass of another period is refused', async () => {
   const { gate, pass, period, t } = await start();
   expect(await gate(pass.scan(t, 3, { period: period + 1 }))).toBe('invalid');

@@ -3,11 +3,9 @@
 import type { ScanVerifier } from 'anonpass/server';
 import type { FastifyPluginAsync } from 'fastify';
 import { CARD_IDS, type CardId, type CardReader } from './cards.ts';
-import type { Verdict } from './verdict.ts';
+import { MAX_SCAN_BYTES, type Verdict } from './verdict.ts';
 
-/** More than any QR code holds. */
-const MAX_SCAN_BYTES = 4096;
-
+const SCAN = { type: 'object', properties: { attempt: { type: 'string', maxLength: 100 } } };
 const TAP = { type: 'object', required: ['card'], properties: { card: { enum: CARD_IDS } } };
 
 export interface GateOptions {
@@ -22,21 +20,27 @@ export const gate: FastifyPluginAsync<GateOptions> = async (app, { verifier, car
     (_request, body, done) => done(null, body),
   );
 
-  app.post('/scan', async ({ body }): Promise<Verdict> => {
-    const result = await verifier.check(body instanceof Uint8Array ? body : new Uint8Array());
-    if (!result.admit) {
-      const retry = result.reason === 'too_early' || result.reason === 'unavailable';
-      return { admit: false, reason: result.message, retry };
-    }
-    return {
-      admit: true,
-      reason: 'Have a good trip.',
-      facts: [
-        ['Learned', 'A valid pass'],
-        ['Stayed hidden', 'Whose it is, and its other rides'],
-      ],
-    };
-  });
+  app.post<{ Querystring: { attempt?: string } }>(
+    '/scan',
+    { schema: { querystring: SCAN } },
+    async ({ body, query }): Promise<Verdict> => {
+      const scan = body instanceof Uint8Array ? body : new Uint8Array();
+      const result = await verifier.check(scan, { attemptId: query.attempt });
+      if (!result.admit) {
+        const undecided = result.reason === 'unavailable';
+        const retry = undecided || result.reason === 'too_early';
+        return { admit: false, reason: result.message, retry, undecided };
+      }
+      return {
+        admit: true,
+        reason: 'Have a good trip.',
+        facts: [
+          ['Learned', 'A valid pass'],
+          ['Stayed hidden', 'Whose it is, and its other rides'],
+        ],
+      };
+    },
+  );
 
   app.get('/cards', () => cards.tray());
 

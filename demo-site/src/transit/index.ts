@@ -4,28 +4,21 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
-  type AuthServer,
   createAuthServer,
   createScanVerifier,
   initService,
   type ServiceConfig,
 } from 'anonpass/server';
-import Fastify, { type FastifyInstance } from 'fastify';
+import Fastify from 'fastify';
 import { listen } from '../listen.ts';
 import { createCardReader } from './cards.ts';
 import { gate } from './gates.ts';
 import { pages } from './pages.ts';
+import { EPOCH_SECONDS, WEEK_MS } from './terms.ts';
+import { ticketOffice } from './ticket-office.ts';
 
 const NAME = 'Meridian Metro';
 const GATES = ['north', 'south'];
-/** Four weeks touch five periods, which is as many as one registration covers. */
-const PASS_DAYS = 28;
-
-const ORDER = {
-  type: 'object',
-  required: ['orderId'],
-  properties: { orderId: { type: 'string', format: 'uuid' } },
-};
 
 export interface TransitOptions {
   readonly dir: string;
@@ -47,7 +40,8 @@ async function prepareFolder(dir: string, origin: string): Promise<void> {
     version: 1,
     name: NAME,
     origins: [origin],
-    epochSeconds: 360,
+    epochSeconds: EPOCH_SECONDS,
+    periodSeconds: WEEK_MS / 1000,
     plans: [{ id: 'unlimited', name: 'Unlimited rides', suite: 'public', lockoutEpochs: 3 }],
   };
   const path = join(dir, 'config.json');
@@ -55,20 +49,8 @@ async function prepareFolder(dir: string, origin: string): Promise<void> {
   else await initService(dir, config);
 }
 
-async function addTicketOffice(app: FastifyInstance, auth: AuthServer): Promise<void> {
-  await app.register(auth.plugin);
-  app.post<{ Body: { orderId: string } }>(
-    '/checkout',
-    { schema: { body: ORDER } },
-    async ({ body: { orderId } }, reply) => {
-      const { code } = await auth.vouchers.mint({ orderId, days: PASS_DAYS });
-      return reply.header('cache-control', 'no-store').send({ code });
-    },
-  );
-}
-
 export async function startTransit(options: TransitOptions): Promise<Transit> {
-  const { dir, port, homeUrl, redis, now } = options;
+  const { dir, port, homeUrl, redis, now = Date.now } = options;
   // The signed directory names the port, so the port comes first.
   const listener = await listen(port);
   const { origin } = new URL(`http://localhost:${listener.port}`);
@@ -87,7 +69,7 @@ export async function startTransit(options: TransitOptions): Promise<Transit> {
     const cards = createCardReader(NAME);
     app.addHook('onClose', () => cards.close());
 
-    await addTicketOffice(app, auth);
+    await app.register(auth.plugin).register(ticketOffice, { auth, now });
     for (const name of GATES)
       await app.register(gate, { prefix: `/gate/${name}`, verifier, cards });
     await app.register(pages, { gates: GATES, homeUrl });

@@ -3,6 +3,7 @@ import fastifyStatic from '@fastify/static';
 import type { FastifyPluginAsync } from 'fastify';
 
 const BUILT = fileURLToPath(new URL('../../transit/', import.meta.url));
+const VOUCHER_LINK = '/.well-known/anonpass/subscribe';
 
 const POLICY = [
   "default-src 'self'",
@@ -31,7 +32,13 @@ export const pages: FastifyPluginAsync<PageOptions> = async (app, { gates, homeU
 
   for (const name of gates) {
     app.get(`/gate/${name}`, (_request, reply) => reply.sendFile('gate/index.html'));
+    app.get(`/gate/${name}/`, ({ url }, reply) => reply.redirect(url.replace(/\/(?=\?|$)/, '')));
   }
   app.get('/gate/', (_request, reply) => reply.redirect(`/gate/${gates[0]}`));
   app.get('/home', (_request, reply) => reply.redirect(homeUrl));
+  // The browser takes the link's #CODE along, unless a mailer has made it part of the path.
+  app.get<{ Params: { '*': string } }>(`${VOUCHER_LINK}*`, ({ params }, reply) =>
+    reply.redirect(`/app/${/^#[\w-]+/.exec(params['*'])?.[0] ?? ''}`),
+  );
+  app.setNotFoundHandler((_request, reply) => reply.code(404).sendFile('not-found.html'));
 };

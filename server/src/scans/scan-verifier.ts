@@ -1,5 +1,6 @@
 // A transit gate's check of the code on a rider's phone. It holds no secret.
 
+import { createHash } from 'node:crypto';
 import type { Service } from '../../../common/src/directory.ts';
 import { epochAt, epochStart } from '../../../common/src/epochs.ts';
 import {
@@ -17,14 +18,18 @@ import { openDirectoryFeed } from './directory-feed.ts';
 
 const REFUSALS = {
   not_a_pass: 'This code is not a pass.',
-  other_service: 'This pass is not for this service, or ran out long ago.',
+  other_service: "This pass is not for this service, or the phone's date is wrong.",
   wrong_plan: 'This pass is not valid at this gate.',
-  expired: 'This code is too old. Show a new one.',
+  expired: "This code is too old. Show a new one, or check the phone's clock.",
   too_early: "The phone's clock is ahead. Try again in a moment.",
   invalid: 'This code is not genuine.',
   already_used: 'This pass was used a short while ago.',
   unavailable: 'The gate cannot check passes just now.',
 } as const;
+
+/** A rider can stand and wait for this long. Beyond it, the clock has to be corrected. */
+const SHORT_WAIT_MS = 60_000;
+const MINUTE_MS = 60_000;
 
 export type ScanRefusal = keyof typeof REFUSALS;
 
@@ -39,6 +44,8 @@ export type ScanResult =
       readonly retryAt?: number;
     };
 
+type Refusal = ScanResult & { admit: false };
+
 export type ScanVerifierOptions = DirectorySource & {
   readonly serviceId?: string;
   /** The plans that this gate admits. Default: all. */
@@ -50,14 +57,34 @@ export type ScanVerifierOptions = DirectorySource & {
 };
 
 export interface ScanVerifier {
-  /** Never rejects. Admitting a code uses it up. */
-  check(message: Uint8Array): Promise<ScanResult>;
+  /**
+   * Never rejects. Admitting a code uses it up, except for a check with the same `attemptId`:
+   * draw one at random for each rider, and repeat it only if that rider got no verdict.
+   */
+  check(message: Uint8Array, options?: { attemptId?: string }): Promise<ScanResult>;
   service(): Service;
   close(): Promise<void>;
 }
 
-function refuse(reason: ScanRefusal): ScanResult & { admit: false } {
-  return { admit: false, reason, message: REFUSALS[reason] };
+function refuse(reason: ScanRefusal, message: string = REFUSALS[reason]): Refusal {
+  return { admit: false, reason, message };
+}
+
+function roughly(milliseconds: number): string {
+  const minutes = Math.ceil(milliseconds / MINUTE_MS);
+  if (minutes < 120) return `${minutes} minutes`;
+  const hours = Math.round(minutes / 60);
+  return hours < 48 ? `${hours} hours` : `${Math.round(hours / 24)} days`;
+}
+
+function refuseIfUntimely(service: Service, firstEpoch: number, time: number): Refusal | undefined {
+  if (firstEpoch < epochAt(service, time - scanAllowance(service))) return refuse('expired');
+  // Admitting it early would shorten the lockout of the ride before.
+  const retryAt = epochStart(service, firstEpoch);
+  if (retryAt <= time) return undefined;
+  if (retryAt - time <= SHORT_WAIT_MS) return { ...refuse('too_early'), retryAt };
+  const advice = `The phone's clock is ahead of the gate's, by ${roughly(retryAt - time)} or so. Correct it, and show a new code.`;
+  return { ...refuse('too_early', advice), retryAt };
 }
 
 function readScan(message: Uint8Array): Presentation | undefined {
@@ -83,29 +110,29 @@ export async function createScanVerifier(options: ScanVerifierOptions): Promise<
   return withRedis(options.redis, { logger, durable: false }, async (redis) => {
     const heldTokens = openHeldTokens(feed.service(), redis, now, logger);
 
-    const check = async (message: Uint8Array): Promise<ScanResult> => {
+    const check = async (message: Uint8Array, attemptId: string): Promise<ScanResult> => {
       const scan = readScan(message);
       if (!scan) return refuse('not_a_pass');
       const key = await feed.findKey(encode(scan.keyId));
       if (!key) return refuse('other_service');
       if (plans && !plans.includes(key.plan.id)) return refuse('wrong_plan');
 
-      const [service, time] = [feed.service(), now()];
+      const service = feed.service();
       const { firstEpoch, tokens } = scan;
-      if (firstEpoch < epochAt(service, time - scanAllowance(service))) return refuse('expired');
-      // Admitting it early would shorten the lockout of the ride before.
-      if (firstEpoch > epochAt(service, time)) {
-        return { ...refuse('too_early'), retryAt: epochStart(service, firstEpoch) };
-      }
+      const untimely = refuseIfUntimely(service, firstEpoch, now());
+      if (untimely) return untimely;
       const lockout = Math.min(key.plan.lockoutEpochs, key.lastEpoch - firstEpoch + 1);
       if (tokens.length !== lockout) return refuse('invalid');
       const [verdict] = await key.verifier.verifyAsync([message], entropy());
       if (verdict !== 'valid') return refuse('invalid');
 
       // A holder of its own, so that a picture of the same code meets this one.
-      const holder = encode(entropy());
+      const holder = createHash('sha256').update(message).update(attemptId).digest('base64url');
       const { status } = await heldTokens.claim({ holder, firstEpoch, tokens: tokens.map(encode) });
-      if (status !== 'held') return refuse(status === 'stale' ? 'expired' : 'already_used');
+      // The code was timely by the gate's clock, and is not by the store's.
+      if (status === 'stale')
+        return refuse('expired', "This code is too old, or the gate's clock is behind.");
+      if (status !== 'held') return refuse('already_used');
       return {
         admit: true,
         plan: key.plan.id,
@@ -114,8 +141,8 @@ export async function createScanVerifier(options: ScanVerifierOptions): Promise<
     };
 
     return {
-      check: (message) =>
-        check(message).catch((error) => {
+      check: (message, { attemptId } = {}) =>
+        check(message, attemptId || encode(entropy())).catch((error) => {
           asAnonPassError(error, logger);
           return refuse('unavailable');
         }),

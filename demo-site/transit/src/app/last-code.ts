@@ -1,6 +1,7 @@
 // The times of the last code, for the countdown. The wallet, not this note, enforces the lockout.
 
 import type { Scan } from 'anonpass/agent';
+import { EPOCH_SECONDS } from '../../../src/transit/terms.ts';
 
 export type CodeTimes = Pick<Scan, 'validUntil' | 'nextRideAt'>;
 
@@ -10,6 +11,15 @@ export function lastCode(serviceId: string): CodeTimes {
   const note = localStorage.getItem(keyFor(serviceId)) ?? '';
   const [validUntil = 0, nextRideAt = 0] = note.split(' ').map(Number);
   return { validUntil, nextRideAt };
+}
+
+/** No code lasts longer than an epoch, so this one was made by a clock that has since gone back. */
+export function isFromFuture(validUntil: number): boolean {
+  return validUntil - Date.now() > EPOCH_SECONDS * 1000;
+}
+
+export function forgetCode(serviceId: string): void {
+  localStorage.removeItem(keyFor(serviceId));
 }
 
 export function noteCode(serviceId: string, { validUntil, nextRideAt }: CodeTimes): void {

@@ -1,35 +1,29 @@
 // The rider's app. It never tops up by itself: it is open mostly at gates, and an identified
 // request just before a ride would put a name to that ride.
 
-import {
-  createAgent,
-  fetchChannel,
-  loadSuite,
-  type Subscription,
-  systemClock,
-} from 'anonpass/agent';
-import { element, onSubmit, setShown, setText } from '../shared/dom.ts';
-import { buyPass } from './checkout.ts';
-import { noteCode } from './last-code.ts';
-import { render, showCode, showProblem } from './view.ts';
+import { AnonPassError, type Subscription } from 'anonpass/agent';
+import { element, onClick, onSubmit, setShown, setText } from '../shared/dom.ts';
+import { pause } from '../shared/pause.ts';
+import { buyPass, checkClock, openAgent, restore } from './account.ts';
+import { forgetCode, isFromFuture, lastCode, noteCode } from './last-code.ts';
+import { type Busy, dateAndTime, render, showCode, showProblem } from './view.ts';
 import { indexedDbStorage } from './wallet-storage.ts';
 
 const SHORT_WAIT_MS = 15_000;
 
-const agent = createAgent({
-  storage: indexedDbStorage(),
-  clock: systemClock,
-  random: (length) => crypto.getRandomValues(new Uint8Array(length)),
-  openChannel: () => fetchChannel(fetch),
-  loadSuite,
-});
+const agent = openAgent(indexedDbStorage());
 const otherTabs = new BroadcastChannel('wallet');
 
 let subscription: Subscription | undefined;
-let busy = false;
+const busy: Busy = { ride: false, account: false };
 
 function report(error: unknown): void {
-  showProblem(error instanceof Error ? error.message : String(error));
+  if (error instanceof AnonPassError && error.code === 'no_pass') {
+    const today = dateAndTime.format(Date.now());
+    showProblem(
+      `This phone's clock says ${today}, and it has no pass for then. Correct the clock, or top up.`,
+    );
+  } else showProblem(error instanceof Error ? error.message : String(error));
 }
 
 async function readWallet(): Promise<void> {
@@ -40,30 +34,77 @@ async function readWallet(): Promise<void> {
   render(subscription, busy);
 }
 
-async function act(action: () => Promise<unknown>): Promise<void> {
-  busy = true;
+function changed(): Promise<void> {
+  otherTabs.postMessage('changed');
+  return readWallet().catch(report);
+}
+
+async function act(kind: keyof Busy, action: () => Promise<unknown>): Promise<void> {
+  busy[kind] = true;
   showProblem('');
   render(subscription, busy);
   await action().catch(report);
-  busy = false;
-  otherTabs.postMessage('changed');
-  await readWallet().catch(report);
+  busy[kind] = false;
+  await changed();
 }
 
-function onClick(selector: string, action: () => Promise<unknown>): void {
-  element(selector).addEventListener('click', () => act(action));
+/** The rider is identified here in any case, so this is when the app may ask the metro's time. */
+function askMetro(action: () => Promise<unknown>): Promise<void> {
+  return act('account', async () => {
+    await action();
+    clearForms();
+    await checkClock();
+  });
+}
+
+/** A code left in a form would be there for whoever has the phone next. */
+function clearForms(): void {
+  for (const form of document.forms) form.reset();
+  for (const section of document.querySelectorAll<HTMLDetailsElement>('#shop details')) {
+    section.open = false;
+  }
 }
 
 async function ride(lastUnread: boolean): Promise<void> {
   if (!subscription) return;
-  const scan = await agent.scan(subscription.serviceId, { lastUnread });
-  noteCode(subscription.serviceId, scan);
+  const { serviceId } = subscription;
+  const clockWentBack = isFromFuture(lastCode(serviceId).validUntil);
+  const scan = await agent.scan(serviceId, { lastUnread });
+  noteCode(serviceId, scan);
   if (scan.message) return showCode(scan.message, scan.validUntil);
   const wait = scan.nextRideAt - Date.now();
-  if (wait > SHORT_WAIT_MS) return showProblem('No new code can be made before your next ride.');
+  if (wait > SHORT_WAIT_MS) {
+    const cause = clockWentBack
+      ? "This phone's clock was ahead when it made your last code."
+      : 'An earlier code covers this time.';
+    return showProblem(`${cause} Wait, or choose "I didn't ride".`);
+  }
   // In an epoch's last seconds a code would go stale on its way to the reader, so none is made.
-  await new Promise((resolve) => setTimeout(resolve, Math.min(wait, 250)));
+  await pause(Math.min(wait, 250));
   return ride(lastUnread);
+}
+
+async function topUp(): Promise<void> {
+  await agent.topUp(location.origin);
+  setText('#account-news', 'This phone has every pass that the metro can issue so far.');
+}
+
+async function remove(): Promise<void> {
+  if (!subscription || !confirm('Remove the pass? Only its recovery code can bring it back.'))
+    return;
+  await agent.unsubscribe(subscription.serviceId);
+  forgetCode(subscription.serviceId);
+  setText('#account-news', '');
+  clearForms();
+}
+
+/** Redeeming identifies the rider, so a voucher link only fills in the form. */
+function takeVoucherLink(): void {
+  if (!location.hash) return;
+  element<HTMLInputElement>('#voucher').value = location.hash.slice(1);
+  element<HTMLDetailsElement>('#have-voucher').open = true;
+  history.replaceState(null, '', location.pathname);
+  element('#redeem button').focus();
 }
 
 async function workOffline(): Promise<void> {
@@ -75,33 +116,28 @@ async function workOffline(): Promise<void> {
 
 function start(): void {
   const typed = (selector: string): string => element<HTMLInputElement>(selector).value;
+  const backup = element<HTMLDialogElement>('#backup');
 
-  onClick('#buy', () => buyPass(agent));
-  onClick('#show', () => ride(false));
-  onClick('#not-ridden', () => ride(true));
-  onClick('#top-up', async () => {
-    await agent.topUp(location.origin);
-    setText('#account-news', 'This phone has every pass that the metro can issue so far.');
-  });
-  onClick('#back-up', async () => {
-    setText('#recovery-code', await agent.recoveryCode());
-    element<HTMLDialogElement>('#backup').showModal();
-  });
-  onClick('#remove', async () => {
-    const sure = confirm('Remove the pass? Only its recovery code can bring it back.');
-    setText('#account-news', '');
-    if (sure && subscription) await agent.unsubscribe(subscription.serviceId);
-  });
-  onSubmit('#redeem', () => act(() => agent.subscribe(location.origin, typed('#voucher'))));
-  onSubmit('#restore', () =>
-    act(async () => {
-      await agent.recover(typed('#recovery'));
-      await agent.topUp(location.origin);
-    }),
+  onClick('#show', () => act('ride', () => ride(false)));
+  onClick('#not-ridden', () => act('ride', () => ride(true)));
+  onClick('#buy', () => askMetro(() => buyPass(agent, subscription)));
+  onClick('#top-up', () => askMetro(topUp));
+  onClick('#catch-up', () => askMetro(topUp));
+  onSubmit('#redeem', () => askMetro(() => agent.subscribe(location.origin, typed('#voucher'))));
+  onSubmit('#restore', () => askMetro(() => restore(agent, typed('#recovery'))));
+  onClick('#remove', () => remove().then(changed, report));
+  onClick('#back-up', () =>
+    agent.recoveryCode().then((code) => {
+      setText('#recovery-code', code);
+      backup.showModal();
+    }, report),
   );
+  backup.addEventListener('close', () => setText('#recovery-code', ''));
+  addEventListener('hashchange', takeVoucherLink);
   otherTabs.addEventListener('message', () => readWallet().catch(report));
 
   readWallet()
+    .then(takeVoucherLink)
     .then(() => setInterval(() => render(subscription, busy), 500))
     .catch(report);
   workOffline().catch(() =>

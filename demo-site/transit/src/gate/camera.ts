@@ -1,5 +1,6 @@
 import type { Verdict } from '../../../src/transit/verdict.ts';
 import { element, setShown, setText } from '../shared/dom.ts';
+import { pause } from '../shared/pause.ts';
 import { look } from './qr-reader.ts';
 
 const PAUSE_MS = 120;
@@ -14,9 +15,6 @@ const NOTES = {
 };
 
 type OnCode = (text: string) => Promise<Verdict>;
-
-const pause = (milliseconds: number): Promise<void> =>
-  new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 const video = element<HTMLVideoElement>('#camera');
 

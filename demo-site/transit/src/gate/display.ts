@@ -1,14 +1,21 @@
 import type { Verdict } from '../../../src/transit/verdict.ts';
 import { element, setText } from '../shared/dom.ts';
+import { pause } from '../shared/pause.ts';
 
 const SHOWN_FOR_MS = 8000;
+/** Long enough to read, however soon the next rider scans. */
+const SHOWN_AT_LEAST_MS = 1500;
+/** Or two riders with the same verdict would see no change. */
+const GAP_MS = 250;
 const NO_ANSWER: Verdict = {
   admit: false,
   reason: 'This gate is not answering. Please see the staff.',
+  retry: true,
 };
 
 let reset: number | undefined;
-let queue: Promise<unknown> = Promise.resolve();
+let deciding: Promise<unknown> = Promise.resolve();
+let showing: Promise<unknown> = Promise.resolve();
 
 function paint(state: string, headline: string, { reason, facts = [] }: Omit<Verdict, 'admit'>) {
   clearTimeout(reset);
@@ -29,17 +36,20 @@ export function showReady(): void {
   paint('ready', 'Ready', { reason: 'Show your code, or tap your card.' });
 }
 
-/** Shows verdicts in the order of asking. `decide` may fail, which refuses. */
+/**
+ * Decides and shows in the order of asking. Deciding does not wait for the screen, since a code
+ * could go stale meanwhile. `decide` may fail, which refuses.
+ */
 export function judge(decide: () => Promise<Verdict> | Verdict): Promise<Verdict> {
-  const judged = queue.then(async () => {
+  const decided = deciding.then(decide).catch(() => NO_ANSWER);
+  deciding = decided;
+  const shown = showing.then(async () => {
     paint('checking', '…', { reason: 'Checking' });
-    const verdict = await Promise.resolve()
-      .then(decide)
-      .catch(() => NO_ANSWER);
+    const [verdict] = await Promise.all([decided, pause(GAP_MS)]);
     paint(verdict.admit ? 'admit' : 'refuse', verdict.admit ? 'Admit' : 'Refuse', verdict);
     reset = window.setTimeout(showReady, SHOWN_FOR_MS);
     return verdict;
   });
-  queue = judged;
-  return judged;
+  showing = shown.then(() => pause(SHOWN_AT_LEAST_MS));
+  return shown;
 }

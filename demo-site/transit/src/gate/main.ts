@@ -1,11 +1,10 @@
-import type { CardTray, Verdict } from '../../../src/transit/verdict.ts';
+import { type CardTray, MAX_SCAN_BYTES, type Verdict } from '../../../src/transit/verdict.ts';
 import { fromCodeText } from '../shared/code-text.ts';
-import { element, onSubmit, setText } from '../shared/dom.ts';
+import { element, onClick, onSubmit, setText } from '../shared/dom.ts';
 import { runCamera } from './camera.ts';
 import { judge, showReady } from './display.ts';
 import { look } from './qr-reader.ts';
-
-const TIMEOUT_MS = 20_000;
+import { cardTray, checkScan, tapCard } from './server-link.ts';
 
 const UNREADABLE = {
   foreign: 'That is not a Meridian Metro code.',
@@ -20,7 +19,6 @@ const HOLDER_NOTES = {
   software: 'Java or the card simulator is missing, so a software holder stands in for each card.',
 };
 
-const gate = location.pathname;
 const keys = element<HTMLInputElement>('#keys');
 const picture = element<HTMLInputElement>('#picture');
 
@@ -29,19 +27,10 @@ const refuse = (why: keyof typeof UNREADABLE): Verdict => ({
   reason: UNREADABLE[why],
 });
 
-async function ask<Reply>(path: string, init?: RequestInit): Promise<Reply> {
-  const reply = await fetch(`${gate}/${path}`, {
-    ...init,
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  });
-  if (!reply.ok) throw new Error(`The gate answered ${reply.status}`);
-  return reply.json();
-}
-
 function checkText(text: string): Promise<Verdict> | Verdict {
-  const body = fromCodeText(text);
-  if (typeof body === 'string') return refuse(body);
-  return ask('scan', { method: 'POST', headers: { 'content-type': 'application/anonpass' }, body });
+  const scan = fromCodeText(text);
+  if (typeof scan === 'string') return refuse(scan);
+  return scan.length > MAX_SCAN_BYTES ? refuse('damaged') : checkScan(scan);
 }
 
 async function checkPicture(file: File): Promise<Verdict> {
@@ -54,18 +43,13 @@ async function checkPicture(file: File): Promise<Verdict> {
 function cardButton({ id, label }: CardTray['cards'][number]): HTMLButtonElement {
   const button = document.createElement('button');
   button.textContent = label;
-  const init = {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ card: id }),
-  };
-  button.addEventListener('click', () => judge(() => ask('tap', init)));
+  button.addEventListener('click', () => judge(() => tapCard(id)));
   return button;
 }
 
 const startCamera = (): Promise<void> => runCamera((text) => judge(() => checkText(text)));
 
-setText('#gate-name', `${gate.split('/').at(-1)} gate`);
+setText('#gate-name', `${location.pathname.split('/').at(-1)} gate`);
 showReady();
 
 // A hand scanner is a keyboard, and types wherever the focus is. Space still presses buttons.
@@ -79,15 +63,15 @@ onSubmit('#scanner', () => {
   if (text.trim()) judge(() => checkText(text));
 });
 
-element('#start-camera').addEventListener('click', startCamera);
-element('#choose-picture').addEventListener('click', () => picture.click());
+onClick('#start-camera', startCamera);
+onClick('#choose-picture', () => picture.click());
 picture.addEventListener('change', () => {
   const file = picture.files?.[0];
   picture.value = '';
   if (file) judge(() => checkPicture(file));
 });
 
-ask<CardTray>('cards').then(
+cardTray().then(
   ({ holder, cards }) => {
     element('#cards').replaceChildren(...cards.map(cardButton));
     setText('#card-note', HOLDER_NOTES[holder]);

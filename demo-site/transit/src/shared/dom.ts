@@ -14,6 +14,10 @@ export function setShown(selector: string, shown: boolean): void {
   element(selector).hidden = !shown;
 }
 
+export function onClick(selector: string, listener: () => void): void {
+  element(selector).addEventListener('click', listener);
+}
+
 export function onSubmit(selector: string, listener: () => void): void {
   element(selector).addEventListener('submit', (event) => {
     event.preventDefault();

@@ -1,0 +1,10 @@
+// What the ticket office and the rider's app agree on.
+
+export const EPOCH_SECONDS = 360;
+export const WEEK_MS = 7 * 86_400_000;
+
+export interface Purchase {
+  readonly orderId: string;
+  /** For a renewal: when the pass before it ends. */
+  readonly after?: number;
+}

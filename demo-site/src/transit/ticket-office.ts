@@ -1,0 +1,33 @@
+import type { AuthServer } from 'anonpass/server';
+import type { FastifyPluginAsync } from 'fastify';
+import { type Purchase, WEEK_MS } from './terms.ts';
+
+/** With the rest of this week that makes five periods, as many as one registration covers. */
+const PASS_WEEKS = 4;
+
+const PURCHASE = {
+  type: 'object',
+  required: ['orderId'],
+  properties: {
+    orderId: { type: 'string', format: 'uuid' },
+    after: { type: 'integer', minimum: 0, maximum: Date.UTC(2200) },
+  },
+};
+
+export interface OfficeOptions {
+  readonly auth: AuthServer;
+  readonly now: () => number;
+}
+
+export const ticketOffice: FastifyPluginAsync<OfficeOptions> = async (app, { auth, now }) => {
+  app.post<{ Body: Purchase }>(
+    '/checkout',
+    { schema: { body: PURCHASE } },
+    async ({ body: { orderId, after = 0 } }, reply) => {
+      // A pass runs to its period's end. A voucher that ended sooner could not restore it.
+      const endsAt = (Math.ceil(Math.max(now(), after) / WEEK_MS) + PASS_WEEKS) * WEEK_MS;
+      const { code } = await auth.vouchers.mint({ orderId, endsAt });
+      return reply.header('cache-control', 'no-store').send({ code });
+    },
+  );
+};
