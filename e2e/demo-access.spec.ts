@@ -30,6 +30,13 @@ test('a subscriber reads two members-only sites, also after their logins expire'
 
   await page.getByRole('link', { name: 'Your account' }).click();
   await expect(page.getByText('page_blocked')).toBeVisible();
+  await page.getByRole('link', { name: 'front page' }).click();
+  await expect(page.getByText('Welcome back, member')).toBeVisible();
+  await page.goto(`${relayed[0]}/no-such-page`);
+  await expect(page.getByRole('link', { name: 'the front page' })).toHaveAttribute(
+    'href',
+    `${relayed[0]}/`,
+  );
 
   await fetch(`${url}/access/expire`, { method: 'POST' });
   await page.goto(relayed[1]);

@@ -90,6 +90,49 @@ test('a site that is down says so, and works again as soon as it is back', async
   expect((await get('/')).body).toBe('hello first');
 });
 
+const forbid = (res) => res.writeHead(403).end();
+
+test.each([
+  ['403', forbid],
+  ['429', (res) => res.writeHead(429).end()],
+  ['503', (res) => res.writeHead(503).end()],
+])('a site that answers %s to everything for a moment costs no sign-in', async (_, answer) => {
+  const upstream = await startUpstream();
+  const get = await (await startProxy(upstream.config())).visitor();
+  await get('/story');
+  await expect.poll(() => upstream.logins.size).toBe(2);
+  upstream.trouble.answer = answer;
+  const reply = await get('/story');
+  expect(reply.status).toBeGreaterThan(403);
+  expect(reply.code).not.toBe('upstream_login_failed');
+  upstream.trouble.answer = () => false;
+  expect((await get('/story')).body).toBe('hello first');
+  expect(upstream.attempts).toHaveLength(2);
+});
+
+test.each([
+  ['shows a notice in place of its form', (res, path) => path === '/login' && res.end('Back soon')],
+  [
+    'turns its members away after taking their passwords',
+    (res, path) => path === '/' && forbid(res),
+  ],
+  [
+    'fails from the moment that a password is sent',
+    (res, path, trouble) => {
+      if (path === '/session') trouble.answer = forbid;
+      return path === '/session' && forbid(res);
+    },
+  ],
+])('a site that %s works again as soon as it is well', async (_, answer) => {
+  const upstream = await startUpstream();
+  const { trouble } = upstream;
+  trouble.answer = (res, path) => answer(res, path, trouble);
+  const get = await (await startProxy(upstream.config())).visitor();
+  expect((await get('/story')).status).toBe(502);
+  trouble.answer = () => false;
+  expect((await get('/story')).body).toMatch(/^hello/);
+});
+
 test('a site that stops in the middle of a page is given up on', async () => {
   const upstream = await startUpstream({ open: { '/slow': (res) => res.write('<p>') } });
   const get = await (await startProxy({ upstream: upstream.origin, timeoutSeconds: 1 })).visitor();

@@ -141,19 +141,26 @@ describe('what crosses', () => {
 
   test('account pages, the sign-in form and service workers are blocked', async () => {
     const { get, seen } = await relay({}, { block: ['/account'] });
-    for (const path of ['/account', '/news/../account', '/%41ccount/email', '/login?next=/']) {
+    for (const path of [
+      ...['/account', '/news/../account', '/%41ccount/email', '/account.json', '/x/..%2faccount'],
+      ...['/login?next=/', '/%6cogin', '/LOGIN/', '//login', '/login;x', '/%256cogin', '/login.'],
+    ]) {
       expect(await get(path)).toMatchObject({ status: 403, code: 'page_blocked' });
+    }
+    for (const path of ['/accounting', '/login-tips', '/caf%C3%A9%20100%25']) {
+      expect((await get(path)).status).toBe(200);
     }
     expect((await get('/sw.js', { headers: { 'service-worker': 'script' } })).code).toBe(
       'page_blocked',
     );
-    expect([...seen('/account'), ...seen('/%41'), ...seen('/sw.js')]).toEqual([]);
+    expect([...seen('/account.'), ...seen('/%6c'), ...seen('/%41'), ...seen('/sw.js')]).toEqual([]);
   });
 
   test("only the site's own pages can post, and only where the config allows", async () => {
     const { get, seen, proxy, upstream } = await relay({}, { allowPost: ['/search'] });
     const post = (path, body, origin = proxy.origins[0], method = 'POST') =>
       get(path, { method, body, headers: { origin, 'content-type': 'text/plain' } });
+    expect((await post('/search/..%2fcomment', 'q')).code).toBe('method_not_allowed');
     expect((await post('/comment', 'q')).code).toBe('method_not_allowed');
     expect((await post('/search', 'q', proxy.home)).code).toBe('method_not_allowed');
     expect((await post('/search', 'q', proxy.origins[0], 'PUT')).code).toBe('method_not_allowed');

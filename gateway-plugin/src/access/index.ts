@@ -9,6 +9,7 @@ import { AnonPassError } from '../../../common/src/errors.ts';
 import { ROUTES } from '../../../common/src/http.ts';
 import { asAnonPassError, problemReply } from '../../../common/src/node/problems.ts';
 import type { GuardOptions } from '../options.ts';
+import { link, page, pageHeaders } from '../pages/layout.ts';
 import { type AccessSite, parseSites } from './config.ts';
 import { isolationHeaders } from './isolation.ts';
 import { Relay } from './relay.ts';
@@ -23,6 +24,11 @@ export interface AccessProxyOptions {
 
 async function plugin(app: FastifyInstance, options: AccessProxyOptions): Promise<void> {
   const sites = parseSites(options.sites);
+  if (options.guard?.optional) {
+    throw new Error(
+      "The access proxy's guard can't be optional: strangers would get its accounts.",
+    );
+  }
   const guard = app.anonpass.guard(options.guard);
   const isolation = isolationHeaders(sites);
   const relays = new Map<string, Relay>();
@@ -92,19 +98,12 @@ function refuse(request: FastifyRequest, reply: FastifyReply, error: AnonPassErr
   if (error.code === 'method_not_allowed') reply.header('allow', 'GET, HEAD');
   if (error.code === 'message_too_large') reply.header('connection', 'close');
   if (!request.headers.accept?.includes('text/html')) reply.send(body);
-  else reply.type('text/html; charset=utf-8').send(refusalPage(error));
+  else reply.headers(pageHeaders()).send(refusalPage(error));
 }
 
 function refusalPage({ code, message }: AnonPassError): string {
-  return `<!doctype html>
-<html lang="en">
-<meta name="viewport" content="width=device-width">
-<meta name="color-scheme" content="light dark">
-<title>The proxy can't show this page</title>
-<main style="max-width: 34rem; margin: 18vh auto; padding: 0 1.25rem; font: 1.1rem/1.55 system-ui, sans-serif">
-<h1 style="font-size: 1.6rem">The proxy can't show this page</h1>
-<p>${escapeHtml(message)}</p>
+  const content = `<p>${escapeHtml(message)}</p>
 <p><code>${code}</code></p>
-</main>
-</html>`;
+${link('/', "Go to the site's front page", 'button')}`;
+  return page({ service: undefined, links: {} }, "The proxy can't show this page", content);
 }

@@ -1,31 +1,26 @@
-// Servers differ in which spellings of a path they take for the same page, so a block has to
-// hold under the most generous reading, and a permission only under the strictest.
+// A block holds if any reading of a path meets it, and a permission only if every reading does.
 
-import { posix } from 'node:path';
-import { unescape as percentDecode } from 'node:querystring';
-
-/** Twice covers a front end that decodes before the application does. */
-function readings(path: string): string[] {
-  const decoded = percentDecode(path);
-  return [path, decoded, percentDecode(decoded)].flatMap((spelling) => {
-    const plain = spelling
-      .toLowerCase()
-      .replaceAll('\\', '/')
-      .replace(/;[^/]*/g, '');
-    return [plain.replace(/\/+/g, '/'), posix.normalize(plain)];
-  });
-}
+import { readingsOfTarget } from '../paths/readings.ts';
+import { plainest } from '../paths/rules.ts';
 
 /** `/account` covers `/account/email` and `/account.json`, but not `/accounting`. */
-function isUnder(path: string, prefix: string): boolean {
-  const stem = percentDecode(prefix).toLowerCase().replace(/\/$/, '');
+function isUnder(reading: string, prefix: string): boolean {
+  const [path, stem] = [plainest(reading), plainest(prefix).slice(0, -1)];
   return path.startsWith(stem) && !/^[\w-]/.test(path.slice(stem.length));
 }
 
-export function mayBeUnder(path: string, prefixes: readonly string[]): boolean {
-  return readings(path).some((reading) => prefixes.some((prefix) => isUnder(reading, prefix)));
+function mayMeet(target: string, test: (reading: string) => boolean): boolean {
+  return readingsOfTarget(target)?.some(test) ?? true;
 }
 
-export function isSurelyUnder(path: string, prefixes: readonly string[]): boolean {
-  return prefixes.some((prefix) => readings(path).every((reading) => isUnder(reading, prefix)));
+export function mayBe(target: string, path: string): boolean {
+  return mayMeet(target, (reading) => plainest(reading) === plainest(path));
+}
+
+export function mayBeUnder(target: string, prefixes: readonly string[]): boolean {
+  return prefixes.some((prefix) => mayMeet(target, (reading) => isUnder(reading, prefix)));
+}
+
+export function isSurelyUnder(target: string, prefixes: readonly string[]): boolean {
+  return prefixes.some((prefix) => !mayMeet(target, (reading) => !isUnder(reading, prefix)));
 }

@@ -5,12 +5,14 @@ import { LRUCache } from 'lru-cache';
 import type { CookieJar } from 'tough-cookie';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Login, Site } from './config.ts';
-import { type Credentials, isSignedIn, signIn } from './sign-in.ts';
+import { type Credentials, fillForm, isSignedIn, submit } from './sign-in.ts';
 
 const MAX_REMEMBERED_SESSIONS = 100_000;
 
 export class Account {
+  /** Kept while in doubt, since it may be the site that is failing and not the cookies. */
   #jar?: CookieJar;
+  #isSignedIn = false;
   #renewal?: Promise<CookieJar>;
   #refusal?: AnonPassError;
 
@@ -22,7 +24,7 @@ export class Account {
   ) {}
 
   async cookies(): Promise<CookieJar> {
-    return this.#jar ?? this.renew();
+    return (this.#isSignedIn && this.#jar) || this.renew();
   }
 
   /** Signs in unless the site says that the present cookies are still good. Callers share one try. */
@@ -40,15 +42,32 @@ export class Account {
   }
 
   async #checkOrSignIn(): Promise<CookieJar> {
-    if (this.#refusal) throw this.#refusal;
     try {
-      if (this.#jar && (await isSignedIn(this.site, this.login, this.#jar))) return this.#jar;
-      this.#jar = undefined;
-      this.#jar = await signIn(this.site, this.login, this.credentials);
-      return this.#jar;
+      this.#isSignedIn = !!this.#jar && (await isSignedIn(this.site, this.login, this.#jar));
+      const jar = (this.#isSignedIn && this.#jar) || (await this.#signIn());
+      this.#isSignedIn = true;
+      this.#refusal = undefined;
+      return jar;
     } catch (error) {
-      if (isRefusal(error)) this.#refusal = error;
-      this.log.warn((error as Error).message);
+      if (error !== this.#refusal) this.log.warn((error as Error).message);
+      throw error;
+    }
+  }
+
+  async #signIn(): Promise<CookieJar> {
+    if (this.#refusal) throw this.#refusal;
+    const { site, login, credentials } = this;
+    const form = await fillForm(site, login, credentials);
+    this.#jar = form.jar;
+    try {
+      await submit(site, login, form);
+      return form.jar;
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      // A site that has stopped showing its form to anyone has not judged this account.
+      await fillForm(site, login, credentials);
+      this.#refusal = error;
+      this.log.warn(error.message);
       throw error;
     }
   }

@@ -79,7 +79,7 @@ export class Relay {
     if (!target.startsWith('/')) throw new AnonPassError('destination_refused');
     // Appended and not resolved, so that `//other.example/` stays a path.
     const url = new URL(site.upstream + target);
-    if (mayBeUnder(url.pathname, site.block)) throw new AnonPassError('page_blocked');
+    if (mayBeUnder(url.pathname + url.search, site.block)) throw new AnonPassError('page_blocked');
     if (site.login && isLoginPage(site, site.login, url)) throw new AnonPassError('page_blocked');
     // A service worker would outlive the session, and see every later one.
     if (headers['service-worker']) throw new AnonPassError('page_blocked');

@@ -3,32 +3,45 @@
 import { parse } from 'parse5';
 import { CookieJar } from 'tough-cookie';
 import { AnonPassError } from '../../../common/src/errors.ts';
+import { foldCase } from '../paths/readings.ts';
 import type { Login, Site } from './config.ts';
 import { attribute, type Element, elementsOf } from './dom.ts';
+import { mayBe } from './paths.ts';
 import { type Answer, discard, type Outgoing, send } from './upstream.ts';
 
 const MAX_REDIRECTS = 8;
+const TRY_LATER = [408, 429];
 
 export type Credentials = Login['accounts'][number];
 
-/** Gives the cookies of a new signed-in session. */
-export async function signIn(
+/** A sign-in form that is ready to send, with the cookies that came with it. */
+export interface FilledForm {
+  readonly jar: CookieJar;
+  readonly post: Outgoing;
+}
+
+/** Sends no password, so it is safe to repeat, and its failure says nothing of the account. */
+export async function fillForm(
   site: Site,
   login: Login,
   credentials: Credentials,
-): Promise<CookieJar> {
+): Promise<FilledForm> {
   const jar = new CookieJar();
   const page = await browse(site, jar, { url: new URL(login.page, site.upstream) });
   const form = findForm(page.text?.bytes.toString() ?? '', Object.keys(credentials));
+  if (!form && page.response.status >= 400) throw unwell(site, page);
   if (!form) throw failure(site, 'has no sign-in form with the configured fields');
   const body = defaultsOf(form);
   for (const [name, value] of Object.entries(credentials)) body.set(name, value);
   const url = URL.parse(attribute(form, 'action') ?? '', page.url);
   if (url?.origin !== site.upstream) throw failure(site, 'sends its sign-in form to another site');
   // Some frameworks check the referrer along with their CSRF token.
-  await browse(site, jar, { url, method: 'POST', body, headers: { referer: page.url.href } });
+  return { jar, post: { url, method: 'POST', body, headers: { referer: page.url.href } } };
+}
+
+export async function submit(site: Site, login: Login, { jar, post }: FilledForm): Promise<void> {
+  await browse(site, jar, post);
   if (!(await isSignedIn(site, login, jar))) throw failure(site, "refused the proxy's sign-in");
-  return jar;
 }
 
 export async function isSignedIn(site: Site, login: Login, jar: CookieJar): Promise<boolean> {
@@ -50,8 +63,10 @@ export function isLoginPage(site: Site, login: Login, url: URL): boolean {
   const page = new URL(login.page, site.upstream);
   return (
     url.host === page.host &&
-    url.pathname === page.pathname &&
-    [...page.searchParams].every(([name, value]) => url.searchParams.get(name) === value)
+    mayBe(url.pathname, page.pathname) &&
+    [...page.searchParams].every(([name, value]) =>
+      url.searchParams.getAll(name).some((given) => foldCase(given) === foldCase(value)),
+    )
   );
 }
 
@@ -62,12 +77,7 @@ async function browse(site: Site, jar: CookieJar, first: Outgoing): Promise<Answ
     const answer = await send(site, jar, outgoing);
     await discard(answer);
     const { response, redirect } = answer;
-    if (response.status >= 500) {
-      throw new AnonPassError(
-        'upstream_unavailable',
-        `${outgoing.url.host} answered ${response.status}.`,
-      );
-    }
+    if (response.status >= 500 || TRY_LATER.includes(response.status)) throw unwell(site, answer);
     if (redirect?.origin !== site.upstream) return { ...answer, url: outgoing.url };
     outgoing = response.status >= 307 ? { ...outgoing, url: redirect } : { url: redirect };
   }
@@ -101,6 +111,11 @@ function defaultsOf(form: Element): URLSearchParams {
     if (name) fields.append(name, attribute(control, 'value') ?? (isChoice ? 'on' : ''));
   }
   return fields;
+}
+
+function unwell(site: Site, { response }: Answer): AnonPassError {
+  const { host } = new URL(site.upstream);
+  return new AnonPassError('upstream_unavailable', `${host} answered ${response.status}.`);
 }
 
 function failure(site: Site, what: string): AnonPassError {

@@ -18,7 +18,7 @@ export interface PathRule extends GuardOptions {
 
 const withSlash = (path: string): string => (path.endsWith('/') ? path : `${path}/`);
 const fold = (path: string): string => withSlash(foldCase(path));
-const plainest = (path: string): string =>
+export const plainest = (path: string): string =>
   fold(percentDecode(path).normalize('NFKC').replace(/\/+/g, '/'));
 
 const RulePath = v.pipe(

@@ -32,6 +32,8 @@ export async function startUpstream({ pages = {}, open = {}, turnAway = undefine
     logins: new Map(),
     attempts: [],
     requests: [],
+    /** May answer in the site's place, and tells whether it did. */
+    trouble: { answer: () => false },
   };
   const listener = await listen(async (req, res) => {
     const body = await text(req);
@@ -40,6 +42,7 @@ export async function startUpstream({ pages = {}, open = {}, turnAway = undefine
     const cookies = parse(headers.cookie ?? '');
     const path = url.split('?')[0];
     res.setHeader('content-type', 'text/html');
+    if (state.trouble.answer(res, path)) return;
     if (open[path]) return open[path](res);
     if (path === '/login') {
       const token = randomUUID();
