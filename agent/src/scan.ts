@@ -20,14 +20,20 @@ export async function scan(
   const [subscription, wallet] = await context.wallet.readSubscription(serviceId);
   const epoch = epochAt(subscription, now);
   const validUntil = epochStart(subscription, epoch + 1);
+  const period = periodOf(subscription, epoch);
+  const stored = passFor(subscription, chooseTerms(subscription, period, {}).plan, period);
+  const leftInPeriod = epochsOf(subscription, period).lastEpoch - epoch + 1;
+  const tokenCount = Math.min(planOf(subscription, stored).lockoutEpochs, leftInPeriod);
+  // Codes for later epochs, made while the clock was ahead, are no reason to wait.
+  const horizon = epochStart(subscription, epoch + tokenCount);
 
   /** What to say in place of a new code, if anything. */
   const standing = (latest: StoredSubscription, data: WalletData): Scan | undefined => {
-    const lockedUntil = shownUntil(data, serviceId);
+    const lockedUntil = shownUntil(data, serviceId, horizon);
     if (latest.scan?.epoch === epoch) {
       return { message: fromBase64url(latest.scan.message), validUntil, nextRideAt: lockedUntil };
     }
-    const excused = lastUnread && latest.scan !== undefined && latest.scan.epoch < epoch;
+    const excused = lastUnread && latest.scan !== undefined;
     if (lockedUntil > now && !excused) return { validUntil: now, nextRideAt: lockedUntil };
     const atEdge = validUntil - now < Math.min(EDGE_MS, epochStart(latest, 1) / 4);
     return atEdge ? { validUntil: now, nextRideAt: validUntil } : undefined;
@@ -35,10 +41,6 @@ export async function scan(
   const answer = standing(subscription, wallet);
   if (answer) return answer;
 
-  const period = periodOf(subscription, epoch);
-  const stored = passFor(subscription, chooseTerms(subscription, period, {}).plan, period);
-  const leftInPeriod = epochsOf(subscription, period).lastEpoch - epoch + 1;
-  const tokenCount = Math.min(planOf(subscription, stored).lockoutEpochs, leftInPeriod);
   const passes = new PassHolder(context, serviceId);
   const message = await passes
     .use(stored, (pass) =>
@@ -52,7 +54,7 @@ export async function scan(
     if (other) return other;
     latest.scan = { epoch, message: toBase64url(message) };
     delete latest.session;
-    markShown(data, serviceId, epochStart(latest, epoch + tokenCount));
-    return { message, validUntil, nextRideAt: shownUntil(data, serviceId) };
+    markShown(data, serviceId, horizon, epochStart(latest, epoch));
+    return { message, validUntil, nextRideAt: shownUntil(data, serviceId, horizon) };
   });
 }

@@ -56,3 +56,18 @@ test('a code that no gate read can be replaced, but that does not get around a l
     reason: 'already_used',
   });
 });
+
+test('a code made by a clock that ran ahead blocks its own epochs, and no others', async () => {
+  const { world, device, gate, scan } = await createRider();
+  device.wallError = 6 * EPOCH;
+  expect(await gate.check((await scan()).message)).toMatchObject({ reason: 'too_early' });
+  device.wallError = 0;
+  const code = await scan();
+  expect(code.nextRideAt).toBe(START + 3 * EPOCH);
+  expect(await gate.check(code.message)).toMatchObject({ admit: true });
+
+  await world.time.advance(4 * EPOCH);
+  expect(await scan()).toEqual({ validUntil: world.time.now, nextRideAt: START + 9 * EPOCH });
+  const vouched = await scan({ lastUnread: true });
+  expect(await gate.check(vouched.message)).toMatchObject({ admit: true });
+});

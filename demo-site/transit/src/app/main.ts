@@ -1,13 +1,12 @@
 // The rider's app. It never tops up by itself: it is open mostly at gates, and an identified
 // request just before a ride would put a name to that ride.
 
-import { AnonPassError, type Subscription } from 'anonpass/agent';
+import { AnonPassError, indexedDbStorage, type Subscription } from 'anonpass/agent';
 import { element, onClick, onSubmit, setShown, setText } from '../shared/dom.ts';
 import { pause } from '../shared/pause.ts';
 import { buyPass, checkClock, openAgent, restore } from './account.ts';
 import { forgetCode, isFromFuture, lastCode, noteCode } from './last-code.ts';
 import { type Busy, dateAndTime, render, showCode, showProblem } from './view.ts';
-import { indexedDbStorage } from './wallet-storage.ts';
 
 const SHORT_WAIT_MS = 15_000;
 
@@ -60,9 +59,6 @@ function askMetro(action: () => Promise<unknown>): Promise<void> {
 /** A code left in a form would be there for whoever has the phone next. */
 function clearForms(): void {
   for (const form of document.forms) form.reset();
-  for (const section of document.querySelectorAll<HTMLDetailsElement>('#shop details')) {
-    section.open = false;
-  }
 }
 
 async function ride(lastUnread: boolean): Promise<void> {

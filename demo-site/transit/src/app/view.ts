@@ -59,6 +59,7 @@ function renderPass(subscription: Subscription | undefined, now: number): void {
         : '',
     );
 
+  setShown('#shop', true);
   setShown('#pitch', !subscription);
   setShown('#no-ride', subscription !== undefined && !canRide);
   setText(
