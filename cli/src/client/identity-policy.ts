@@ -1,12 +1,12 @@
 // When the player proxy becomes someone new.
 
+import { ListParts } from './list-parts.ts';
+import { PLAYLIST_NAME, PLAYLIST_TYPE } from './lists.ts';
 import type { SiteClient } from './site-client.ts';
 
 /** A visit ends when the player falls idle, and never makes it wait. */
 export type IdentityScope = 'visit' | 'playlist' | 'song';
 
-const PLAYLIST_PATH = /\.(?:m3u8?|pls|xspf)$/i;
-export const PLAYLIST_TYPE = /mpegurl|scpls|xspf/i;
 const MEDIA_TYPE = /^(?:audio|video)\/|^application\/ogg/i;
 
 /**
@@ -18,6 +18,7 @@ const IDLE_MS: Record<IdentityScope, number> = { visit: 600_000, playlist: 600_0
 export class IdentityPolicy {
   /** The song or playlist that the present identity is for. */
   private subject?: string;
+  private readonly parts = new ListParts();
   private active = 0;
   private idleTimer?: NodeJS.Timeout;
 
@@ -26,28 +27,39 @@ export class IdentityPolicy {
     private readonly client: Pick<SiteClient, 'changeIdentity' | 'leave'>,
   ) {}
 
-  started({ pathname, search }: URL): void {
+  started(url: URL): void {
+    const { pathname, search } = url;
     clearTimeout(this.idleTimer);
     this.active++;
-    if (this.scope === 'visit') return;
-    const couldBeSubject = this.scope === 'song' || PLAYLIST_PATH.test(pathname);
+    if (this.scope === 'visit' || this.parts.has(url)) return;
+    const couldBeSubject = this.scope === 'song' || PLAYLIST_NAME.test(pathname);
     if (couldBeSubject && this.subject !== undefined && this.subject !== pathname + search)
       this.change();
   }
 
-  answered({ pathname, search }: URL, contentType: string): void {
-    const isPlaylist = PLAYLIST_PATH.test(pathname) || PLAYLIST_TYPE.test(contentType);
-    const isSong = !isPlaylist && MEDIA_TYPE.test(contentType);
-    if (this.scope === 'song' ? isSong : isPlaylist) this.subject = pathname + search;
+  answered(url: URL, contentType: string, list = ''): void {
+    const isStream = /^#EXT-X-/m.test(list);
+    const isPlaylist = PLAYLIST_NAME.test(url.pathname) || PLAYLIST_TYPE.test(contentType);
+    const isSong = isStream || (!isPlaylist && MEDIA_TYPE.test(contentType));
+    if (!(this.scope === 'song' ? isSong : isPlaylist || isStream)) return;
+    if (!this.parts.has(url)) this.subject = url.pathname + url.search;
+    this.parts.add(list, url);
+  }
+
+  redirected(url: URL, location: string): void {
+    if (this.parts.has(url)) this.parts.add(location, url);
   }
 
   finished(): void {
     if (--this.active > 0) return;
-    this.idleTimer = setTimeout(() => this.change(), IDLE_MS[this.scope]).unref();
+    // An HLS player falls silent between any two segments.
+    const idle = IDLE_MS[this.parts.isEmpty ? this.scope : 'playlist'];
+    this.idleTimer = setTimeout(() => this.change(), idle).unref();
   }
 
   private change(): void {
     this.subject = undefined;
+    this.parts.clear();
     // The next request reports a wallet that cannot be written.
     if (this.scope === 'visit') this.client.leave().catch(() => {});
     else this.client.changeIdentity();

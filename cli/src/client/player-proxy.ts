@@ -10,8 +10,10 @@ import {
 import { pipeline } from 'node:stream/promises';
 import { AnonPassError, toProblem } from '../../../common/src/errors.ts';
 import { PROBLEM_TYPE } from '../../../common/src/http.ts';
-import { IdentityPolicy, type IdentityScope, PLAYLIST_TYPE } from './identity-policy.ts';
+import { IdentityPolicy, type IdentityScope } from './identity-policy.ts';
+import { readAnswer } from './lists.ts';
 import type { SiteClient } from './site-client.ts';
+import { linkRewriter } from './site-links.ts';
 
 // Anything else, such as the player's name, cookies and cache validators, could link two identities.
 const REQUEST_HEADERS = ['range', 'content-type', 'content-length'];
@@ -25,7 +27,6 @@ const RESPONSE_HEADERS = [
   'location',
   'retry-after',
 ];
-const MAX_PLAYLIST_BYTES = 4 * 1024 * 1024;
 
 export interface PlayerProxyOptions {
   readonly client: SiteClient;
@@ -35,6 +36,7 @@ export interface PlayerProxyOptions {
 }
 
 export function createPlayerProxy({ client, origin, scope, onError }: PlayerProxyOptions): Server {
+  const rewriteLinks = linkRewriter(new URL(origin));
   const policy = new IdentityPolicy(scope, client);
 
   async function relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -50,26 +52,29 @@ export function createPlayerProxy({ client, origin, scope, onError }: PlayerProx
 
     const hasBody =
       Number(request.headers['content-length']) > 0 || 'transfer-encoding' in request.headers;
+    const { method } = request;
+    const { signal } = gone;
     const upstream = await client.request(url, {
-      method: request.method,
+      method,
       headers: pick(request.headers, REQUEST_HEADERS),
       body: hasBody ? request : undefined,
-      signal: gone.signal,
+      signal,
     });
-    const headers = pick(upstream.headers, RESPONSE_HEADERS);
-    const type = String(headers['content-type']);
-    if (upstream.statusCode < 300) policy.answered(url, type);
+    const askForWhole = method === 'GET' ? () => client.request(url, { signal }) : undefined;
+    const answer = await readAnswer(url, method, upstream, askForWhole);
+    const headers = pick(answer.headers, RESPONSE_HEADERS);
+    const list = 'text' in answer ? answer.text : undefined;
+    if (answer.status < 300) policy.answered(url, String(headers['content-type']), list);
 
-    // A link straight to the site would lead the player around the proxy, and into the paywall.
-    const localize = (text: string): string =>
-      text.replaceAll(`${origin}/`, `http://${request.headers.host}/`);
-    if (headers.location) headers.location = localize(String(headers.location));
-    const isWholePlaylist =
-      request.method === 'GET' && PLAYLIST_TYPE.test(type) && coversWhole(upstream.headers);
-    if (!isWholePlaylist)
-      return pipeline(upstream.body, response.writeHead(upstream.statusCode, headers));
-    const playlist = localize(Buffer.from(await upstream.body.arrayBuffer()).toString('latin1'));
-    response.setHeader('content-type', type).end(playlist, 'latin1');
+    const local = `http://${request.headers.host}`;
+    if (headers.location) {
+      policy.redirected(url, String(headers.location));
+      headers.location = rewriteLinks(String(headers.location), local);
+    }
+    if ('chunks' in answer)
+      return pipeline(answer.chunks, response.writeHead(answer.status, headers));
+    const body = Buffer.from(rewriteLinks(answer.text, local), answer.encoding);
+    response.writeHead(answer.status, { ...headers, 'content-length': body.length }).end(body);
   }
 
   return createServer((request, response) => {
@@ -97,12 +102,6 @@ function isFromLocalProgram({ headers, socket }: IncomingMessage): boolean {
   return (
     hosts.includes(headers.host ?? '') && !('origin' in headers) && !('sec-fetch-site' in headers)
   );
-}
-
-function coversWhole(headers: IncomingHttpHeaders): boolean {
-  const length = Number(headers['content-length']);
-  const range = headers['content-range'];
-  return length <= MAX_PLAYLIST_BYTES && (!range || range === `bytes 0-${length - 1}/${length}`);
 }
 
 function pick(

@@ -1,0 +1,129 @@
+// Finds the playlists and feeds among a site's answers. Sites label them with any type or none, so
+// the first bytes count too.
+
+import type { IncomingHttpHeaders } from 'node:http';
+import { pipeline, type Readable, type Transform } from 'node:stream';
+import { createBrotliDecompress, createUnzip } from 'node:zlib';
+import type { Dispatcher } from 'undici';
+import { AnonPassError } from '../../../common/src/errors.ts';
+
+const MAX_LIST_BYTES = 32 * 1024 * 1024;
+const MAX_OPENING_BYTES = 4096;
+
+export const PLAYLIST_NAME = /\.(?:m3u8?|pls|xspf)"?$/i;
+export const PLAYLIST_TYPE = /mpegurl|scpls|xspf/i;
+const FEED_TYPE = /(?:rss|atom)\+xml/i;
+const LIST_OPENING = /^(?:#EXTM3U|\[playlist\]|https?:\/\/|<(?:rss|feed|rdf:RDF|playlist)[\s>])/i;
+/** A byte-order mark and blanks, and XML's declarations and comments. */
+const PREAMBLE = /^(?:[\s\xEF\xBB\xBF]|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*/is;
+/** Too little to go by: a few characters, or a part of the preamble that has yet to end. */
+const UNFINISHED = /^(?:<[?!]|\xFF?$|[#[<h][\w:/]{0,8}$)/i;
+
+const DECODERS = new Map<string, () => Transform>([
+  ['gzip', createUnzip],
+  ['x-gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+]);
+
+/** Drops the headers that decoding or rewriting a body makes untrue. */
+const REENCODED = {
+  'accept-ranges': undefined,
+  'content-encoding': undefined,
+  'content-length': undefined,
+  'content-range': undefined,
+};
+
+export type Answer = { readonly status: number; readonly headers: IncomingHttpHeaders } & (
+  | { readonly chunks: AsyncIterable<Buffer> }
+  | List
+);
+
+interface List {
+  /** Byte for byte unless it is UTF-16, so that any character set comes through unchanged. */
+  readonly text: string;
+  readonly encoding: 'latin1' | 'utf16le';
+}
+
+/**
+ * Gives a list whole, and anything else as a stream. Rewriting moves a list's bytes, so a part of
+ * one is of no use: `askForWhole` repeats the request without its range.
+ */
+export async function readAnswer(
+  url: URL,
+  method: string | undefined,
+  { statusCode: status, headers, body }: Dispatcher.ResponseData,
+  askForWhole?: () => Promise<Dispatcher.ResponseData>,
+): Promise<Answer> {
+  if (status !== 200 && status !== 206) return { status, headers, chunks: body };
+  const isLabelled = isLabelledList(url, headers);
+  const whole = { status: 200, headers: { ...headers, ...REENCODED } };
+  if (method === 'HEAD') return { ...(isLabelled ? whole : { status, headers }), chunks: body };
+
+  const isWhole = coversWhole(headers);
+  const decoded = isWhole ? decompressed(body, headers) : undefined;
+  const { isList, chunks } = await sniff(decoded ?? body);
+  if (!isList && !isLabelled) return { ...(decoded ? whole : { status, headers }), chunks };
+  if (isWhole) return { ...whole, ...(await readList(chunks)) };
+  body.destroy();
+  if (!askForWhole) throw new AnonPassError('unexpected_reply', 'It is only part of a list.');
+  return readAnswer(url, method, await askForWhole());
+}
+
+function isLabelledList(url: URL, headers: IncomingHttpHeaders): boolean {
+  const type = String(headers['content-type']);
+  const names = [url.pathname, String(headers['content-disposition'])];
+  return (
+    PLAYLIST_TYPE.test(type) ||
+    FEED_TYPE.test(type) ||
+    names.some((name) => PLAYLIST_NAME.test(name))
+  );
+}
+
+function coversWhole(headers: IncomingHttpHeaders): boolean {
+  const range = headers['content-range'];
+  const [, last, size] = /^bytes 0-(\d+)\/(\d+)$/.exec(range ?? '') ?? [];
+  return !range || Number(last) + 1 === Number(size);
+}
+
+/** Some sites compress what nobody asked them to. Gives nothing for a body that needs no decoding. */
+function decompressed(body: Readable, headers: IncomingHttpHeaders): Readable | undefined {
+  const decoder = DECODERS.get(String(headers['content-encoding']).toLowerCase());
+  // A failure reaches whoever reads the decoder.
+  return decoder && pipeline(body, decoder(), () => {});
+}
+
+/** Reads no further than it must, so that a live stream is not held up, and gives the body back. */
+async function sniff(body: Readable): Promise<{ isList: boolean; chunks: AsyncIterable<Buffer> }> {
+  const rest: AsyncIterableIterator<Buffer> = body[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  let opening = '';
+  while (head.length < MAX_OPENING_BYTES && UNFINISHED.test(opening)) {
+    const { done, value } = await rest.next();
+    if (done) break;
+    head = Buffer.concat([head, value]);
+    opening = asList(head.subarray(0, MAX_OPENING_BYTES)).text.replace(PREAMBLE, '');
+  }
+  async function* chunks(): AsyncGenerator<Buffer> {
+    yield head;
+    yield* rest;
+  }
+  return { isList: LIST_OPENING.test(opening), chunks: chunks() };
+}
+
+async function readList(chunks: AsyncIterable<Buffer>): Promise<List> {
+  const read: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    size += chunk.length;
+    if (size > MAX_LIST_BYTES)
+      throw new AnonPassError('page_too_large', 'The list is over 32 MiB.');
+    read.push(chunk);
+  }
+  return asList(Buffer.concat(read));
+}
+
+function asList(bytes: Buffer): List {
+  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'latin1';
+  return { text: bytes.toString(encoding), encoding };
+}
