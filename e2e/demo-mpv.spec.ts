@@ -1,8 +1,18 @@
 // An unmodified player, through `anonpass proxy`.
 
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runCli, startCli, startProcess, tempDir } from '../common/test/support/process.ts';
+import { gzipSync } from 'node:zlib';
+import express from 'express';
+import { startSite } from '../cli/test/support/site.ts';
+import {
+  cleanUp,
+  runCli,
+  startCli,
+  startProcess,
+  tempDir,
+} from '../common/test/support/process.ts';
 import {
   buy,
   expect,
@@ -12,6 +22,7 @@ import {
   test,
   writeTrack,
 } from './support/demo.ts';
+import { ffmpeg } from './support/music.ts';
 
 async function listenTo(demo, tracks, identity = 'playlist') {
   const music = tempDir();
@@ -77,19 +88,44 @@ test('mpv stops when re-ups do', async ({ demo }) => {
   expect(heard.equals(samples.subarray(0, heard.length))).toBe(true);
 });
 
-test('many ranges at once download no faster than one', async ({ demo }) => {
-  const { proxy } = await listenTo(demo, { 'long.wav': 20 });
-  const size = PCM_BYTES_PER_SECOND / 2;
-  const range = async (index) => {
-    const headers = { range: `bytes=${index * size}-${(index + 1) * size - 1}` };
-    const response = await fetch(`${proxy.url}/music/tracks/long.wav`, { headers });
-    return (await response.arrayBuffer()).byteLength;
-  };
-  await fetch(`${proxy.url}/music/playlist.m3u`);
-  const start = performance.now();
-  expect(await Promise.all(Array.from({ length: 20 }, (_, index) => range(index)))).toEqual(
-    Array(20).fill(size),
-  );
-  // Ten seconds of audio: five in the burst, and the rest at one and a half times playing speed.
-  expect(performance.now() - start).toBeGreaterThan(3000);
+test('mpv plays an HLS stream with absolute links and a key, as one song', async () => {
+  const finishers = [];
+  const site = await startSite({ onTestFinished: (finish) => finishers.push(finish) });
+  try {
+    const folder = tempDir();
+    const [source, key, keyInfo] = ['a.wav', 'key', 'key-info'].map((name) => join(folder, name));
+    writeTrack(source, 6);
+    writeFileSync(key, randomBytes(16));
+    writeFileSync(keyInfo, `${site.url}/hls/key\n${key}\n`);
+    await ffmpeg(
+      ['-i', source, '-hls_key_info_file', keyInfo],
+      `-hls_time 2 -hls_playlist_type vod -hls_base_url ${site.url}/hls/`,
+      [join(folder, 'low.m3u8')],
+    );
+    const master = `#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=70000\n${site.url}/hls/low.m3u8\n`;
+    site.app.get('/master.m3u8', site.guard(), (_request, response) =>
+      response.type('text/plain').set('content-encoding', 'gzip').send(gzipSync(master)),
+    );
+    site.app.use('/hls', site.guard(), express.static(folder));
+
+    const proxy = await startCli([
+      'proxy',
+      site.url,
+      '--wallet',
+      await site.wallet(),
+      '--port',
+      '0',
+      '--identity',
+      'song',
+    ]);
+    const heard = await mpv(`${proxy.url}/master.m3u8`).heard;
+    expect(heard.length / PCM_BYTES_PER_SECOND).toBeCloseTo(6, 0);
+    expect(site.visits.map(({ path }) => path)).toEqual(
+      expect.arrayContaining(['/key', '/low0.ts', '/low2.ts']),
+    );
+    expect(new Set(site.visits.map(({ sessionId }) => sessionId)).size).toBe(1);
+  } finally {
+    for (const finish of finishers) await finish();
+    await cleanUp();
+  }
 });

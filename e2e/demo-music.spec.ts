@@ -1,16 +1,19 @@
-import { writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '../common/test/support/process.ts';
 import {
   buy,
+  cookieFor,
   expect,
   HOSTS,
+  LONG_EPOCHS,
+  PCM_BYTES_PER_SECOND,
   sessionsAt,
   stopReups,
   test,
   writeTrack,
-  writeTrackWithCover,
 } from './support/demo.ts';
+import { ffmpeg } from './support/music.ts';
 
 async function openPlayer(subscriber, url) {
   await subscriber.subscribe((await buy(url)).link, HOSTS);
@@ -53,24 +56,77 @@ test("Chromium plays across five epochs and a period's end, and stops when re-up
   );
 });
 
-test('the player seeks, goes on to the next track, and names a file that is not audio', async ({
-  demo,
-  subscriber,
-}) => {
+test('the player copes with a real folder, shows loading, and seeks', async ({ demo, page }) => {
   const music = tempDir();
-  writeTrackWithCover(join(music, '1 <Long> & 100% #1?.mp3'), 300);
-  writeTrack(join(music, '2 Next.flac'), 20);
-  writeFileSync(join(music, 'notes.mp3'), 'This is not audio.');
-  const { page, position } = await openPlayer(subscriber, await demo({ music }));
-  await expect(page.getByText('Left out')).toContainText('notes.mp3');
-  const statusOf = (path) => page.evaluate(async (path) => (await fetch(path)).status, path);
-  expect(await statusOf('tracks/notes.mp3')).toBe(404);
+  const file = (name) => join(music, name);
+  writeTrack(file('1 <Long> & 100% #1?;.flac'), 120);
+  await ffmpeg('-f lavfi -i sine=d=5', '-c:a alac', [file('2 Lossless.m4a'), file('3 Old.aiff')]);
+  for (const name of ['...And Then', '99 Balloons', 'Cafe', '.hidden'])
+    writeTrack(file(`${name}.wav`), 20);
+  renameSync(file('Cafe.wav'), Buffer.from(file('Café.wav'), 'latin1'));
+  writeFileSync(file('notes.mp3'), 'This is not audio.');
+  const url = await demo({ music, ...LONG_EPOCHS });
+  await page.setExtraHTTPHeaders({ cookie: await cookieFor(url) });
+  await page.goto(`${url}/music/`);
 
-  await page.getByRole('button', { name: 'Play', exact: true }).click();
-  await expect.poll(position).toBeGreaterThan(0);
-  await expect(page.locator('#title')).toHaveText('<Long> & 100% #1?');
-  await page.getByLabel('Position').fill('298');
-  await expect.poll(position, { intervals: [100] }).toBeGreaterThan(298.2);
-  await expect(page.locator('#title')).toHaveText('Next');
-  await expect.poll(position).toBeGreaterThan(0);
+  const position = () => page.locator('audio').evaluate((audio) => audio.currentTime);
+  const slider = page.getByLabel('Position');
+  const plays = async (title) => {
+    await expect(page.locator('#title')).toHaveText(title);
+    await expect.poll(position, { intervals: [100] }).toBeGreaterThan(0);
+    await expect(page.getByText('Loading')).toBeHidden();
+  };
+  await expect(page.locator('.tracks button')).toHaveCount(6);
+  await expect(page.getByText('Left out')).toHaveText(/: notes.mp3$/);
+  expect(await page.evaluate(async () => (await fetch('tracks/notes.mp3')).status)).toBe(404);
+
+  await test.step('a slider dragged away and back leaves the clock running', async () => {
+    const { x, y, width, height } = await slider.boundingBox();
+    await page.mouse.move(x + 4, y + height / 2);
+    await page.mouse.down();
+    for (const to of [x + width / 2, x - 10]) await page.mouse.move(to, y + height / 2);
+    await page.mouse.up();
+    const held = new Promise((resolve) => page.route('**/tracks/*', resolve, { times: 1 }));
+    await page.getByRole('button', { name: 'Play', exact: true }).click();
+    await expect(page.getByText('Loading')).toBeVisible();
+    await (await held).continue();
+    await plays('...And Then');
+    await expect(page.locator('#elapsed')).not.toHaveText('0:00');
+  });
+
+  for (const title of ['Café', '1 <Long> & 100% #1?;']) {
+    await page.getByRole('button', { name: title }).click();
+    await plays(title);
+  }
+  await slider.fill('119');
+  await plays('99 Balloons');
+  await expect(page.getByText('Skipped')).toContainText('2 Lossless, 3 Old');
+  await expect(page.getByRole('alert')).toBeHidden();
+});
+
+test('a session that opens many responses gets its burst, and then a trickle', async ({ demo }) => {
+  const music = tempDir();
+  writeTrack(join(music, 'long.wav'), 600);
+  const url = await demo({ music, ...LONG_EPOCHS });
+  const cookie = await cookieFor(url);
+  const stated = await (await fetch(`${url}/music/`, { headers: { cookie } })).text();
+  const [burst, rate] = /(\d+) kB at once and then (\d+) kB/
+    .exec(stated)
+    .slice(1)
+    .map((kB) => kB * 1000);
+  expect(burst).toBeLessThan(150 * PCM_BYTES_PER_SECOND);
+  expect(rate).toBeLessThan(4 * PCM_BYTES_PER_SECOND);
+
+  const size = Math.ceil((burst + 2.5 * rate) / 20);
+  const range = async (index) => {
+    const headers = { cookie, range: `bytes=${index * size}-${(index + 1) * size - 1}` };
+    return (await (await fetch(`${url}/music/tracks/long.wav`, { headers })).arrayBuffer())
+      .byteLength;
+  };
+  const start = performance.now();
+  expect(await Promise.all(Array.from({ length: 20 }, (_, index) => range(index)))).toEqual(
+    Array(20).fill(size),
+  );
+  // A lower bound, which a busy machine can only help.
+  expect(performance.now() - start).toBeGreaterThan(2000);
 });

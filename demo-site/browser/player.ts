@@ -8,17 +8,23 @@ function attach(audio: HTMLAudioElement): void {
   const tracks = [...document.querySelectorAll<HTMLElement>('.tracks button')];
   let current = 0;
   let dragging = false;
+  /** Whether this track has been given its second try. */
+  let retried = false;
+  let stopped = false;
+  const unplayable = new Set<string>();
 
   function select(index: number): void {
     const { src = '', title = '', seconds = '' } = tracks[index]?.dataset ?? {};
     current = index;
+    retried = false;
     audio.src = src;
     position.max = seconds;
-    byId('title').textContent = title;
+    setText('title', title);
     for (const track of tracks) track.ariaCurrent = String(track === tracks[index]);
   }
 
   function play(): void {
+    stopped = false;
     if (audio.error) {
       const { currentTime } = audio;
       audio.load();
@@ -29,10 +35,45 @@ function attach(audio: HTMLAudioElement): void {
   }
 
   function show(): void {
-    toggle.ariaLabel = audio.paused || audio.error ? 'Play' : 'Pause';
+    const idle = audio.paused || stopped;
+    const loading = !idle && (audio.seeking || audio.readyState < audio.HAVE_FUTURE_DATA);
+    toggle.ariaLabel = idle ? 'Play' : 'Pause';
+    setText('loading', loading ? 'Loading…' : '');
     if (!dragging) position.valueAsNumber = audio.currentTime;
-    byId('elapsed').textContent = minutes(position.valueAsNumber);
-    fault.hidden = !audio.error;
+    setText('elapsed', minutes(position.valueAsNumber));
+    fault.hidden = !stopped;
+  }
+
+  /** A browser reports a refusal and a format that it lacks alike, so this asks the site which. */
+  async function recover(): Promise<void> {
+    const { src, error } = audio;
+    const isServed = error?.code !== MediaError.MEDIA_ERR_NETWORK && (await answers(src));
+    if (audio.error !== error) return;
+    if (!isServed) stopped = true;
+    else if (retried) skip();
+    else {
+      // The session may have begun only since the failure.
+      retried = true;
+      play();
+    }
+    show();
+  }
+
+  function skip(): void {
+    unplayable.add(byId('title').textContent);
+    setText('skipped', `Skipped, as this browser can't play them: ${[...unplayable].join(', ')}`);
+    byId('skipped').hidden = false;
+    audio.pause();
+    next();
+  }
+
+  function next(): void {
+    tracks[current + 1]?.click();
+  }
+
+  function release(): void {
+    if (dragging) audio.currentTime = position.valueAsNumber;
+    dragging = false;
   }
 
   for (const [index, track] of tracks.entries()) {
@@ -42,24 +83,45 @@ function attach(audio: HTMLAudioElement): void {
       play();
     });
   }
-  toggle.addEventListener('click', () => (audio.paused || audio.error ? play() : audio.pause()));
+  toggle.addEventListener('click', () => (audio.paused || stopped ? play() : audio.pause()));
   // Seeking waits for the release: every position passed on the way would use up the throttle.
   position.addEventListener('input', () => {
     dragging = true;
     show();
   });
-  position.addEventListener('change', () => {
-    dragging = false;
-    audio.currentTime = position.valueAsNumber;
-  });
-  audio.addEventListener('ended', () => tracks[current + 1]?.click());
-  for (const event of ['play', 'pause', 'timeupdate', 'emptied', 'error'])
+  // A slider that is let go where it was picked up reports no change.
+  for (const event of ['change', 'pointerup', 'pointercancel', 'touchend', 'blur'])
+    position.addEventListener(event, release);
+  audio.addEventListener('ended', next);
+  audio.addEventListener('error', recover);
+  for (const event of [
+    'play',
+    'playing',
+    'pause',
+    'waiting',
+    'seeking',
+    'seeked',
+    'timeupdate',
+    'emptied',
+  ])
     audio.addEventListener(event, show);
   select(0);
 }
 
 function byId(id: string): HTMLElement {
   return document.getElementById(id) as HTMLElement;
+}
+
+/** Leaves equal text alone, so that screen readers do not announce it again. */
+function setText(id: string, text: string): void {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+function answers(address: string): Promise<boolean> {
+  return fetch(address, { method: 'HEAD' }).then(
+    ({ ok }) => ok,
+    () => false,
+  );
 }
 
 function minutes(seconds: number): string {

@@ -1,12 +1,22 @@
 // The built demo, run inside the test's process.
 
 import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import {
+  COOKIE_NAME,
+  createAgent,
+  fetchChannel,
+  loadSuite,
+  memoryStorage,
+  systemClock,
+} from 'anonpass/agent';
 import { cleanUp, tempDir } from '../../common/test/support/process.ts';
 import { startDemo } from '../../dist/demo-site/src/index.js';
 import { test as base } from './chromium.ts';
 
 export const HOSTS = ['http://localhost', 'http://127.0.0.1'];
+export const LONG_EPOCHS = { epochSeconds: 3600, periodSeconds: 86_400 };
 export const PCM_BYTES_PER_SECOND = 44_100;
 
 export async function buy(url, name = 'A test buyer') {
@@ -16,6 +26,22 @@ export async function buy(url, name = 'A test buyer') {
   });
   const [link, code] = /http:[^"]+\/subscribe#([^"]+)/.exec(await receipt.text());
   return { link, code };
+}
+
+/** Logs a new subscriber in for one epoch, and gives the `Cookie` header. */
+export async function cookieFor(url) {
+  const openChannel = () => fetchChannel(fetch);
+  const agent = createAgent({
+    storage: memoryStorage(),
+    clock: systemClock,
+    random: randomBytes,
+    openChannel,
+    loadSuite,
+  });
+  const session = agent.session((await agent.subscribe(url, (await buy(url)).code)).serviceId);
+  const { cookie } = await session.open({ origin: url });
+  session.suspend();
+  return `${COOKIE_NAME}=${cookie}`;
 }
 
 /** The sessions on the publisher's page of records, oldest first. */
@@ -37,14 +63,6 @@ export function writeTrack(path, seconds) {
   const noise = ['-v', 'error', '-f', 'lavfi', '-i', `anoisesrc=d=${seconds}:r=22050`];
   const output = ['-sample_fmt', 's16', path, '-f', 's16le', '-'];
   return execFileSync('ffmpeg', [...noise, ...output], { maxBuffer: 2 ** 26 });
-}
-
-/** Writes an MP3 that opens with a megabyte of cover picture. */
-export function writeTrackWithCover(path, seconds) {
-  const sound = ['-f', 'lavfi', '-i', `sine=d=${seconds}:r=22050`];
-  const picture = ['-f', 'lavfi', '-i', 'color=s=800x800:r=1:d=1,format=rgb24,noise=alls=100'];
-  const output = ['-map', '0', '-map', '1', '-c:v', 'png', '-compression_level:a', '9', path];
-  execFileSync('ffmpeg', ['-v', 'error', ...sound, ...picture, ...output]);
 }
 
 const REQUESTS = 'http.server.request.start';

@@ -35,7 +35,11 @@ export class MemberSite {
     );
     this.app.get('/pattern.svg', (_request, reply) => reply.type('image/svg+xml').send(PATTERN));
     this.app.setNotFoundHandler((_request, reply) =>
-      this.send(reply.code(404), 'Nothing here', html`<p>Check the address, or start from <a href="${origin}/">the front page</a>.</p>`),
+      this.send(
+        reply.code(404),
+        'Nothing here',
+        html`<p>Check the address, or start from <a href="${origin}/">the front page</a>.</p>`,
+      ),
     );
   }
 

@@ -1,27 +1,37 @@
 // The tracks in a folder, read once at start.
 
-import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
-import { join, parse, relative, resolve, sep } from 'node:path';
-import { parseFile } from 'music-metadata';
+import { isUtf8 } from 'node:buffer';
+import { openAsBlob } from 'node:fs';
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { join, posix, resolve, sep } from 'node:path';
+import mime from 'mime';
+import { parseBlob } from 'music-metadata';
 import { PIECES, synthesize } from './synthesizer.ts';
 
 const MAX_TRACKS = 2000;
 /** Pictures, lyrics and playlists belong in a music folder, and need no remark. */
 const COMPANIONS = /\.(?:jpe?g|png|gif|webp|lrc|cue|m3u8?|pls|log|nfo|ini|db)$/i;
+/** As programs name their own files, and unlike "...And Then" or ".38 Special". */
+const HIDDEN = /^\.[a-z_]/i;
 
-export interface Track {
+interface Entry {
   /** Within the folder, with forward slashes. */
   readonly file: string;
+  /** In bytes, since a name on disk need not be UTF-8. */
+  readonly path: Buffer;
+}
+
+export interface Track extends Entry {
+  readonly type: string;
   readonly title: string;
   readonly artist?: string;
   readonly seconds: number;
-  readonly audioBytes: number;
+  readonly bytes: number;
   /** Embedded pictures, which a player has to read past before the first note. */
   readonly coverBytes: number;
 }
 
 export interface Library {
-  readonly folder: string;
   readonly tracks: readonly Track[];
   /** Files that are not audio, or can't be read. */
   readonly skipped: readonly string[];
@@ -37,39 +47,52 @@ export async function synthesizeLibrary(folder: string): Promise<Library> {
 
 export async function readLibrary(path: string): Promise<Library> {
   const folder = resolve(path);
-  const entries = await readdir(folder, { recursive: true, withFileTypes: true }).catch((cause) => {
-    throw new Error(`The music folder ${folder} can't be read (${cause.code}).`, { cause });
-  });
-  const files = entries
-    .filter((entry) => entry.isFile() && !COMPANIONS.test(entry.name))
-    .map((entry) => relative(folder, join(entry.parentPath, entry.name)).replaceAll(sep, '/'))
-    .filter((file) => !/(?:^|\/)\./.test(file))
-    .sort(new Intl.Collator('en', { numeric: true }).compare);
-  if (files.length > MAX_TRACKS) {
+  const entries: Entry[] = [];
+  try {
+    for await (const entry of walk({ file: '', path: Buffer.from(folder) })) {
+      if (entries.push(entry) > MAX_TRACKS) break;
+    }
+  } catch (cause) {
+    const { code } = cause as NodeJS.ErrnoException;
+    throw new Error(`The music folder ${folder} can't be read (${code}).`, { cause });
+  }
+  if (entries.length > MAX_TRACKS) {
     throw new Error(`${folder} holds over ${MAX_TRACKS} files. Choose a smaller music folder.`);
   }
-  const tracks: Track[] = [];
+  const { compare } = new Intl.Collator('en', { numeric: true });
+  const tracks = new Map<string, Track>();
   const skipped: string[] = [];
-  for (const file of files) {
-    const track = await readTrack(folder, file).catch(() => undefined);
-    if (track) tracks.push(track);
-    else skipped.push(file);
+  for (const entry of entries.sort((a, b) => compare(a.file, b.file))) {
+    const track = await readTrack(entry).catch(() => undefined);
+    if (track && !tracks.has(entry.file)) tracks.set(entry.file, track);
+    else skipped.push(entry.file);
   }
-  return { folder, tracks, skipped };
+  return { tracks: [...tracks.values()], skipped };
 }
 
-async function readTrack(folder: string, file: string): Promise<Track | undefined> {
-  const path = join(folder, file);
-  const { common, format } = await parseFile(path, { duration: true });
+async function* walk(folder: Entry): AsyncGenerator<Entry> {
+  for (const child of await readdir(folder.path, { encoding: 'buffer', withFileTypes: true })) {
+    const name = child.name.toString(isUtf8(child.name) ? 'utf8' : 'latin1');
+    if (HIDDEN.test(name)) continue;
+    const path = Buffer.concat([folder.path, Buffer.from(sep), child.name]);
+    const entry = { file: posix.join(folder.file, name), path };
+    if (child.isDirectory()) yield* walk(entry);
+    else if (child.isFile() && !COMPANIONS.test(name)) yield entry;
+  }
+}
+
+async function readTrack(entry: Entry): Promise<Track | undefined> {
+  const type = mime.getType(entry.file) ?? 'application/octet-stream';
+  const blob = await openAsBlob(entry.path, { type });
+  const { common, format } = await parseBlob(blob, { duration: true });
   if (!format.duration || !format.sampleRate || format.hasVideo) return undefined;
-  const title = common.title ?? parse(file).name.replace(/^\d+[ .-]+(?=\S)/, '');
-  const coverBytes = (common.picture ?? []).reduce((sum, { data }) => sum + data.length, 0);
   return {
-    file,
-    title,
+    ...entry,
+    type,
+    title: common.title?.trim() || posix.parse(entry.file).name,
     artist: common.artist,
     seconds: format.duration,
-    audioBytes: (await stat(path)).size - coverBytes,
-    coverBytes,
+    bytes: blob.size,
+    coverBytes: (common.picture ?? []).reduce((sum, { data }) => sum + data.length, 0),
   };
 }

@@ -1,13 +1,10 @@
-import fastifyStatic from '@fastify/static';
 import type { Throttle } from 'anonpass/fastify';
 import type { FastifyInstance } from 'fastify';
 import { type Html, html } from '../html.ts';
 import { heading, sendPage } from '../layout.ts';
+import { throttleFor } from './allowance.ts';
 import type { Library, Track } from './library.ts';
-
-/** How much playing time a session gets at once, and how much faster than playing it gets the rest. */
-const BURST_SECONDS = 5;
-const HEADROOM = 1.5;
+import { sendTrack } from './send-track.ts';
 
 interface MusicOptions {
   readonly library: Library;
@@ -18,24 +15,17 @@ export async function musicPages(
   app: FastifyInstance,
   { library, mediaPort }: MusicOptions,
 ): Promise<void> {
-  const { folder, tracks } = library;
-  const files = new Set(tracks.map((track) => track.file));
+  const { tracks } = library;
+  const files = new Map(tracks.map((track) => [track.file, track]));
   const throttle = throttleFor(tracks);
   const onRequest = app.anonpass.guard();
-  await app.register(fastifyStatic, {
-    root: folder,
-    serve: false,
-    etag: false,
-    lastModified: false,
-    cacheControl: false,
-  });
 
   app.get<{ Params: { '*': string } }>(
     '/music/tracks/*',
     { onRequest: app.anonpass.guard({ throttle }) },
     (request, reply) => {
-      const file = request.params['*'];
-      return files.has(file) ? reply.sendFile(file) : reply.callNotFound();
+      const track = files.get(request.params['*']);
+      return track ? sendTrack(reply, track) : reply.callNotFound();
     },
   );
   app.get('/music/playlist.m3u', { onRequest }, (_request, reply) =>
@@ -50,16 +40,6 @@ export async function musicPages(
     const body = listeningRoom(tracks[0], `http://${request.hostname}:${mediaPort}`);
     return sendPage(reply, { title: 'Listening room', body });
   });
-}
-
-/** Just enough for the folder's densest track, and its largest cover. */
-function throttleFor(tracks: readonly Track[]): Throttle {
-  const rate = Math.max(16_000, ...tracks.map((track) => track.audioBytes / track.seconds));
-  const cover = Math.max(0, ...tracks.map((track) => track.coverBytes));
-  return {
-    burstBytes: Math.ceil(rate * BURST_SECONDS) + cover,
-    bytesPerSecond: Math.ceil(rate * HEADROOM),
-  };
 }
 
 /** Relative, so that it works under whichever address a player reached the playlist. */
@@ -90,10 +70,11 @@ function player({ tracks, skipped }: Library, throttle: Throttle, site: string):
       <button type="button" id="toggle" class="button" aria-label="Play"></button>
       <h2 id="title">${tracks[0]?.title}</h2>
       <input id="position" type="range" value="0" step="any" aria-label="Position">
-      <time id="elapsed">0:00</time>
+      <span class="small"><span id="loading" role="status"></span> <time id="elapsed">0:00</time></span>
     </div>
-    <p id="fault" class="notice" role="alert" hidden>Playback stopped. Either the session has ended (the
-      extension says why), or this browser cannot play the file. Try again, or choose another track.</p>
+    <p id="fault" class="notice" role="alert" hidden>Playback stopped, because the session has ended or
+      the site is out of reach. Press Play to try again.</p>
+    <p id="skipped" class="notice" role="status" hidden></p>
     <audio preload="none"></audio>
     <ol class="tracks">${rows}</ol>
   </section>`;

@@ -1,0 +1,43 @@
+// How fast a listener gets a track. A browser reads far ahead, and left alone would empty the
+// session's burst on one song, so that the next seek or song had to wait. So each response is
+// paced by itself, and the session's throttle only meets whoever opens many.
+
+import type { Throttle } from 'anonpass/fastify';
+import type { Track } from './library.ts';
+
+/** What a player buffers before it makes a sound. */
+const BUFFER_SECONDS = 10;
+/** Chromium reads a minute into an MP3 or M4A with a cover, trying to make out the picture. */
+const PROBE_SECONDS = 60;
+const PROBED = /^audio\/(?:mpeg|mp4)$/;
+/** An M4A's table of frames. In an MP3 it covers a seek that lands short. */
+const INDEX_BYTES_PER_SECOND = 200;
+const TAG_BYTES = 64 * 1024;
+const LOWEST_RATE = 4000;
+
+/** A response goes this much faster than its track plays. */
+export const HEADROOM = 1.5;
+const STARTS_AT_ONCE = 10;
+const RESPONSES_AT_ONCE = 2;
+
+export function playingRate({ bytes, coverBytes, seconds }: Track): number {
+  return Math.max(LOWEST_RATE, (bytes - coverBytes) / seconds);
+}
+
+/** What a player needs at once, to start from this byte. */
+export function headStart(track: Track, offset: number): number {
+  const rate = playingRate(track);
+  // Ogg holds its cover in base64.
+  const overhead = (track.coverBytes * 4) / 3 + track.seconds * INDEX_BYTES_PER_SECOND + TAG_BYTES;
+  const probe = track.coverBytes > 0 && PROBED.test(track.type) ? PROBE_SECONDS * rate : 0;
+  return Math.ceil(overhead + BUFFER_SECONDS * rate + Math.max(0, probe - offset));
+}
+
+export function throttleFor(tracks: readonly Track[]): Throttle {
+  const start = Math.max(TAG_BYTES, ...tracks.map((track) => headStart(track, 0)));
+  const rate = Math.max(LOWEST_RATE, ...tracks.map(playingRate));
+  return {
+    burstBytes: STARTS_AT_ONCE * start,
+    bytesPerSecond: Math.ceil(RESPONSES_AT_ONCE * HEADROOM * rate),
+  };
+}

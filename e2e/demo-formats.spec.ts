@@ -1,0 +1,96 @@
+// A track starts at once if its head start is all that a browser needs. So here the browser gets
+// the head start of each response, and not a byte more however long it waits.
+
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import { join } from 'node:path';
+import puppeteer from 'puppeteer-core';
+import { tempDir } from '../common/test/support/process.ts';
+import { headStart } from '../dist/demo-site/src/music/allowance.js';
+import { readLibrary } from '../dist/demo-site/src/music/library.js';
+import { cookieFor, expect, LONG_EPOCHS, test } from './support/demo.ts';
+import { FORMATS, writeSong } from './support/music.ts';
+import { CHROMIUM, CHROMIUM_ARGS, findFirefox } from './support/programs.ts';
+
+const BROWSERS = {
+  chromium: () => ({
+    executablePath: CHROMIUM,
+    args: [...CHROMIUM_ARGS, '--no-sandbox', '--autoplay-policy=no-user-gesture-required'],
+  }),
+  firefox: () => ({
+    browser: 'firefox',
+    executablePath: findFirefox(),
+    // Firefox plays nothing without a sound card, real or not.
+    extraPrefsFirefox: { 'media.autoplay.default': 0, 'media.cubeb.force_mock_context': true },
+  }),
+};
+
+function headStartsOnly(site, tracks, cookie) {
+  return createServer(({ url, headers: { range } }, response) => {
+    const track = tracks.find(({ file }) => url === `/music/tracks/${file}`);
+    let left = track ? headStart(track, Number(/\d+/.exec(range)?.[0] ?? 0)) : Infinity;
+    const headers = { cookie: cookie(), ...(range && { range }) };
+    const upstream = request(site + url, { headers }, (answer) => {
+      response.writeHead(answer.statusCode, answer.headers);
+      answer.on('data', (chunk) => {
+        response.write(chunk.subarray(0, Math.max(0, left)));
+        left -= chunk.length;
+      });
+      answer.on('end', () => left >= 0 && response.end());
+    });
+    upstream.on('error', () => response.destroy()).end();
+    response.on('close', () => upstream.destroy());
+  });
+}
+
+test(
+  'full-length songs with covers start and seek on their head start',
+  { tag: '@firefox' },
+  async ({ demo }, { project }) => {
+    const music = tempDir();
+    for (const format of FORMATS)
+      await writeSong(join(music, `song${format}`), `Song${format}`, 240);
+    for (const format of ['.mp3', '.m4a'])
+      await writeSong(join(music, `hour${format}`), `Hour${format}`, 3600);
+    const { tracks } = await readLibrary(music);
+    expect(tracks.map(({ coverBytes }) => coverBytes > 400_000)).toEqual(Array(7).fill(true));
+
+    const url = await demo({ music, ...LONG_EPOCHS });
+    let cookie = await cookieFor(url);
+    const proxy = headStartsOnly(url, tracks, () => cookie);
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    const browser = await puppeteer.launch({ ...BROWSERS[project.name](), timeout: 90_000 });
+    try {
+      const page = await browser.newPage();
+      await page.goto(`http://127.0.0.1:${proxy.address().port}/music/`);
+      const playsPast = (seconds, what) =>
+        expect
+          .poll(() => page.$eval('audio', (audio) => audio.currentTime), {
+            message: what,
+            intervals: [100],
+          })
+          .toBeGreaterThan(seconds + 0.1);
+
+      for (const { title, seconds } of tracks) {
+        // A slow machine wastes more of a session's burst than a listener would.
+        cookie = await cookieFor(url);
+        await page.$eval(`[data-title="${title}"]`, (button) => button.click());
+        await playsPast(0, `${title} starts`);
+        const target = Math.round(seconds * 0.7);
+        await page.$eval(
+          '#position',
+          (slider, value) => {
+            slider.value = value;
+            for (const type of ['input', 'change']) slider.dispatchEvent(new Event(type));
+          },
+          target,
+        );
+        await playsPast(target, `${title} seeks`);
+        expect(await page.$eval('#title', (heading) => heading.textContent)).toBe(title);
+      }
+    } finally {
+      await browser.close();
+      proxy.close().closeAllConnections();
+    }
+  },
+);
