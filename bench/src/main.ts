@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { attempt } from './attempt.ts';
 import {
   EXPERIMENTS,
   type ExperimentName,
@@ -6,16 +7,16 @@ import {
   type Results,
 } from './experiments/index.ts';
 import { describeMachine } from './machine.ts';
-import { draw, readRecord, writeRecord } from './report/record.ts';
+import { readRecord, writeRecord } from './report/record.ts';
 import { targetsTable } from './report/tables.ts';
-import { score } from './targets.ts';
+import { footprintIn, score } from './targets.ts';
 
 const NAMES = Object.keys(EXPERIMENTS) as ExperimentName[];
 const USAGE = `Usage: npm run bench -- [options]
 
 With no option it runs every experiment and rewrites the figures of docs/performance.md.
 
-  --json          Quick mode: the eight targets, as one JSON object on the last line
+  --json          Quick mode: the targets, as one JSON object on the last line
   --only NAMES    Only these, with commas between: ${NAMES.join(', ')}
   --scale SHARE   That share of the full size, such as 0.1
   --record        Keep the results of --only in docs/, beside those of the last full run
@@ -45,37 +46,53 @@ function readOptions() {
 const rounded = (_: string, value: unknown): unknown =>
   typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(4)) : value;
 
-async function main(): Promise<void> {
+/** Gives the exit code. */
+async function main(): Promise<number> {
   const options = readOptions();
-  if (options.help) return console.log(USAGE);
-  if (options.draw) return draw(readRecord());
+  if (options.help || options.draw) {
+    if (options.help) console.log(USAGE);
+    else writeRecord(readRecord());
+    return 0;
+  }
 
   const machine = await describeMachine();
   console.error(`${machine.processor}, ${machine.cores} cores, ${machine.backend} core`);
+  const earlier = options.record && options.only ? readRecord().results : {};
   const results: Partial<Results> = {};
+  const failed: ExperimentName[] = [];
   for (const [name, scale] of options.runs) {
     const start = performance.now();
-    const result = await EXPERIMENTS[name]((full) => Math.ceil(full * scale));
-    Object.assign(results, { [name]: result });
+    try {
+      const result = await attempt<unknown>(() => EXPERIMENTS[name]((n) => Math.ceil(n * scale)));
+      const json = JSON.stringify({ [name]: result }, rounded);
+      if (!options.json) console.log(json);
+      Object.assign(results, JSON.parse(json));
+      // After each one, so that a run which is cut short keeps what it has measured.
+      if (options.record) writeRecord({ machine, results: { ...earlier, ...results } });
+    } catch (error) {
+      failed.push(name);
+      console.error(`${name} failed: ${(error as Error).stack}`);
+    }
     console.error(`${name}: ${Math.round((performance.now() - start) / 1000)} s`);
-    if (!options.json) console.log(JSON.stringify({ [name]: result }, rounded));
   }
 
   const scores = score(results);
-  const headline = Object.fromEntries(scores.map(({ key, value }) => [key, value]));
-  const missed = scores.filter(({ met }) => !met).map(({ key }) => key);
-  const json = JSON.stringify({ version: 1, ...headline, missed, machine, results }, rounded);
-  if (options.record) draw(writeRecord(JSON.parse(json)));
-  if (scores.length > 0) console.log(`\n${targetsTable(scores)}\n`);
-  if (options.json) console.log(json);
+  const summary = {
+    version: 1,
+    ...Object.fromEntries(scores.map(({ key, value }) => [key, value])),
+    residentBytesPerSession: footprintIn(results)?.resident,
+    missed: scores.filter(({ met }) => !met).map(({ key }) => key),
+    failed,
+  };
+  if (scores.length > 0) console.log(`\n${targetsTable(results)}\n`);
+  if (failed.length > 0) console.error(`To try the failed ones again: --only ${failed}`);
+  if (options.json) console.log(JSON.stringify({ ...summary, machine, results }));
+  return failed.length > 0 ? 1 : 0;
 }
 
 // Exits by itself, since connections and timers of the load generator may still be open.
-const code = await main().then(
-  () => 0,
-  (error: Error) => {
-    console.error(error.message);
-    return 1;
-  },
-);
+const code = await main().catch((error: Error) => {
+  console.error(error.message);
+  return 1;
+});
 process.stdout.write('', () => process.exit(code));

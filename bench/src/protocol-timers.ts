@@ -76,12 +76,6 @@ export async function protocolTimers(name: SuiteName, backend?: 'wasm') {
     return (calls) => time(Math.ceil(calls / length)) / length;
   };
 
-  const openAnother = (): Pass => {
-    const { seed, response } = other.obtain();
-    return timed.key.openPass(seed, response);
-  };
-  const prepared = openAnother();
-
   return {
     requestPass: timer({
       prepare: random,
@@ -100,15 +94,9 @@ export async function protocolTimers(name: SuiteName, backend?: 'wasm') {
       check: logsIn,
     }),
     makeLogin: make('login', 1),
-    preparePass: timer({
-      prepare: openAnother,
-      run: (pass) => pass.prepare(random()),
-      check: (_, pass) => logsIn(pass),
-    }),
     makePreparedLogin: timer({
-      // `keyed` keeps its tables, where `public` uses up its work with each login.
       prepare() {
-        const pass = name === 'keyed' ? prepared : openAnother();
+        const pass = nextPass(timed);
         pass.prepare(random());
         return { pass, claim: claim(1) };
       },

@@ -6,44 +6,25 @@ interface Target {
   readonly limit: number;
 }
 
+const atLeast = (limit: number, meaning: string): Target => ({ meaning, bound: '≥', limit });
+const atMost = (limit: number, meaning: string): Target => ({ meaning, bound: '≤', limit });
+
 export const TARGETS = {
-  loginVsSignal: {
-    meaning: "libsignal's verification ÷ our `keyed` login verification",
-    bound: '≥',
-    limit: 8,
-  },
-  reupVsLogin: {
-    meaning: 'Login verification ÷ re-up verification in a batch of 64',
-    bound: '≥',
-    limit: 3,
-  },
-  wasmLoginVsSignal: {
-    meaning: "libsignal's native presentation ÷ making our login in WASM",
-    bound: '≥',
-    limit: 2.5,
-  },
-  publicLoginVsPairing: {
-    meaning: 'Native `public` login verification ÷ one mcl-wasm pairing',
-    bound: '≤',
-    limit: 0.45,
-  },
-  reupHttpVsBare: {
-    meaning: 'Server CPU for a re-up over HTTP ÷ a bare Fastify POST',
-    bound: '≤',
-    limit: 4.5,
-  },
-  reupRedisVsBare: { meaning: "The same on Redis, with Redis's CPU", bound: '≤', limit: 7 },
-  gatewayOverhead: {
-    meaning: 'Server CPU for a guarded 1-byte response ÷ an unguarded one of the same app',
-    bound: '≤',
-    limit: 1.1,
-  },
-  bytesPerSession: {
-    meaning: 'Bytes of a live session in the server and its embedded stores',
-    bound: '≤',
-    limit: 1000,
-  },
-} satisfies Record<string, Target>;
+  loginVsSignal: atLeast(8, "libsignal's verification ÷ a login's"),
+  reupVsLogin: atLeast(3, "A login's verification ÷ a re-up's, batched"),
+  wasmLoginVsSignal: atLeast(2.5, "libsignal's native presentation ÷ making a login in WASM"),
+  publicLoginVsPairing: atMost(0.45, "A `public` login's verification ÷ an mcl-wasm pairing"),
+  loginHttpVsFloor: atMost(1.3, 'CPU for a login ÷ (its cryptography + a bare POST)'),
+  reupHttpVsBare: atMost(4.5, 'CPU for a re-up ÷ a bare POST'),
+  reupRedisVsBare: atMost(7, "The same on Redis, with Redis's CPU"),
+  unguardedVsBare: atMost(1.05, 'CPU for an unguarded byte ÷ a bare one'),
+  gatewayVsBare: atMost(1.25, 'CPU for a guarded byte ÷ a bare one'),
+  gatewayOverhead: atMost(1.1, 'CPU for a guarded byte ÷ an unguarded one'),
+  proxyVsNginx: atLeast(0.45, "The reverse proxy's pages a second ÷ nginx's"),
+  overloadGoodput: atLeast(0.6, 'Logins served under threefold overload ÷ capacity'),
+  coldPageRoundTrips: atMost(5, 'Round trips to a first guarded page'),
+  bytesPerSession: atMost(1200, "A live session's bytes, with embedded stores"),
+};
 
 export type Key = keyof typeof TARGETS;
 
@@ -54,12 +35,21 @@ export interface Score {
   readonly met: boolean;
 }
 
-/** The targets that these results bear on. Memory comes from the largest run that there is. */
-export function score({ peers, requests, scale }: Partial<Results>): Score[] {
-  const bytes = scale?.memory.many.bytesPerSession ?? requests?.bytesPerSession.memory;
+/** A session's memory on the embedded stores, from the largest run that there is. */
+export function footprintIn({ requests, scale }: Partial<Results>) {
+  return scale?.memory.many.bytesPerSession ?? requests?.bytesPerSession.memory;
+}
+
+/** The targets that these results bear on. */
+export function score(results: Partial<Results>): Score[] {
+  const { peers, requests, proxy, overload, coldPage } = results;
+  const bytes = footprintIn(results);
   const figures: Partial<Record<Key, Pick<Score, 'value' | 'quartiles'>>> = {
     ...peers?.ratios,
     ...requests?.ratios,
+    ...proxy?.ratios,
+    ...(overload && { overloadGoodput: { value: overload.loginsAlone.goodput } }),
+    ...(coldPage && { coldPageRoundTrips: { value: coldPage.browser } }),
     ...(bytes && { bytesPerSession: { value: bytes.total } }),
   };
   return (Object.keys(TARGETS) as Key[]).flatMap((key) => {

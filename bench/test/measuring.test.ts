@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { attempt } from '../src/attempt.ts';
+import { startChild } from '../src/load/children.ts';
 import { timer } from '../src/operation.ts';
 import { interleave, part } from '../src/rounds.ts';
 import { mean, median, quantile, ratioOf } from '../src/stats.ts';
@@ -50,7 +52,7 @@ test('a target is judged in its own direction, and memory by the largest run', (
       ratios: { gatewayOverhead: { value: 1.05 } },
       bytesPerSession: { memory: { total: 900 } },
     },
-    scale: { memory: { many: { bytesPerSession: { total: 1001 } } } },
+    scale: { memory: { many: { bytesPerSession: { total: 1201 } } } },
   });
   expect(Object.fromEntries(scores.map(({ key, met }) => [key, met]))).toEqual({
     loginVsSignal: false,
@@ -58,4 +60,11 @@ test('a target is judged in its own direction, and memory by the largest run', (
     gatewayOverhead: true,
     bytesPerSession: false,
   });
+});
+
+test('an experiment that hangs is given up, and its servers are stopped', async () => {
+  const child = startChild(['sleep', '60'], 'ignore');
+  await expect(attempt(() => new Promise(() => {}), 1)).rejects.toThrow('ran out of time');
+  expect(child.process.signalCode).toBe('SIGKILL');
+  expect(await attempt(async () => 'next')).toBe('next');
 });

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { charts } from '../src/report/charts.ts';
 import { figure, fillSections } from '../src/report/markdown.ts';
 import { readRecord } from '../src/report/record.ts';
-import { size } from '../src/report/sizing.ts';
+import { machinesFor } from '../src/report/sizing.ts';
 import { ticks } from '../src/report/svg-chart.ts';
 import { tables } from '../src/report/tables.ts';
 
@@ -40,6 +40,15 @@ test('an axis reaches the largest value in round steps', () => {
 });
 
 test('sizing leaves headroom on every machine', () => {
-  const peak = { perSecond: 22_815 / 2, serverCores: 1.5, redisCores: 0.25 };
-  expect(size(peak)).toEqual({ serverCores: 3, redisCores: 0.5, machines: 4 });
+  expect(machinesFor(22_815 / 2)).toBe(4);
+});
+
+test('a run that lacks any one experiment still fills the page with the others', () => {
+  const [run, page] = [readRecord(), doc('performance.md')];
+  for (const name of Object.keys(run.results)) {
+    const { [name]: _, ...results } = run.results;
+    const filled = fillSections(page, tables({ ...run, results }));
+    expect(filled).not.toBe(page);
+    expect(filled + Object.values(charts(results))).not.toMatch(/NaN|undefined/);
+  }
 });

@@ -2,11 +2,13 @@
 
 import { measureCards } from '../card.ts';
 import { stopChildren } from '../load/children.ts';
+import { measureColdPage } from './cold-page.ts';
 import { measureEpochs } from './epochs.ts';
 import { measureLatency } from './latency.ts';
 import { measureListeners } from './listeners.ts';
 import { measureOperations, measurePeers } from './operations.ts';
 import { measureOverload } from './overload.ts';
+import { measureProxy } from './proxy.ts';
 import { measureRequests } from './requests.ts';
 import { measureScale } from './scale.ts';
 import { measureThroughput } from './throughput.ts';
@@ -18,27 +20,30 @@ function alone<Result>(measuring: Promise<Result>): Promise<Result> {
   return measuring.finally(stopChildren);
 }
 
+/** Those behind the targets come first, and those in real time before the heap has grown. */
 export const EXPERIMENTS = {
   peers: (n: Sized) => measurePeers(n(60)),
+  coldPage: (n: Sized) => measureColdPage(n(3)),
+  proxy: (n: Sized) => measureProxy(n(16)),
+  requests: (n: Sized) => measureRequests(n(20_000), n(80)),
+  overload: (n: Sized) => measureOverload(Math.max(2, n(5))),
   operations: (n: Sized) => measureOperations(n(9)),
-  cards: (n: Sized) => measureCards({ samples: n(15) }),
-  requests: (n: Sized) => alone(measureRequests(n(20_000), n(100))),
-  throughput: (n: Sized) => alone(measureThroughput(n(20_000))),
-  overload: (n: Sized) => alone(measureOverload(n(30_000))),
-  latency: (n: Sized) => alone(measureLatency(n(2000))),
-  scale: async (n: Sized) => ({
-    memory: await alone(measureScale('memory', n(10_000), n(100_000))),
-    redis: await alone(measureScale('redis', n(10_000), n(100_000))),
-  }),
-  epochs: (n: Sized) => alone(measureEpochs(n(500), Math.max(20, n(100)))),
+  cards: (n: Sized) => measureCards({ samples: n(9) }),
+  throughput: (n: Sized) => measureThroughput(n(12_000)),
+  latency: (n: Sized) => measureLatency(n(1000)),
+  epochs: (n: Sized) => measureEpochs(n(500), Math.max(20, n(100))),
   listeners: async (n: Sized) => ({
     reup: await alone(measureListeners(n(12_000), 'reup')),
-    login: await alone(measureListeners(n(12_000), 'login')),
+    login: await measureListeners(n(12_000), 'login'),
+  }),
+  scale: async (n: Sized) => ({
+    memory: await alone(measureScale('memory', n(10_000), n(100_000))),
+    redis: await measureScale('redis', n(10_000), n(100_000)),
   }),
 };
 
 export type ExperimentName = keyof typeof EXPERIMENTS;
 export type Results = { [Name in ExperimentName]: Awaited<ReturnType<(typeof EXPERIMENTS)[Name]>> };
 
-/** Enough for the eight targets, within a minute. */
-export const QUICK_SCALE = { peers: 0.35, requests: 0.3 };
+/** Enough for the targets. */
+export const QUICK_SCALE = { peers: 0.35, coldPage: 0.3, proxy: 0.3, requests: 0.3, overload: 0.6 };

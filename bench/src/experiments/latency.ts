@@ -4,6 +4,7 @@ import { type Member, messagesOf, regulars } from '../load/crowd.ts';
 import { expectStatus, get, present, ticketIn } from '../load/exchanges.ts';
 import type { Reply } from '../load/reply-parser.ts';
 import type { Server } from '../load/server.ts';
+import { LIFTED_BUDGETS } from '../load/service.ts';
 import type { Message } from '../load/subscribers.ts';
 import { startBare, startWarm } from '../load/warm-up.ts';
 import { interleave, mapValues } from '../rounds.ts';
@@ -11,8 +12,6 @@ import { median } from '../stats.ts';
 
 const SIZES = [1, 16, 256, 4096, 65_536, 2 ** 20, 2 ** 24];
 const MAX_BYTES_PER_SIZE = 2 ** 30;
-/** Still counted, but never reached: the default of 25 MB a second would be all that showed. */
-const LIFTED = { bytesPerSecond: 1e12, requestsPerEpoch: 1e9 };
 
 async function time(server: Server, request: string, check: (reply: Reply) => void) {
   const start = performance.now();
@@ -24,7 +23,7 @@ async function time(server: Server, request: string, check: (reply: Reply) => vo
 
 export async function measureLatency(samples: number) {
   const members = await regulars(samples);
-  const { guarded } = await startWarm({ guarded: { budgets: LIFTED } });
+  const { guarded } = await startWarm({ guarded: { budgets: LIFTED_BUDGETS } });
   const bare = await startBare();
   const [logins, reups] = [messagesOf(members, 0), messagesOf(members, 1)];
   const isOk = (reply: Reply): void => expectStatus(reply, 200);

@@ -13,7 +13,7 @@ import { mean, quantile } from '../stats.ts';
 
 /** Half join in the first epoch, and the rest in the third. */
 const JOIN_EPOCHS = [0, 2] as const;
-const EPOCHS = 6;
+const EPOCHS = 5;
 const SAMPLE_MS = 3000;
 
 export async function measureListeners(count: number, renewal: Kind) {

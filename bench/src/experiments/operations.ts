@@ -33,7 +33,6 @@ export async function measurePeers(rounds: number) {
     verifyReupInBatch: keyed.verifyReupInBatch,
     signalPresent,
     makeLoginInWasm: inWasm.makeLogin,
-    makePreparedLoginInWasm: inWasm.makePreparedLogin,
     pairing: await pairingTimer(),
     verifyPublicLogin: (await protocolTimers('public')).verifyLogin,
   });
@@ -43,11 +42,6 @@ export async function measurePeers(rounds: number) {
       loginVsSignal: ratioOf(costs.signalVerify, costs.verifyLogin, median),
       reupVsLogin: ratioOf(costs.verifyLogin, costs.verifyReupInBatch, median),
       wasmLoginVsSignal: ratioOf(costs.signalPresent, costs.makeLoginInWasm, median),
-      wasmPreparedLoginVsSignal: ratioOf(
-        costs.signalPresent,
-        costs.makePreparedLoginInWasm,
-        median,
-      ),
       publicLoginVsPairing: ratioOf(costs.verifyPublicLogin, costs.pairing, median),
     },
   };

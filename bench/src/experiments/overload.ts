@@ -1,30 +1,32 @@
-// A server on one core is offered twice the logins that it can check, with re-ups among them.
-// Requests leave on a schedule, whether or not earlier ones were answered.
+// A server on one core is offered three times the logins that it can serve. They fall due on a
+// schedule, whether or not earlier ones were answered.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messagesOf, regulars } from '../load/crowd.ts';
 import { expectStatus, get, present, ticketIn } from '../load/exchanges.ts';
 import type { Reply } from '../load/reply-parser.ts';
+import type { Server } from '../load/server.ts';
 import type { Message } from '../load/subscribers.ts';
 import { startWarm } from '../load/warm-up.ts';
 import { ROUTES } from '../product.ts';
-import { part } from '../rounds.ts';
 import { quantile } from '../stats.ts';
 
-const LOGINS_PER_REUP = 4;
-const OVERLOAD = 2;
+const OVERLOAD = 3;
+const CAPACITY_SAMPLE = 4000;
 const CONNECTIONS = 3000;
+/** As from a load balancer, which opens more when all are busy, and carries live sessions too. */
+const WIDER = { connections: 9000, reupsPerLogin: 0.05 };
 
 interface Outcome {
   readonly message: Message;
   readonly reply: Reply;
   readonly ms: number;
+  readonly inTime: boolean;
 }
 
 function summarize(outcomes: readonly Outcome[]) {
   const times = outcomes.map(({ ms }) => ms);
-  const at = (share: number) => (times.length > 0 ? quantile(times, share) : null);
-  return { count: times.length, medianMs: at(0.5), p99Ms: at(0.99) };
+  return { count: times.length, p99Ms: times.length > 0 ? quantile(times, 0.99) : null };
 }
 
 function check({ reply, message }: Outcome): void {
@@ -33,42 +35,68 @@ function check({ reply, message }: Outcome): void {
   if (!/\r\nretry-after: \d/i.test(reply.head)) throw new Error('A 503 has no Retry-After.');
 }
 
-export async function measureOverload(sessions: number) {
-  const members = await regulars(sessions);
-  const { server } = await startWarm({ server: { cores: 1 } });
-  const readers = part(members, 0, LOGINS_PER_REUP + 1);
+async function flood(
+  server: Server,
+  seconds: number,
+  { connections, reupsPerLogin }: typeof WIDER,
+) {
+  const readers = await regulars(CAPACITY_SAMPLE);
   const capacity = 1e6 / (await server.present(messagesOf(readers, 0))).elapsed;
-  const logins = messagesOf(members.slice(readers.length), 0);
-  const messages = messagesOf(readers, 1).flatMap((reup, i) => [
-    reup,
-    ...part(logins, i, readers.length),
-  ]);
-  const seconds = logins.length / (OVERLOAD * capacity);
-  await server.pool.open(CONNECTIONS, get(ROUTES.time, ''));
-  await server.ask('watchLoop');
+  // A login that is refused is offered again, so few more are needed than can be served.
+  const members = await regulars(
+    readers.length + connections + Math.ceil(1.5 * capacity * seconds),
+  );
+  const [logins, reups] = [messagesOf(members.slice(readers.length), 0), messagesOf(readers, 1)];
+  await server.pool.open(connections, get(ROUTES.time, ''));
 
   const start = performance.now();
+  const end = start + 1000 * seconds;
   const pending: Promise<Outcome>[] = [];
-  for (const [i, message] of messages.entries()) {
-    const due = start + (1000 * seconds * i) / messages.length;
-    while (performance.now() < due) await sleep(1);
-    const sent = server.pool.send(present(message));
-    pending.push(sent.then((reply) => ({ message, reply, ms: performance.now() - due })));
+  const sent = { login: 0, reup: 0 };
+  let inFlight = 0;
+  const send = async (message: Message): Promise<Outcome> => {
+    const sentAt = performance.now();
+    sent[message.kind]++;
+    inFlight++;
+    const reply = await server.pool.send(present(message));
+    inFlight--;
+    if (reply.status !== 200 && message.kind === 'login') logins.push(message);
+    return { message, reply, ms: performance.now() - sentAt, inTime: performance.now() <= end };
+  };
+  for (; performance.now() < end; await sleep(1)) {
+    const due = (OVERLOAD * capacity * (performance.now() - start)) / 1000;
+    while (sent.login < due && inFlight < connections) {
+      const reup = sent.reup < reupsPerLogin * sent.login ? reups.pop() : undefined;
+      const message = reup ?? logins.pop();
+      if (!message) throw new Error('The server took far more logins than its capacity.');
+      pending.push(send(message));
+    }
   }
   const outcomes = await Promise.all(pending);
   outcomes.forEach(check);
 
   const those = (kind: Message['kind'], status: number) =>
-    summarize(outcomes.filter((one) => one.message.kind === kind && one.reply.status === status));
+    outcomes.filter((one) => one.message.kind === kind && one.reply.status === status);
+  const served = those('login', 200).filter(({ inTime }) => inTime).length / seconds;
   return {
-    seconds,
-    loginCapacity: capacity,
-    loginsOffered: logins.length / seconds,
-    reupsOffered: readers.length / seconds,
-    reupsAccepted: those('reup', 200),
-    reupsRefused: those('reup', 503),
-    loginsAccepted: those('login', 200),
-    loginsRefused: those('login', 503),
-    loopDelayP99Ms: await server.ask('loopDelayMs', 99),
+    connections,
+    capacity,
+    sent: sent.login / seconds,
+    served,
+    goodput: served / capacity,
+    loginsAccepted: summarize(those('login', 200)),
+    loginsRefused: summarize(those('login', 503)),
+    reupsAccepted: summarize(those('reup', 200)),
+    reupsRefused: summarize(those('reup', 503)),
   };
+}
+
+export async function measureOverload(seconds: number) {
+  const servers = await startWarm({ loginsAlone: { cores: 1 }, withReups: { cores: 1 } });
+  const loginsAlone = await flood(servers.loginsAlone, seconds, {
+    connections: CONNECTIONS,
+    reupsPerLogin: 0,
+  });
+  servers.loginsAlone.pool.close();
+  return { seconds, loginsAlone, withReups: await flood(servers.withReups, seconds, WIDER) };
 }

@@ -5,6 +5,7 @@ import { watchMemory } from '../load/footprint.ts';
 import { type Cost, WIDTH } from '../load/server.ts';
 import { FIRST_EPOCH } from '../load/service.ts';
 import { startBare, startWarm } from '../load/warm-up.ts';
+import { protocolTimers, ticketTimers } from '../protocol-timers.ts';
 import { interleave, mapValues, part } from '../rounds.ts';
 import { mean, ratioOf } from '../stats.ts';
 
@@ -12,12 +13,21 @@ const BURST = 2500;
 const VISITS_PER_BURST = 6;
 /** Reading the memory ran the collector, after which V8 compiles the hot code again. */
 const WARM_UP_ROUNDS = 10;
+const CRYPTOGRAPHY_CALLS = 200;
 
 const totals = (costs: readonly Cost[]): number[] => costs.map((c) => c.server + c.redis);
 
 function meanCost(costs: readonly Cost[]) {
   const [server, redis] = [costs.map((c) => c.server), costs.map((c) => c.redis)];
   return { server: mean(server), redis: mean(redis) };
+}
+
+/** Gives a function that times a login's proof and its ticket's signature by themselves, in µs. */
+async function loginCryptography(): Promise<() => number> {
+  const [{ verifyLogin }, { signTicket }] = [await protocolTimers('keyed'), await ticketTimers()];
+  const time = () => 1000 * (verifyLogin(CRYPTOGRAPHY_CALLS) + signTicket(CRYPTOGRAPHY_CALLS));
+  time();
+  return time;
 }
 
 export async function measureRequests(sessions: number, visitRounds: number) {
@@ -33,7 +43,16 @@ export async function measureRequests(sessions: number, visitRounds: number) {
   const burstOf = (step: number, round: number) => messagesOf(part(members, round, rounds), step);
   const everyStore = (step: number) =>
     mapValues(stores, (server) => (round: number) => server.present(burstOf(step, round)));
-  const logins = await interleave(rounds, everyStore(0));
+  const timeCryptography = await loginCryptography();
+  const cryptography: number[] = [];
+  const logins = await interleave(rounds, {
+    bare(round) {
+      cryptography.push(timeCryptography());
+      return bare.post(burstOf(0, round));
+    },
+    ...everyStore(0),
+  });
+  const floor = totals(logins.bare).map((post, round) => post + (cryptography[round] as number));
   const reups = { bare: [] as Cost[], memory: [] as Cost[], redis: [] as Cost[] };
   const firstVisits = { memory: [] as Cost[], redis: [] as Cost[] };
   for (const step of [1, 2]) {
@@ -57,6 +76,7 @@ export async function measureRequests(sessions: number, visitRounds: number) {
   const read = {
     ...mapValues({ bare, ...stores }, (server) => () => server.visit(readers, VISITS_PER_BURST)),
     unguarded: () => stores.memory.visit(readers, VISITS_PER_BURST, '/unguarded/1'),
+    unguardedOnRedis: () => stores.redis.visit(readers, VISITS_PER_BURST, '/unguarded/1'),
   };
   await interleave(WARM_UP_ROUNDS, read);
   const visits = await interleave(visitRounds, read);
@@ -65,16 +85,19 @@ export async function measureRequests(sessions: number, visitRounds: number) {
     sessions,
     microseconds: {
       login: mapValues(logins, meanCost),
+      loginCryptography: mean(cryptography),
       reup: mapValues(reups, meanCost),
       visit: mapValues(visits, meanCost),
       firstVisit: mapValues(firstVisits, meanCost),
     },
     bytesPerSession: bytes,
     ratios: {
+      loginHttpVsFloor: ratioOf(totals(logins.memory), floor, mean),
       reupHttpVsBare: ratioOf(totals(reups.memory), totals(reups.bare), mean),
       reupRedisVsBare: ratioOf(totals(reups.redis), totals(reups.bare), mean),
       gatewayOverhead: ratioOf(totals(visits.memory), totals(visits.unguarded), mean),
-      gatewayOverheadOnRedis: ratioOf(totals(visits.redis), totals(visits.unguarded), mean),
+      gatewayOverheadOnRedis: ratioOf(totals(visits.redis), totals(visits.unguardedOnRedis), mean),
+      unguardedVsBare: ratioOf(totals(visits.unguarded), totals(visits.bare), mean),
       gatewayVsBare: ratioOf(totals(visits.memory), totals(visits.bare), mean),
     },
   };

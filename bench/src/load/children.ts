@@ -1,12 +1,20 @@
-// The processes that the benchmark starts. None outlives it.
+// The processes and folders that the benchmark makes. None outlives it.
 
 import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { sum } from '../stats.ts';
+import { LOOPBACK } from './connections.ts';
 
 const running = new Set<ChildProcess>();
+const folders: string[] = [];
 
 process.once('exit', () => {
   for (const child of running) child.kill('SIGKILL');
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
 });
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
 
@@ -16,12 +24,20 @@ export interface Child {
   whileRunning<Result>(work: Promise<Result>): Promise<Result>;
 }
 
-export function startChild([program, ...args]: readonly string[], stdio: StdioOptions): Child {
-  const child = spawn(program as string, args, { stdio });
+/** `cores` confines it to those, as `taskset` lists them. */
+export function startChild(
+  command: readonly string[],
+  stdio: StdioOptions,
+  { cores, env }: { cores?: string; env?: NodeJS.ProcessEnv } = {},
+): Child {
+  const [program, ...args] = cores ? ['taskset', '-c', cores, ...command] : command;
+  const child = spawn(program as string, args, { stdio, env: { ...process.env, ...env } });
   running.add(child);
-  const ended = once(child, 'exit')
+  const ended = once(child, 'close')
     .finally(() => running.delete(child))
-    .then(([code, signal]) => Promise.reject(new Error(`${program} ended (${signal ?? code}).`)));
+    .then(([code, signal]) =>
+      Promise.reject(new Error(`${command[0]} ended (${signal ?? code}).`)),
+    );
   ended.catch(() => {});
   return { process: child, whileRunning: (work) => Promise.race([work, ended]) };
 }
@@ -31,4 +47,26 @@ export async function stopChildren(): Promise<void> {
   for (const child of [...running].reverse()) {
     if (child.kill('SIGKILL')) await once(child, 'exit');
   }
+}
+
+/** Milliseconds that all its threads have run. Linux alone tells this. */
+export function cpuTimeOf({ process: { pid } }: Child): number {
+  const nanoseconds = readdirSync(`/proc/${pid}/task`).map((thread) =>
+    Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8'), 10),
+  );
+  return sum(nanoseconds) / 1e6;
+}
+
+export function tempFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'anonpass-bench-'));
+  folders.push(folder);
+  return folder;
+}
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, LOOPBACK);
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
 }

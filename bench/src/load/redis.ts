@@ -1,20 +1,10 @@
-import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { Redis } from 'ioredis';
-import { startChild } from './children.ts';
+import { freePort, startChild } from './children.ts';
 import { LOOPBACK } from './connections.ts';
 
 export type RedisServer = Awaited<ReturnType<typeof startRedis>>;
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, LOOPBACK);
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** A Redis of its own on loopback, which writes nothing to disk. */
 export async function startRedis() {

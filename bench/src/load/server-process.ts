@@ -1,6 +1,5 @@
 // A Fastify app as a publisher would write it, which also answers the benchmark's questions.
 
-import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { getHeapCodeStatistics } from 'node:v8';
 import Fastify, { type FastifyReply, type FastifyRequest } from 'fastify';
 import { BINARY_TYPE, ROUTES } from '../../../dist/common/src/http.js';
@@ -27,12 +26,16 @@ const SONG_THROTTLE = { burstBytes: 32_000, bytesPerSecond: 5000 };
 const settings: ServerSettings = JSON.parse(process.argv[2] as string);
 const { role, redis, budgets } = settings;
 let content = Buffer.alloc(0);
-const loopDelay = monitorEventLoopDelay({ resolution: 1 });
 let now = (): number => settings.time;
+// Time that is skipped passes on the monotonic clock too, or the stores would wait out the leap.
+let skipped = 0;
+const monotonic = performance.now.bind(performance);
+performance.now = () => monotonic() + skipped;
 
 const controls = {
   cpuTime,
   stopClockAt(time: number): void {
+    skipped += Math.max(0, time - now());
     now = () => time;
   },
   shiftClock(offset: number): void {
@@ -46,8 +49,6 @@ const controls = {
     const compiled = code.code_and_metadata_size + code.bytecode_and_metadata_size;
     return { kept: heapUsed + external - compiled, resident: rss };
   },
-  watchLoop: (): void => void loopDelay.enable(),
-  loopDelayMs: (percentile: number): number => loopDelay.percentile(percentile) / 1e6,
 };
 
 // A server may wait minutes for its turn, and the generator does not reconnect.
@@ -68,7 +69,9 @@ async function createAuth() {
 
 if (role === 'bare') {
   app.addContentTypeParser(BINARY_TYPE, { parseAs: 'buffer' }, (_, body, done) => done(null, body));
-  app.post(ROUTES.reup, (_, reply) => void reply.send({ ok: true }));
+  for (const route of [ROUTES.login, ROUTES.reup]) {
+    app.post(route, (_, reply) => void reply.send({ ok: true }));
+  }
   app.get('/bytes/:size', sendBytes);
 } else if (role === 'auth') {
   await app.register((await createAuth()).plugin);

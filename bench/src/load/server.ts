@@ -18,7 +18,7 @@ export const WIDTH = 256;
 export type Store = 'memory' | 'redis';
 
 export interface ServerOptions extends Partial<Omit<ServerSettings, 'redis' | 'time'>> {
-  /** Where its clock starts. It must never be set back, as the stores would not follow. */
+  /** Where its clock starts. */
   readonly epoch?: number;
   readonly store?: Store;
   /** Confines it to the first so many cores. */
@@ -58,15 +58,9 @@ export class Server {
     const script = fileURLToPath(new URL('./server-process.js', import.meta.url));
     // Start-up code that V8 discarded would hide as much growth of the sessions.
     const node = [process.execPath, ...process.execArgv, '--expose-gc', '--no-flush-bytecode'];
-    const child = startChild(
-      [
-        ...(cores ? ['taskset', '-c', `0-${cores - 1}`] : []),
-        ...node,
-        script,
-        JSON.stringify(settings),
-      ],
-      ['ignore', 2, 2, 'ipc'],
-    );
+    const child = startChild([...node, script, JSON.stringify(settings)], ['ignore', 2, 2, 'ipc'], {
+      cores: cores ? `0-${cores - 1}` : undefined,
+    });
     const [[port]] = await child.whileRunning(once(child.process, 'message'));
     return new Server(child, port, settings, redis);
   }

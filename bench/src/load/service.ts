@@ -31,3 +31,6 @@ export const SERVICE = newService(15);
  */
 export const FIRST_EPOCH =
   (Math.ceil(Date.now() / 1000 / PERIOD_SECONDS) * PERIOD_SECONDS) / SERVICE.epochSeconds + 1000;
+
+/** Still counted, but never reached: a session's default rates would be all that showed. */
+export const LIFTED_BUDGETS = { bytesPerSecond: 1e12, requestsPerEpoch: 1e9 };

@@ -1,5 +1,4 @@
 import type { Results } from '../experiments/index.ts';
-import { mapValues } from '../rounds.ts';
 import { figure } from './markdown.ts';
 import { type Chart, drawChart } from './svg-chart.ts';
 import { byteSize, keysOf, SERVERS, WORKLOADS } from './tables.ts';
@@ -7,7 +6,11 @@ import { byteSize, keysOf, SERVERS, WORKLOADS } from './tables.ts';
 const everyNth = (values: readonly number[], n: number): string[] =>
   values.map((value, i) => ((i + 1) % n === 0 ? `${value}` : ''));
 
-function listenersChart({ listeners }: Results, part: 'auth' | 'gateway', name: string): Chart {
+function listenersChart(
+  listeners: Results['listeners'],
+  part: 'auth' | 'gateway',
+  name: string,
+): Chart {
   const { reup, login } = listeners;
   return {
     title: `${name} CPU, as ${figure(reup.listeners)} listeners arrive`,
@@ -25,7 +28,7 @@ function listenersChart({ listeners }: Results, part: 'auth' | 'gateway', name: 
   };
 }
 
-function epochsChart({ epochs: { samples, sessions, begun } }: Results): Chart {
+function epochsChart({ samples, sessions, begun }: Results['epochs']): Chart {
   const megabytes = (name: keyof (typeof samples)[number]) => samples.map((one) => one[name] / 1e6);
   return {
     title: `Memory, with ${figure(sessions)} sessions live and ${figure(begun)} in all`,
@@ -44,7 +47,7 @@ function epochsChart({ epochs: { samples, sessions, begun } }: Results): Chart {
   };
 }
 
-function cardsChart({ cards }: Results): Chart {
+function cardsChart(cards: Results['cards']): Chart {
   const series: Record<string, number[]> = {};
   for (const { attributes, native, wasm } of cards) {
     const name = `${attributes} attributes`;
@@ -60,10 +63,10 @@ function cardsChart({ cards }: Results): Chart {
   };
 }
 
-export function charts(results: Results): Record<string, string> {
-  const { throughput, latency } = results;
-  const all: Record<string, Chart> = {
-    throughput: {
+export function charts(results: Partial<Results>): Record<string, string> {
+  const { throughput, latency, listeners, epochs, cards } = results;
+  const all: Record<string, Chart | undefined> = {
+    throughput: throughput && {
       title: 'Throughput of one process, auth server and gateway together',
       kind: 'bars',
       yTitle: 'Requests a second',
@@ -75,18 +78,20 @@ export function charts(results: Results): Record<string, string> {
         ]),
       ),
     },
-    latency: {
-      title: "The gateway's latency, relative to an unguarded route",
+    latency: latency && {
+      title: "The gateway's latency, relative to a bare app",
       kind: 'bars',
       xTitle: 'Size of the response',
-      yTitle: 'Guarded ÷ unguarded',
+      yTitle: 'Guarded ÷ bare',
       labels: latency.sizes.map(({ bytes }) => byteSize(bytes)),
       series: { Median: latency.sizes.map(({ bareMs, guardedMs }) => guardedMs / bareMs) },
     },
-    'listeners-auth': listenersChart(results, 'auth', "The auth server's"),
-    'listeners-gateway': listenersChart(results, 'gateway', "The gateway and app's"),
-    epochs: epochsChart(results),
-    cards: cardsChart(results),
+    'listeners-auth': listeners && listenersChart(listeners, 'auth', "The auth server's"),
+    'listeners-gateway': listeners && listenersChart(listeners, 'gateway', "The gateway and app's"),
+    epochs: epochs && epochsChart(epochs),
+    cards: cards && cardsChart(cards),
   };
-  return mapValues(all, drawChart);
+  return Object.fromEntries(
+    Object.entries(all).flatMap(([name, chart]) => (chart ? [[name, drawChart(chart)]] : [])),
+  );
 }

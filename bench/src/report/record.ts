@@ -1,6 +1,6 @@
 // The last full run is kept in docs/, and the page's tables and charts are made from it alone.
 
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import type { Results } from '../experiments/index.ts';
 import type { Machine } from '../machine.ts';
 import { charts } from './charts.ts';
@@ -9,7 +9,8 @@ import { tables } from './tables.ts';
 
 export interface Run {
   readonly machine: Machine;
-  readonly results: Results;
+  /** An experiment that failed has none. */
+  readonly results: Partial<Results>;
 }
 
 const DOCS = new URL('../../../docs/', import.meta.url);
@@ -19,15 +20,8 @@ export function readRecord(): Run {
   return JSON.parse(readFileSync(RECORD, 'utf8'));
 }
 
-/** Experiments that did not run keep their recorded results. */
-export function writeRecord({ machine, results }: Run): Run {
-  const earlier = existsSync(RECORD) ? readRecord().results : {};
-  const run = { version: 1, machine, results: { ...earlier, ...results } };
-  writeFileSync(RECORD, `${JSON.stringify(run, null, 2)}\n`);
-  return run;
-}
-
-export function draw(run: Run): void {
+export function writeRecord(run: Run): void {
+  writeFileSync(RECORD, `${JSON.stringify({ version: 1, ...run }, null, 2)}\n`);
   mkdirSync(new URL('images/', DOCS), { recursive: true });
   for (const [name, svg] of Object.entries(charts(run.results))) {
     writeFileSync(new URL(`images/performance-${name}.svg`, DOCS), svg);

@@ -2,10 +2,10 @@
 
 import type { Results } from '../experiments/index.ts';
 import type { Machine } from '../machine.ts';
-import { type Score, score, TARGETS } from '../targets.ts';
+import { footprintIn, score, TARGETS } from '../targets.ts';
 import { type Cell, figure, table } from './markdown.ts';
 import type { Run } from './record.ts';
-import { EPOCH_SECONDS, PER_SECOND, size } from './sizing.ts';
+import { machinesFor } from './sizing.ts';
 
 export const WORKLOADS = {
   login: 'Logins',
@@ -20,17 +20,15 @@ export const SERVERS = {
 const STORES = { memory: 'Embedded', redis: 'Redis' } as const;
 /** Each step, and what the paper's Table V gives for it. */
 const STEPS = {
-  requestPass: ['Agent: request a pass', 10.4],
-  issuePass: ['Server: check the request and sign', 19.8],
-  openPass: ['Agent: check the pass', 13],
-  makeLogin: ['Agent: make a login', 13.5],
-  preparePass: ['Agent: prepare, while it waits for a new identity', null],
-  makePreparedLogin: ['Agent: make a login after that', null],
-  verifyLogin: ['Server: verify a login', 7.9],
-  makeReup: ['Agent: make a re-up', 1.3],
-  verifyReup: ['Server: verify a re-up', 0.7],
-  verifyReupInBatch: ['The same, in a batch of 64', null],
-  makeTransitCode: ['Agent: make a transit code of 3 epochs', null],
+  requestPass: ['Request a pass', 10.4],
+  issuePass: ['Sign it', 19.8],
+  openPass: ['Check it', 13],
+  makeLogin: ['Make a login', 13.5],
+  makePreparedLogin: ['Prepared ahead', null],
+  verifyLogin: ['Verify it', 7.9],
+  makeReup: ['Make a re-up', 1.3],
+  verifyReup: ['Verify it', 0.7],
+  verifyReupInBatch: ['Batched by 64', null],
 } as const;
 
 export function keysOf<Name extends string>(record: Record<Name, unknown>): Name[] {
@@ -42,264 +40,181 @@ export function byteSize(bytes: number): string {
   return bytes >= 1024 ? `${bytes / 1024} KiB` : `${bytes} B`;
 }
 
-export function targetsTable(scores: readonly Score[]): string {
-  return table(
-    ['Key', 'What it is', 'Measured', 'Middle half of rounds', 'Target', 'Met'],
-    scores.map(({ key, value, quartiles, met }) => {
-      const { meaning, bound, limit } = TARGETS[key];
-      const spread = quartiles?.map(figure).join(' to ');
-      return [
-        `\`${key}\``,
-        meaning,
-        value,
-        spread,
-        `${bound} ${figure(limit)}`,
-        met ? 'yes' : '**no**',
-      ];
-    }),
-  );
+export function targetsTable(results: Partial<Results>): string {
+  const rows = score(results).map(({ key, value, met }) => {
+    const { meaning, bound, limit } = TARGETS[key];
+    const resident = key === 'bytesPerSession' && footprintIn(results)?.resident;
+    const measured = resident ? `${figure(value)} (${figure(resident)} resident)` : value;
+    return [
+      `\`${key}\``,
+      meaning,
+      measured,
+      `${bound}${figure(limit)}${met ? '' : ', **missed**'}`,
+    ];
+  });
+  return table(['Key', 'Measure', 'Measured', 'Target'], rows);
 }
 
-function variantsTable({ peers, requests, scale }: Results): string {
-  return table(
-    ['The same measure, in another setting', 'Measured'],
-    [
-      ['`wasmLoginVsSignal` on a prepared pass', peers.ratios.wasmPreparedLoginVsSignal.value],
-      ['`gatewayOverhead` against an app with no Anon-Pass', requests.ratios.gatewayVsBare.value],
-      ['`gatewayOverhead` on Redis', requests.ratios.gatewayOverheadOnRedis.value],
-      ["`bytesPerSession` on Redis, with Redis's memory", scale.redis.many.bytesPerSession.total],
-    ],
-  );
-}
-
-function machineTable(machine: Machine): string {
+function machineLine(machine: Machine): string {
   const backends = {
-    wasm: 'WASM',
-    native: 'The native addon; its AVX-512 IFMA build did not run',
-    'native-ifma': 'The native addon, built for AVX-512 IFMA',
+    wasm: 'the WASM core',
+    native: 'the native addon without AVX-512 IFMA',
+    'native-ifma': 'the native addon with AVX-512 IFMA',
   };
   const peers = Object.entries(machine.peers).map((peer) => peer.join(' '));
+  return `Recorded on ${machine.cores} cores of an ${machine.processor} (load average \
+${figure(machine.loadBefore)} at the start), with ${backends[machine.backend]}, ${machine.system}, \
+Node ${machine.node}, Redis ${machine.redis}, ${peers.join(' and ')}.`;
+}
+
+function operationsTable(operations: Results['operations']): string {
+  const columns = [
+    operations.keyed,
+    operations.keyedWasm,
+    operations.public,
+    operations.publicWasm,
+  ];
   return table(
-    ['Part', 'In the recorded run'],
-    [
-      ['Processor', `${machine.processor}, ${machine.cores} cores`],
-      ['Core', backends[machine.backend]],
-      ['Software', `${machine.system}, Node ${machine.node}, Redis ${machine.redis}`],
-      ['Peers', peers.join(', ')],
-      ['Load average at the start', figure(machine.loadBefore)],
-    ],
+    ['CPU, ms', 'Paper', '`keyed`', 'WASM', '`public`', 'WASM'],
+    keysOf(STEPS).map((step) => [...STEPS[step], ...columns.map((costs) => costs[step])]),
   );
 }
 
-function operationTables({ operations, peers }: Results) {
-  const { keyed, keyedWasm, publicWasm, tickets } = operations;
-  const columns = [keyed, keyedWasm, operations.public, publicWasm];
-  return {
-    operations: table(
-      [
-        'Milliseconds of CPU',
-        'The paper',
-        '`keyed`',
-        '`keyed`, WASM',
-        '`public`',
-        '`public`, WASM',
-      ],
-      keysOf(STEPS).map((step) => [...STEPS[step], ...columns.map((costs) => costs[step])]),
-    ),
-    baselines: table(
-      ['Milliseconds of CPU', 'Measured'],
-      [
-        ['Sign a ticket', tickets.signTicket],
-        ['Check a ticket, at a gateway in another process', tickets.openTicket],
-        ['libsignal: make a presentation', peers.ms.signalPresent],
-        ['libsignal: verify a presentation', peers.ms.signalVerify],
-        ['mcl-wasm: one pairing', peers.ms.pairing],
-      ],
-    ),
-  };
-}
-
-function requestsTable({ requests, operations, peers }: Results): string {
-  const { login, reup, visit, firstVisit } = requests.microseconds;
-  const signing = operations.tickets.signTicket;
-  const row = (name: string, costs: typeof login, bare?: number, cryptoMs?: number): Cell[] => [
+function requestsTable({ microseconds, ratios }: Results['requests']): string {
+  const { login, loginCryptography, reup, visit, firstVisit } = microseconds;
+  const row = (name: string, bare: typeof visit.bare, costs: typeof firstVisit): Cell[] => [
     name,
-    bare,
+    bare.server,
     costs.memory.server,
-    cryptoMs && 1000 * (cryptoMs + signing),
     costs.redis.server,
     costs.redis.redis,
   ];
-  return table(
+  return `${table(
+    ['CPU, µs', 'Bare', 'Embedded', 'On Redis', 'Redis itself'],
     [
-      'Microseconds of CPU',
-      'Bare Fastify',
-      'Embedded stores',
-      'of which cryptography',
-      'On Redis: server',
-      'On Redis: Redis',
+      row('Login', login.bare, login),
+      row('Re-up', reup.bare, reup),
+      row('Unguarded byte', visit.bare, { memory: visit.unguarded, redis: visit.unguardedOnRedis }),
+      row('Guarded byte', visit.bare, visit),
+      row("An epoch's first", visit.bare, firstVisit),
     ],
-    [
-      row('Login', login, reup.bare.server, peers.ms.verifyLogin),
-      row('Re-up', reup, reup.bare.server, peers.ms.verifyReupInBatch),
-      ['Unguarded byte', visit.bare.server, visit.unguarded.server, null, null, null],
-      row('Guarded byte', visit, visit.bare.server),
-      row("The same, as a session's first of an epoch", firstVisit, visit.bare.server),
-    ],
-  );
+  )}
+
+A login's cryptography takes ${figure(loginCryptography)} µs. On Redis, \`gatewayOverhead\` is \
+${figure(ratios.gatewayOverheadOnRedis.value)}.`;
 }
 
-function throughputTable({ throughput }: Results): string {
-  return table(
-    ['Requests a second (cores that the server used)', ...Object.values(SERVERS)],
-    keysOf(WORKLOADS).map((workload) => [
-      WORKLOADS[workload],
-      ...keysOf(SERVERS).map((server) => {
-        const { perSecond, serverCores } = throughput[server][workload];
-        return `${figure(perSecond)} (${serverCores.toFixed(1)})`;
-      }),
-    ]),
-  );
+function proxyLine({ microseconds: { nginx, gateway } }: Results['proxy']): string {
+  return `The gateway carries ${figure(1e6 / gateway)} pages a second, and nginx ${figure(1e6 / nginx)}.`;
 }
 
-function overloadTable({ overload }: Results): string {
-  const { loginCapacity, loginsOffered, reupsOffered, seconds, loopDelayP99Ms } = overload;
-  const outcomes = {
-    'Re-ups accepted': overload.reupsAccepted,
-    'Re-ups refused': overload.reupsRefused,
-    'Logins accepted': overload.loginsAccepted,
-    'Logins refused': overload.loginsRefused,
-  };
-  return `A server that could take ${figure(loginCapacity)} logins a second was offered \
-${figure(loginsOffered)}, and ${figure(reupsOffered)} re-ups, for ${figure(seconds)} s. \
-Its event loop was late by ${figure(loopDelayP99Ms)} ms at the 99th percentile.
-
-${table(
-  ['Outcome', 'Requests', 'Median wait, ms', '99th percentile, ms'],
-  Object.entries(outcomes).map(([name, one]) => [name, one.count, one.medianMs, one.p99Ms]),
-)}`;
+function coldPageLine({ browser, command }: Results['coldPage']): string {
+  return `A browser waits ${figure(browser)} round trips, and \`anonpass fetch\` ${figure(command)}.`;
 }
 
-function latencyTable({ latency: { sizes, idleMs } }: Results): string {
-  const row = (name: string, bare: number, ours: number) => [name, bare, ours, ours / bare];
-  return table(
-    ['Median milliseconds', 'Bare Fastify', 'Anon-Pass', 'Ratio'],
-    [
-      ...sizes.map(({ bytes, bareMs, guardedMs }) =>
-        row(`GET ${byteSize(bytes)}`, bareMs, guardedMs),
-      ),
-      row('Re-up', idleMs.bare, idleMs.reup),
-      row('Login', idleMs.bare, idleMs.login),
-    ],
-  );
+function throughputTable(throughput: Results['throughput']): string {
+  const rows = keysOf(WORKLOADS).map((workload) => [
+    WORKLOADS[workload],
+    ...keysOf(SERVERS).map((server) => throughput[server][workload].perSecond),
+    machinesFor(throughput.twoCoresOnRedis[workload].perSecond),
+  ]);
+  return `${table(['A second', ...Object.values(SERVERS), 'Machines'], rows)}
+
+![Requests a second](images/performance-throughput.svg)`;
 }
 
-function listenersTable({ listeners }: Results): string {
-  const row = (name: string, read: (run: typeof listeners.reup) => number, ...paper: Cell[]) => [
+function overloadTable({ loginsAlone, withReups }: Results['overload']): string {
+  const row = (name: string, read: (run: typeof withReups) => Cell): Cell[] => [
     name,
-    read(listeners.reup),
-    read(listeners.login),
-    paper[0],
-    paper[1],
+    read(loginsAlone),
+    read(withReups),
   ];
   return table(
-    ['', 'Re-ups', 'Login-only', 'The paper: re-ups', 'The paper: login-only'],
+    ['', 'Logins alone', 'With re-ups'],
     [
-      row('Listeners', (run) => run.joined, 12_000, 12_000),
-      row('Songs begun', (run) => run.songs.begun),
-      row('Songs finished before the run ended', (run) => run.songs.finished),
-      row('Songs failed', (run) => run.songs.failed, '0.02%', '34%'),
-      row('Songs that paused', (run) => run.songs.paused),
-      row('Logins and re-ups', (run) => run.grants),
-      row('Of those, tried again', (run) => run.retries),
-      row('Login or re-up with its ticket, 99th percentile, ms', (run) => run.grantP99Ms),
-      row(
-        "Auth server's CPU, % of one core",
-        (run) => run.authPercent,
-        '33.4% of four',
-        'saturated',
-      ),
-      row("Gateway and app's CPU, % of one core", (run) => run.gatewayPercent),
-      row(
-        'Resident bytes a listener, with its stream',
-        (run) => run.bytesPerListener.resident,
-        85_300,
-      ),
+      row('Connections', (run) => run.connections),
+      row('Capacity, logins a second', (run) => run.capacity),
+      row('Sent', (run) => run.sent),
+      row('Served', (run) => run.served),
+      row('Their wait, 99th percentile, ms', (run) => run.loginsAccepted.p99Ms),
+      row('Re-ups served', (run) => run.reupsAccepted.count),
+      row('Re-ups refused', (run) => run.reupsRefused.count),
     ],
   );
 }
 
-function scaleTable({ scale }: Results): string {
-  return table(
+function latencyLine({ idleMs }: Results['latency']): string {
+  return `A login takes ${figure(idleMs.login)} ms, a re-up ${figure(idleMs.reup)} and a bare POST \
+${figure(idleMs.bare)}.
+
+![Latency by size of response](images/performance-latency.svg)`;
+}
+
+function listenersTable({ reup, login }: Results['listeners']): string {
+  const row = (name: string, read: (run: typeof reup) => number) => [name, read(reup), read(login)];
+  return `${table(
+    ['', 'Re-ups', 'Login-only'],
     [
-      'Stores',
-      'Sessions',
-      'Re-up, µs',
-      'First request, µs',
-      'Bytes: server',
-      'Bytes: Redis',
-      'Bytes in all',
-      'Resident bytes: server',
+      row('Listeners', (run) => run.joined),
+      row('Songs begun', (run) => run.songs.begun),
+      row('Failed', (run) => run.songs.failed),
+      row('Paused', (run) => run.songs.paused),
+      row('Renewal, 99th percentile, ms', (run) => run.grantP99Ms),
+      row('Resident bytes a listener', (run) => run.bytesPerListener.resident),
     ],
+  )}
+
+![The auth server's CPU](images/performance-listeners-auth.svg)
+![The gateway's CPU](images/performance-listeners-gateway.svg)`;
+}
+
+function scaleTable(scale: Results['scale']): string {
+  return table(
+    ['Stores', 'Sessions', 'Re-up, µs', 'Bytes: server', 'Resident', 'Redis'],
     keysOf(STORES).flatMap((store) =>
-      Object.values(scale[store]).map((one) => {
-        const { server, redis, total, resident } = one.bytesPerSession;
-        const costs = [one.reupMicroseconds, one.visitMicroseconds];
-        return [STORES[store], one.sessions, ...costs, server, redis || null, total, resident];
+      Object.values(scale[store]).map(({ sessions, reupMicroseconds, bytesPerSession }) => {
+        const { server, redis, resident } = bytesPerSession;
+        return [STORES[store], sessions, reupMicroseconds, server, resident, redis || null];
       }),
     ),
   );
 }
 
-function sizingTable({ throughput, scale }: Results): string {
-  const sessions = PER_SECOND * EPOCH_SECONDS;
-  const { redis, server } = scale.redis.many.bytesPerSession;
-  const rows = keysOf(WORKLOADS).map((workload) => {
-    const { serverCores, redisCores, machines } = size(throughput.twoCoresOnRedis[workload]);
-    return [WORKLOADS[workload], serverCores, redisCores, machines];
-  });
-  return `${table(['Load', 'Busy cores: servers', 'Busy cores: Redis', 'Two-core machines'], rows)}
+/** The chart has the cases between these. */
+function cardsTable(cards: Results['cards']): string {
+  const ends = [cards[0], cards.findLast(({ disclosed }) => disclosed === 0), cards.at(-1)];
+  return `${table(
+    ['Attributes', 'Disclosed', 'Proof, bytes', 'Multiplications', 'Verify, ms'],
+    cards
+      .filter((row) => ends.includes(row))
+      .map(({ attributes, disclosed, proofBytes, card, native, wasm }) => [
+        attributes,
+        disclosed,
+        proofBytes,
+        card?.multiplications,
+        (native ?? wasm).verifyMs,
+      ]),
+  )}
 
-Its ${figure(sessions)} live sessions take ${figure((sessions * redis) / 1e9)} GB in Redis, and \
-${figure((sessions * server) / 1e9)} GB over all gateways if each session keeps to one of them.`;
-}
-
-function cardsTable({ cards }: Results): string {
-  return table(
-    [
-      'Attributes',
-      'Disclosed',
-      'Proof, bytes',
-      'Multiplications in the applet',
-      'Show, ms',
-      'Verify, ms',
-      'Show in WASM, ms',
-    ],
-    cards.map(({ attributes, disclosed, proofBytes, card, native, wasm }) => [
-      attributes,
-      disclosed,
-      proofBytes,
-      card?.multiplications,
-      native?.showMs,
-      native?.verifyMs,
-      wasm.showMs,
-    ]),
-  );
+![Time to show a credential](images/performance-cards.svg)`;
 }
 
 export function tables({ machine, results }: Run): Record<string, string> {
+  const section = <Result>(result: Result | undefined, write: (result: Result) => string) =>
+    result ? write(result) : 'The recorded run lacks this experiment.';
   return {
-    targets: targetsTable(score(results)),
-    variants: variantsTable(results),
-    machine: machineTable(machine),
-    ...operationTables(results),
-    requests: requestsTable(results),
-    throughput: throughputTable(results),
-    overload: overloadTable(results),
-    latency: latencyTable(results),
-    listeners: listenersTable(results),
-    scale: scaleTable(results),
-    sizing: sizingTable(results),
-    cards: cardsTable(results),
+    targets: targetsTable(results),
+    machine: machineLine(machine),
+    operations: section(results.operations, operationsTable),
+    requests: section(results.requests, requestsTable),
+    proxy: section(results.proxy, proxyLine),
+    coldPage: section(results.coldPage, coldPageLine),
+    throughput: section(results.throughput, throughputTable),
+    overload: section(results.overload, overloadTable),
+    latency: section(results.latency, latencyLine),
+    listeners: section(results.listeners, listenersTable),
+    scale: section(results.scale, scaleTable),
+    epochs: section(results.epochs, () => '![Memory by epoch](images/performance-epochs.svg)'),
+    cards: section(results.cards, cardsTable),
   };
 }
