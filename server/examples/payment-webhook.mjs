@@ -1,5 +1,6 @@
-// Turns a payment provider's signed events into vouchers. docs/billing.md walks through it.
+// Turns a payment provider's signed events into vouchers.
 // Providers send an event more than once and in any order, so each step is safe to repeat.
+// Run it with ANONPASS_DIR, WEBHOOK_SECRET and PORT set, after npm install fastify standardwebhooks.
 
 import { openVouchers } from 'anonpass/server';
 import Fastify from 'fastify';
@@ -17,17 +18,29 @@ async function sendReceipt(email, link) {
   console.log(`To ${email}: open ${link} to start reading.`);
 }
 
-async function onEvent({ type, data }) {
+async function onPayment({ subscription: orderId, plan, seats, paidUntil, email }, asOf) {
+  const endsAt = Date.parse(paidUntil) + GRACE_MS;
+  // An event from long ago must not fail for ending before it starts.
+  const startsAt = Math.min(Date.now(), endsAt - GRACE_MS);
+  const known = await vouchers.mint({ orderId, plan, seats, startsAt, endsAt }).catch((error) => {
+    if (error.code !== 'order_conflict') throw error;
+    return vouchers.reveal(orderId);
+  });
+  // With `asOf`, an old event has no effect. Without, only the date paid for tells its age.
+  if (asOf || endsAt >= known.endsAt) await vouchers.change(orderId, { plan, seats, asOf });
+  if (asOf || endsAt > known.endsAt) await vouchers.resume(orderId, { asOf });
+  const { status, devices } = await vouchers.extend(orderId, { endsAt });
+  if (status === 'active' && devices.length === 0) await sendReceipt(email, known.link);
+}
+
+async function onEvent({ type, timestamp, data }) {
+  const asOf = timestamp ? Date.parse(timestamp) : undefined;
+  const isFullRefund = type === 'subscription.refunded' && !data.partial;
   if (type === 'subscription.paid') {
-    const endsAt = Date.parse(data.paidUntil) + GRACE_MS;
-    const voucher = await vouchers.mint({ orderId: data.subscription, plan: data.plan, endsAt });
-    // A renewal finds the voucher that exists. An old event, sent late, must not shorten it.
-    if (endsAt > voucher.endsAt) await vouchers.setEnd(data.subscription, endsAt);
-    const isUnredeemed = voucher.status === 'active' && voucher.devices.length === 0;
-    if (isUnredeemed) await sendReceipt(data.email, voucher.link);
-  } else if (type === 'subscription.refunded') {
+    await onPayment(data, asOf);
+  } else if (isFullRefund || type === 'subscription.cancelled') {
     // Before its payment's event this fails, and so the provider sends it again later.
-    await vouchers.cancel(data.subscription);
+    await vouchers.cancel(data.subscription, { asOf });
   }
 }
 

@@ -50,4 +50,31 @@ test('the example turns signed payment events into a voucher, in any order', asy
   expect(await auth.vouchers.list()).toMatchObject([{ endsAt: start + 63 * DAY_MS }]);
   expect([await send(refunded), await send(paid(60))]).toEqual([204, 204]);
   expect((await auth.vouchers.inspect('sub_1')).status).toBe('cancelled');
+
+  expect(await send(paid(90))).toBe(204);
+  expect((await auth.vouchers.inspect('sub_1')).status).toBe('active');
+
+  const life = [
+    paid(30),
+    { ...refunded, data: { ...customer, partial: true } },
+    { type: 'subscription.cancelled', data: customer },
+    paid(60),
+    { ...paid(60), data: { ...paid(60).data, plan: 'transit', seats: 2 } },
+    { ...refunded, data: { ...customer, partial: true } },
+  ];
+  for (const order of ['012345', '045321', '350241', '402135']) {
+    const events = [...order].map((i) => ({
+      type: life[i].type,
+      timestamp: new Date(start + Number(i)),
+      data: { ...life[i].data, subscription: order },
+    }));
+    for (const event of events) expect(await send(event)).toBe(204);
+    await Promise.all(events.map((event) => send(event)));
+    expect(await auth.vouchers.inspect(order)).toMatchObject({
+      status: 'active',
+      plan: 'transit',
+      seats: 2,
+      endsAt: start + 63 * DAY_MS,
+    });
+  }
 });

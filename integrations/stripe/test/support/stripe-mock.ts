@@ -1,0 +1,162 @@
+// One customer's account behind Stripe's read routes, on loopback, for Stripe's own library to call.
+// Its objects are parts of that library's types.
+
+import Stripe from 'stripe';
+
+type Part<T> = T extends object ? { [Key in keyof T]?: Part<T[Key]> } : T;
+
+export const CUSTOMER = 'cus_1';
+export const SECRET = 'whsec_for_tests';
+const DAY = 86_400;
+const MONTH = 30 * DAY;
+
+export class StripeMock {
+  events: { id: string; type: Stripe.Event.Type; data: { object: unknown } }[] = [];
+  /** Newest first, as Stripe lists them. */
+  subscriptions: Part<Stripe.Subscription>[] = [];
+  invoices: Part<Stripe.Invoice>[] = [];
+  invoice_payments: Part<Stripe.InvoicePayment>[] = [];
+  payment_intents: Part<Stripe.PaymentIntent>[] = [];
+  charges: Part<Stripe.Charge>[] = [];
+  disputes: Part<Stripe.Dispute>[] = [];
+  /** Runs between reading an answer and sending it. */
+  delay = async () => {};
+  #ids = 0;
+  #periodEnd = 0;
+
+  constructor(private readonly clock: { time: number }) {}
+
+  handler = async (request, response) => {
+    const { pathname, searchParams: query } = new URL(request.url, 'http://127.0.0.1');
+    const [, , collection, id] = pathname.split('/');
+    const fieldOf = (item, name) =>
+      name === 'subscription' ? item.parent.subscription_details.subscription : item[name];
+    const filters = [...query].filter(([name, value]) => name !== 'limit' && value !== 'all');
+    const data = this[collection].filter((item) =>
+      filters.every(([name, value]) => fieldOf(item, name) === value),
+    );
+    const found = id ? data.find((item) => item.id === id) : { data, has_more: false };
+    const body = JSON.stringify(found);
+    await this.delay();
+    response.setHeader('content-type', 'application/json').end(body);
+  };
+
+  checkout(price: string, { trialDays = 0, declined = false } = {}) {
+    this.#periodEnd = this.#now + (trialDays * DAY || MONTH);
+    this.subscriptions.unshift({
+      id: this.#id('sub'),
+      object: 'subscription',
+      customer: CUSTOMER,
+      status: declined ? 'incomplete' : trialDays ? 'trialing' : 'active',
+      start_date: this.#now,
+      trial_end: trialDays ? this.#periodEnd : null,
+      items: { data: [{ price: { id: price }, quantity: 1 }] },
+    });
+    this.#emit('customer.subscription.created', this.subscriptions[0]);
+    this.#bill([this.#line(trialDays ? 0 : 500)], declined);
+    this.#emit('checkout.session.completed', { customer: CUSTOMER });
+  }
+
+  /** Moves the clock to the period's end. */
+  renew({ declined = false } = {}) {
+    this.clock.time = this.#periodEnd * 1000;
+    this.#periodEnd += MONTH;
+    this.update({ status: declined ? 'past_due' : 'active' });
+    if (!this.subscriptions[0].pause_collection) this.#bill([this.#line(500)], declined);
+  }
+
+  switchTo(price: string, { quantity = 1, billNow = true, declined = false } = {}) {
+    const credit = this.#line(-200);
+    const items = { data: [{ price: { id: price }, quantity }] };
+    this.update({ items, status: declined ? 'past_due' : 'active' });
+    if (billNow) this.#bill([this.#line(400), credit], declined);
+  }
+
+  update(
+    change: Part<Stripe.Subscription>,
+    type: Stripe.Event.Type = 'customer.subscription.updated',
+  ) {
+    this.#emit(type, Object.assign(this.subscriptions[0], change));
+  }
+
+  cancel() {
+    this.update({ status: 'canceled', ended_at: this.#now }, 'customer.subscription.deleted');
+  }
+
+  /** Pays the latest invoice. */
+  pay() {
+    const [invoice] = this.invoices;
+    invoice.status = 'paid';
+    if (invoice.total) {
+      const [charge, intent] = [this.#id('ch'), this.#id('pi')];
+      this.charges.unshift({ id: charge, object: 'charge', customer: CUSTOMER, amount: 500 });
+      this.payment_intents.unshift({ id: intent, latest_charge: charge });
+      const payment = { type: 'payment_intent', payment_intent: intent } as const;
+      this.invoice_payments.unshift({ invoice: invoice.id, status: 'paid', payment });
+    }
+    this.#emit('invoice.paid', invoice);
+    if (this.subscriptions[0].status === 'past_due') this.update({ status: 'active' });
+  }
+
+  refund({ amount = 500, charge = this.charges[0] } = {}) {
+    charge.amount_refunded = amount;
+    charge.refunded = amount === charge.amount;
+    this.#emit('charge.refunded', charge);
+  }
+
+  failRefund() {
+    this.charges[0].refunded = false;
+    const refund: Part<Stripe.Refund> = { object: 'refund', charge: this.charges[0].id };
+    this.#emit('refund.failed', refund);
+  }
+
+  dispute(status: Stripe.Dispute.Status, type: Stripe.Event.Type = 'charge.dispute.created') {
+    this.charges[0].disputed = true;
+    this.disputes = [{ object: 'dispute', charge: this.charges[0].id, status }];
+    this.#emit(type, this.disputes[0]);
+  }
+
+  get #now() {
+    return Math.floor(this.clock.time / 1000);
+  }
+
+  #id(prefix: string) {
+    return `${prefix}_${this.#ids++}`;
+  }
+
+  #line(amount: number): Part<Stripe.InvoiceLineItem> {
+    const [{ price, quantity }] = this.subscriptions[0].items.data;
+    const period = { start: this.#now, end: this.#periodEnd };
+    return { amount, quantity, period, pricing: { price_details: { price: price.id } } };
+  }
+
+  #bill(lines: Part<Stripe.InvoiceLineItem>[], declined: boolean) {
+    this.invoices.unshift({
+      id: this.#id('in'),
+      object: 'invoice',
+      customer: CUSTOMER,
+      customer_email: 'reader@news.example',
+      status: 'open',
+      total: lines[0].amount,
+      parent: { subscription_details: { subscription: this.subscriptions[0].id } },
+      lines: { data: lines, has_more: false },
+    });
+    if (declined) this.#emit('invoice.payment_failed', this.invoices[0]);
+    else this.pay();
+  }
+
+  #emit(type: Stripe.Event.Type, object: unknown) {
+    this.events.push({ id: this.#id('evt'), type, data: { object: structuredClone(object) } });
+  }
+}
+
+export function clientOf(url: string) {
+  const { hostname: host, port } = new URL(url);
+  return new Stripe('sk_test_mock', { host, port, protocol: 'http', telemetry: false });
+}
+
+export function deliver(billing, event, signing = {}) {
+  const payload = JSON.stringify(event, null, 2);
+  const header = Stripe.webhooks.generateTestHeaderString({ payload, secret: SECRET, ...signing });
+  return billing.handleWebhook(Buffer.from(payload), header);
+}
