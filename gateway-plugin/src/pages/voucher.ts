@@ -3,11 +3,10 @@
 import { link, type PageContext, page, pageHeaders } from './layout.ts';
 import { MEND_LINK, MISSING_CODE } from './mend-link.ts';
 
-// The code goes into a command that people paste into a shell, hence the narrow pattern.
+// The code goes into a command that people paste into a shell, so it is only what `mendLink` matched.
 const SCRIPT = `${MEND_LINK}
 function show() {
-  mendLink(location.href);
-  const code = /^#([0-9A-Za-z-]{32,48})$/.exec(location.hash)?.[1];
+  const code = mendLink(location.href);
   document.getElementById('found').hidden = !code;
   document.getElementById('missing').hidden = !!code;
   document.getElementById('code').textContent = code ?? '';
