@@ -14,7 +14,7 @@ namespace AnonPass;
 
 defined('ABSPATH') || exit;
 
-foreach (['Text', 'Reader', 'Storage', 'Page', 'Vault', 'Files', 'Downloads', 'Admin'] as $class) {
+foreach (['Text', 'Reader', 'Storage', 'Page', 'Vault', 'Uses', 'Files', 'Downloads', 'Admin'] as $class) {
     require_once __DIR__ . "/src/$class.php";
 }
 

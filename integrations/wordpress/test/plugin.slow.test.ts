@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, describe, expect, test } from 'vitest';
 import { parseChallenge } from '../../../common/src/http.ts';
-import { cleanUp } from '../../../common/test/support/process.ts';
+import { cleanUp, runCli } from '../../../common/test/support/process.ts';
 import { divider, PASSWORD, paragraph, startWordPress } from './rig.ts';
 import { signedIn, subscriber, visitor } from './visitors.ts';
 
@@ -98,6 +98,43 @@ describe('reading', () => {
       expect(text).not.toContain(PAID);
     }
     expect((await stranger('/gilded/', { headers: claim() })).text).not.toContain(PAID);
+  });
+
+  test('with no secret it believes nobody, and tells the administrator', async () => {
+    const [mayRead, warning] = await wp.php(
+      `ob_start(); AnonPass\\Admin::warn(); $warning = ob_get_clean();
+      wp_set_current_user(0);
+      $time = time();
+      $_SERVER['HTTP_ANONPASS_PLAN'] = 'gold';
+      $_SERVER['HTTP_ANONPASS_SIGNATURE'] = "$time." . hash_hmac('sha256', "$time\n\ngold\n", '');
+      $post = get_post($input);
+      return [AnonPass\\Reader::mayRead($post, AnonPass\\Storage::textOf($post)), $warning];`,
+      id,
+      "define('ANONPASS_SITE_SECRET', '');",
+    );
+    expect([mayRead, warning]).toEqual([false, expect.stringContaining('ANONPASS_SITE_SECRET')]);
+  });
+
+  test('Subscribe leads where the settings say', async () => {
+    const { text } = await admin('/wp-admin/options-reading.php');
+    expect(text).toContain('Where Subscribe leads');
+    const body = new URLSearchParams({
+      option_page: 'reading',
+      action: 'update',
+      _wpnonce: /name="_wpnonce" value="(\w+)"/.exec(text)[1],
+      posts_per_page: '99',
+      posts_per_rss: '99',
+      show_on_front: 'posts',
+      anonpass_subscribe_url: '/join?a=1&b=2',
+    });
+    await admin('/wp-admin/options.php', { method: 'POST', body });
+    expect((await stranger('/story/')).text).toContain('<a href="/join?a=1&#038;b=2">Subscribe');
+  });
+
+  test('the doctor finds no fault', async () => {
+    const { code, stdout } = await runCli(['doctor', `${wp.origin}/story`]);
+    expect(stdout).toMatch(/^ok +caching/m);
+    expect(code).toBe(0);
   });
 
   test('later pages of a post are paid too', async () => {
@@ -388,6 +425,29 @@ describe('files', () => {
 
     await editor.rest(`media/${file.id}?force=true`, undefined, 'DELETE');
     expect(everyFile().filter((path) => path.includes('/chart'))).toEqual([]);
+  });
+
+  test('a crop of a paid picture is paid before any post uses it', async () => {
+    const file = await upload('map.jpg', picture('64x64'));
+    await publish('mapped', story('', image(file)));
+    const crop = { src: file.source_url, x: 0, y: 0, width: 90, height: 90 };
+    const copy = await editor.rest(`media/${file.id}/edit`, crop);
+    expect(await downloaders(copy.source_url)).toEqual(ANY_PLAN);
+    expect(JSON.stringify(copy)).not.toContain('anonpass/');
+  });
+
+  test('a picture that a free post displays is public, whichever came first', async () => {
+    const [before, after] = await Promise.all(
+      ['before.jpg', 'after.jpg'].map((name) => upload(name, picture('64x64'))),
+    );
+    await publish('earlier', `<div style="background:url(${before.source_url})"></div>`);
+    await publish('between', story('', image(before) + image(after)));
+    expect([await statusFor(stranger, before), await statusFor(stranger, after)]).toEqual([
+      200, 403,
+    ]);
+    await publish('later', image(after));
+    await editor.rest(`media/${after.id}`, { caption: 'Saved again' });
+    expect(await statusFor(stranger, after)).toBe(200);
   });
 
   test('files in a gallery or a reusable block are paid', async () => {

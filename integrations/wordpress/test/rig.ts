@@ -122,6 +122,8 @@ const INSTALL = `
 require_once ABSPATH . 'wp-admin/includes/upgrade.php';
 wp_install('The Estuary', 'admin', 'admin@example.com', true, '', $input['password']);
 update_option('show_avatars', 0);
+update_option('posts_per_page', 99);
+update_option('posts_per_rss', 99);
 update_option('permalink_structure', '/%postname%/');`;
 
 const ADD_PLUGIN_AND_USERS = `
@@ -166,8 +168,12 @@ export async function startWordPress({
       { id: 'standard', name: 'Standard' },
       { id: 'gold', name: 'Gold' },
     ];
+    const accountPaths = ['/wp-login.php', '/wp-admin'];
     const made = JSON.parse(readFileSync(join(dir, 'config.json'), 'utf8'));
-    writeFileSync(join(dir, 'config.json'), JSON.stringify({ ...made, plans, ...config }));
+    writeFileSync(
+      join(dir, 'config.json'),
+      JSON.stringify({ ...made, plans, accountPaths, ...config }),
+    );
     const rules = join(folder, 'gateway.json');
     writeFileSync(rules, examples('wordpress.md', 'json')[0]);
     const upstream = ['--upstream', `http://127.0.0.1:${innerPort}`, '--config', rules];

@@ -27,8 +27,19 @@ final class Files
                 in_array($key, ['_wp_attachment_metadata', '_thumbnail_id'], true) && $note($id);
             }, 10, 3);
         }
+        add_filter('wp_edited_image_metadata', [self::class, 'followOriginal'], 10, 3);
         // Until the request ends, WordPress may be making sizes from a file where it last saw it.
         add_action('shutdown', [self::class, 'settle'], 0);
+    }
+
+    /** Each crop in the block editor is a new attachment, which would belong to no post. */
+    public static function followOriginal($metadata, $copy, $original)
+    {
+        wp_update_post(['ID' => $copy, 'post_parent' => get_post($original)->post_parent]);
+        foreach (get_post_meta($original, self::POST) as $owner) {
+            add_post_meta($copy, self::POST, $owner);
+        }
+        return $metadata;
     }
 
     public static function settle(): void
@@ -38,8 +49,8 @@ final class Files
             foreach (array_filter(array_map('get_post', $ids)) as $post) {
                 if ($post->post_type === 'attachment') {
                     $parent = $post->post_parent ? get_post($post->post_parent) : null;
-                    self::decide($post->ID, Storage::textOf($parent) ? $parent : null);
-                } elseif (is_post_type_viewable($post->post_type)) {
+                    self::decide($post->ID, Storage::textOf($parent) ? $parent : null, $post);
+                } elseif (self::hasPages($post)) {
                     self::settlePost($post);
                 }
             }
@@ -55,18 +66,20 @@ final class Files
         if (!$text) {
             array_map(fn ($id) => delete_post_meta($id, self::POST, $post->ID), $claimed);
         }
-        $own = $text ? [...get_posts(['post_parent' => $post->ID] + $attachments), ...self::usedIn($text->paid)] : [];
-        $shown = array_filter([get_post_thumbnail_id($post), ...self::usedIn($post->post_content)]);
+        $own = $text ? [...get_posts(['post_parent' => $post->ID] + $attachments), ...Uses::in($text->paid)] : [];
+        $shown = array_filter([get_post_thumbnail_id($post), ...Uses::in($post->post_content)]);
         foreach (array_unique([...$own, ...$claimed, ...$shown]) as $id) {
-            self::decide($id, in_array($id, $own, true) ? $post : null);
+            self::decide($id, in_array($id, $own, true) ? $post : null, $post);
         }
     }
 
     /** A file stays paid when its post drops it or is deleted. */
-    private static function decide(int $id, ?\WP_Post $owner): void
+    private static function decide(int $id, ?\WP_Post $owner, \WP_Post $saved): void
     {
         $owners = array_map('intval', get_post_meta($id, self::POST));
-        if (($owner || $owners) && !self::isPublic($id, $owner, (bool) $owners)) {
+        $isPaid = ($owner || $owners) && !self::isFeatured($id) && !self::displays($saved, $id)
+            && ($owners || !self::isInFreeText($id, $owner));
+        if ($isPaid) {
             if ($owner && !in_array($owner->ID, $owners, true)) {
                 add_post_meta($id, self::POST, $owner->ID);
             }
@@ -78,63 +91,36 @@ final class Files
         Vault::release($id);
     }
 
-    /**
-     * What a teaser or a free post displays is public. What it only links to is not, since that may
-     * be an advertisement, unless the file was a free post's before a members' post used it.
-     */
-    private static function isPublic(int $id, ?\WP_Post $owner, bool $isPaid): bool
+    private static function isFeatured(int $id): bool
     {
-        global $wpdb;
         $emblems = array_map('intval', [get_option('site_icon'), get_theme_mod('custom_logo')]);
         $featuring = ['post_type' => 'any', 'meta_key' => '_thumbnail_id', 'meta_value' => $id, 'fields' => 'ids'];
-        if (in_array($id, $emblems, true) || get_posts($featuring)) {
-            return true;
-        }
-        $stem = preg_replace('/(-scaled|-rotated)?(-e\d+)?\.\w+$/', '', get_post_meta($id, '_wp_attached_file', true));
-        $candidates = $wpdb->get_results($wpdb->prepare(
-            "SELECT ID, post_type, post_content FROM $wpdb->posts WHERE post_status = 'publish'
-             AND post_password = '' AND (post_content LIKE %s OR post_content LIKE %s)",
-            '%' . $wpdb->esc_like($stem) . '%',
-            "%ids=%$id%"
-        ));
-        $wasFree = !$isPaid && get_post($id)->post_parent !== $owner?->ID;
-        foreach ($candidates as $other) {
-            $isShown = is_post_type_viewable($other->post_type) || str_starts_with($other->post_type, 'wp_template');
-            $linksCount = $wasFree && (int) $other->ID !== $owner?->ID;
-            if ($isShown && in_array($id, self::usedIn($other->post_content, $linksCount), true)) {
+        return in_array($id, $emblems, true) || get_posts($featuring);
+    }
+
+    private static function displays(\WP_Post $post, int $id, bool $orLinks = false): bool
+    {
+        $isPublished = self::hasPages($post) && $post->post_status === 'publish' && !$post->post_password;
+        return $isPublished && in_array($id, Uses::in($post->post_content, $orLinks), true);
+    }
+
+    /**
+     * Searches the whole site, so it is asked only of a file that is not yet paid. A link to a
+     * post's own upload may be an advertisement, and does not keep it public.
+     */
+    private static function isInFreeText(int $id, \WP_Post $owner): bool
+    {
+        $isOwn = get_post($id)->post_parent === $owner->ID;
+        foreach (Uses::candidates($id) as $other) {
+            if (self::displays($other, $id, !$isOwn && $other->ID !== $owner->ID)) {
                 return true;
             }
         }
         return false;
     }
 
-    /** The attachments that a text displays, in any size, and with `$links` those that it names. */
-    private static function usedIn(string $text, bool $links = true): array
+    private static function hasPages(\WP_Post $post): bool
     {
-        global $wpdb;
-        preg_match_all('/<!-- wp:block \{"ref":(\d+)/', $text, $reused);
-        $text .= implode(array_map(fn ($id) => get_post_field('post_content', $id, 'raw'), $reused[1]));
-        $uploads = preg_quote(wp_parse_url(wp_get_upload_dir()['baseurl'], PHP_URL_PATH) . '/', '~');
-        $before = $links ? '' : '\b(?:src|poster)=["\'][^"\']*';
-        preg_match_all("~$before$uploads([^\\s\"'<>?#)\\]\\\\]+)~", str_replace('\/', '/', $text), $addresses);
-        preg_match_all('/\[(?:gallery|playlist)\b[^\]]*\bids=["\']?([\d,\s]+)/', $text, $lists);
-        $ids = wp_parse_id_list(implode(',', $lists[1]));
-        foreach (array_unique(array_map('rawurldecode', $addresses[1])) as $file) {
-            $full = preg_replace('/-\d+x\d+(?=\.\w+$)/', '', $file);
-            $ids[] = (int) $wpdb->get_var($wpdb->prepare(
-                "SELECT post_id FROM $wpdb->postmeta WHERE meta_key = '_wp_attached_file'
-                 AND meta_value IN (%s, %s, %s, %s) ORDER BY meta_value = %s DESC",
-                $file,
-                $full,
-                preg_replace('/\.\w+$/', '-scaled$0', $full),
-                preg_replace('/\.\w+$/', '-rotated$0', $full),
-                $file
-            ));
-        }
-        if ($links) {
-            preg_match_all('/\bwp-image-(\d+)/', $text, $images);
-            array_push($ids, ...array_map('intval', $images[1]));
-        }
-        return array_values(array_filter($ids, fn ($id) => $id && get_post_type($id) === 'attachment'));
+        return is_post_type_viewable($post->post_type) || str_starts_with($post->post_type, 'wp_template');
     }
 }
