@@ -2,8 +2,9 @@
 
 import { messagesOf, regulars } from '../load/crowd.ts';
 import { watchMemory } from '../load/footprint.ts';
-import { type Cost, WIDTH } from '../load/server.ts';
+import { type Cost, type Server, type Store, WIDTH } from '../load/server.ts';
 import { FIRST_EPOCH } from '../load/service.ts';
+import type { Message } from '../load/subscribers.ts';
 import { startBare, startWarm } from '../load/warm-up.ts';
 import { protocolTimers, ticketTimers } from '../protocol-timers.ts';
 import { interleave, mapValues, part } from '../rounds.ts';
@@ -13,7 +14,9 @@ const BURST = 2500;
 const VISITS_PER_BURST = 6;
 /** Reading the memory ran the collector, after which V8 compiles the hot code again. */
 const WARM_UP_ROUNDS = 10;
-const CRYPTOGRAPHY_CALLS = 200;
+/** For the same reason, the first logins are sent twice and not timed. */
+const WARM_UP_LOGINS = 3000;
+const CRYPTOGRAPHY_CALLS = 100;
 
 const totals = (costs: readonly Cost[]): number[] => costs.map((c) => c.server + c.redis);
 
@@ -22,12 +25,26 @@ function meanCost(costs: readonly Cost[]) {
   return { server: mean(server), redis: mean(redis) };
 }
 
-/** Gives a function that times a login's proof and its ticket's signature by themselves, in µs. */
-async function loginCryptography(): Promise<() => number> {
+/** Beside their floor: a bare POST, and a proof and a ticket's signature timed by themselves. */
+async function timeLogins(all: readonly Message[], bare: Server, stores: Record<Store, Server>) {
   const [{ verifyLogin }, { signTicket }] = [await protocolTimers('keyed'), await ticketTimers()];
-  const time = () => 1000 * (verifyLogin(CRYPTOGRAPHY_CALLS) + signTicket(CRYPTOGRAPHY_CALLS));
-  time();
-  return time;
+  const cryptography: number[] = [];
+  const race = (rounds: number, burst: (round: number) => Message[]) =>
+    interleave(rounds, {
+      bare(round) {
+        cryptography[round] =
+          1000 * (verifyLogin(CRYPTOGRAPHY_CALLS) + signTicket(CRYPTOGRAPHY_CALLS));
+        return bare.post(burst(round));
+      },
+      ...mapValues(stores, (server) => (round: number) => server.present(burst(round))),
+    });
+  const early = all.slice(0, Math.min(WARM_UP_LOGINS, all.length / 2));
+  await race(2, () => early);
+  const timed = all.slice(early.length);
+  const rounds = Math.max(2, Math.ceil(timed.length / BURST));
+  const logins = await race(rounds, (round) => part(timed, round, rounds));
+  const floor = totals(logins.bare).map((post, round) => post + (cryptography[round] as number));
+  return { logins, cryptography, floor };
 }
 
 export async function measureRequests(sessions: number, visitRounds: number) {
@@ -43,16 +60,7 @@ export async function measureRequests(sessions: number, visitRounds: number) {
   const burstOf = (step: number, round: number) => messagesOf(part(members, round, rounds), step);
   const everyStore = (step: number) =>
     mapValues(stores, (server) => (round: number) => server.present(burstOf(step, round)));
-  const timeCryptography = await loginCryptography();
-  const cryptography: number[] = [];
-  const logins = await interleave(rounds, {
-    bare(round) {
-      cryptography.push(timeCryptography());
-      return bare.post(burstOf(0, round));
-    },
-    ...everyStore(0),
-  });
-  const floor = totals(logins.bare).map((post, round) => post + (cryptography[round] as number));
+  const { logins, cryptography, floor } = await timeLogins(messagesOf(members, 0), bare, stores);
   const reups = { bare: [] as Cost[], memory: [] as Cost[], redis: [] as Cost[] };
   const firstVisits = { memory: [] as Cost[], redis: [] as Cost[] };
   for (const step of [1, 2]) {
