@@ -40,6 +40,7 @@ const PACKAGES = {
   pcscd: onPath('pcscd'),
   'util-linux': onPath('unshare'),
   mount: onPath('mount'),
+  systemd: onPath('systemd-analyze'),
   'libpcsclite-dev': () => output('pkg-config', ['--exists', 'libpcsclite']) !== undefined,
   'pkg-config': onPath('pkg-config'),
   clang: onPath('clang++'),
@@ -61,6 +62,7 @@ export const FOR_QUICK_CHECKS = [
   'redis-server',
   'nginx',
   'openssl',
+  'systemd',
 ];
 
 const INSTALL = ['install', '-y', '--no-install-recommends'];

@@ -1,16 +1,23 @@
-// Runs the nginx config of docs/deployment.md.
+// Runs what docs/deployment.md tells people to copy.
 
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { Agent, get } from 'node:https';
-import { afterAll, expect, test } from 'vitest';
-import { ROUTES } from '../../common/src/http.ts';
+import { join } from 'node:path';
+import Fastify from 'fastify';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { COOKIE_NAME, ROUTES } from '../../common/src/http.ts';
 import { newCertificate } from '../../common/test/support/certificate.ts';
-import { cleanUp, freePort } from '../../common/test/support/process.ts';
+import { cleanUp, freePort, tempDir } from '../../common/test/support/process.ts';
+import { startCluster, startRedis } from '../../common/test/support/redis.ts';
+import { anonpass } from '../../gateway-plugin/src/fastify.ts';
 import { examples } from '../../gateway-plugin/test/support/docs.ts';
 import { startNginx } from '../../gateway-plugin/test/support/nginx.ts';
 import { parseConfig } from '../src/config.ts';
-import { listen } from './support/world.ts';
+import { random } from './support/device.ts';
+import { createWorld, listen } from './support/world.ts';
 
 afterAll(cleanUp);
 
@@ -52,4 +59,51 @@ test('no TLS session is resumed, and only the auth server is told the address', 
 
 test("the manual's config is valid", () => {
   expect(parseConfig(JSON.parse(examples('configuration.md', 'json')[0])).plans).toHaveLength(3);
+});
+
+test('systemd accepts the unit, as it would not one with a misspelt setting', () => {
+  const unit = readFileSync(new URL('../examples/anonpass.service', import.meta.url), 'utf8');
+  const complaints = (text) => {
+    const path = join(tempDir(), 'anonpass.service');
+    writeFileSync(path, text);
+    const { status, stderr } = spawnSync('systemd-analyze', ['verify', path], { encoding: 'utf8' });
+    // It also reads the machine's own units.
+    return [status, stderr.split('\n').filter((line) => line.includes('anonpass'))];
+  };
+  expect(complaints(unit)).toEqual([0, []]);
+  expect(complaints(unit.replace('ProtectHome', 'ProtectHouse'))[1]).toHaveLength(1);
+});
+
+test.each([
+  ['one node', startRedis, '/1'],
+  ['a Cluster', startCluster, ''],
+])('the ACL suffices on %s', async (_, start, database) => {
+  const deployment = await start();
+  const nodes = deployment.nodes ?? [deployment];
+  const acl = examples('deployment.md', 'redis')[0].trim().split(' ');
+  for (const node of nodes) await node.call(...acl);
+  const redis = deployment.url.replace('//', '//anonpass:PASSWORD@') + database;
+  const { auth, client, epoch, logger, subscriber } = await createWorld({ redis });
+  const app = Fastify();
+  onTestFinished(() => app.close());
+  await app.register(anonpass, { auth, redis, logger });
+  await app.anonpass.ready();
+  const throttle = { burstBytes: 1000, bytesPerSecond: 1e6 };
+  app.get('/', { onRequest: app.anonpass.guard({ throttle }) }, async () => 'la'.repeat(1000));
+  const site = await app.listen({ port: 0, host: '127.0.0.1' });
+
+  const [pass, secret] = [await subscriber(), random()];
+  const session = createHash('sha256').update(secret).digest();
+  expect((await client.login(pass.login(session, epoch))).outcome).toBe('ok');
+  expect((await client.reup(pass.reup(session, epoch))).outcome).toBe('ok');
+  const cookie = `${COOKIE_NAME}=${secret.toString('base64url')}`;
+  expect(await (await fetch(site, { headers: { cookie } })).text()).toHaveLength(2000);
+  expect((await client.login(pass.login(random(), epoch))).outcome).toBe('pass_in_use');
+  expect(await auth.vouchers.list()).toHaveLength(1);
+  await auth.ready();
+
+  expect(logger.lines.join()).not.toMatch(/failing|does not allow/);
+  const denied = (await Promise.all(nodes.map((node) => node.call('acl', 'log')))).flat();
+  const commands = denied.map((entry) => entry[entry.indexOf('object') + 1]);
+  expect(commands.filter((name) => !/^(config|client)\b/.test(name))).toEqual([]);
 });
