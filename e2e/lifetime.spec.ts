@@ -78,8 +78,10 @@ test('a session lasts 90 seconds of 15-second epochs, on Express and on Fastify'
       expect(lastRequest().session).toBe(served('/quiet').session);
       expect(sessionIds(publisher)).toHaveLength(1);
       expect(publisher.accepted('reup').length).toBeGreaterThanOrEqual(5);
-      // A worker that had died and been started again would have asked the time again.
-      expect(publisher.requestsFor('/.well-known/anonpass/time')).toHaveLength(1);
+      // A worker that had died and been started again would have fetched the directory again.
+      const paths = publisher.requests.map(({ path }) => path);
+      const sinceLogin = paths.slice(paths.indexOf('/.well-known/anonpass/login'));
+      expect(sinceLogin).not.toContain('/.well-known/anonpass');
     }
   } finally {
     browser.kill();

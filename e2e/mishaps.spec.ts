@@ -110,7 +110,7 @@ test(
     const tab = await subscriber.read(publisher, '/', 'Front page');
     // With the login out of reach, the worker is given the paywall to keep.
     publisher.intercept = ({ path, response }) =>
-      path.endsWith('/time') && response.writeHead(404).end();
+      path.endsWith('/anonpass') && response.writeHead(404).end();
     await tab.evaluate(async () => {
       await navigator.serviceWorker.register('/worker.js');
       await navigator.serviceWorker.ready;
@@ -174,7 +174,7 @@ test('after a sleep, and after the worker is killed, the next page logs in afres
   await readOnAfter(async () => {
     const page = await subscriber.context.newCDPSession(tab);
     // Held off, or a worker that some event wakes in time would carry the session on.
-    publisher.intercept = ({ path, response }) => path.endsWith('/time') && response.destroy();
+    publisher.intercept = ({ path, response }) => path.endsWith('/anonpass') && response.destroy();
     await page.send('ServiceWorker.enable');
     await page.send('ServiceWorker.stopAllWorkers');
     await lapse(publisher);

@@ -15,9 +15,17 @@ import {
   checkPassIsPublished,
 } from './key-consistency.ts';
 import { type PassHolder, passFor, planOf } from './passes.ts';
-import { fetchDirectory, fetchMirror, readReply, send } from './requests.ts';
+import {
+  checkDirectory,
+  fetchDirectory,
+  fetchMirror,
+  readDirectory,
+  readReply,
+  requestDirectory,
+  send,
+} from './requests.ts';
 import { retry } from './retry.ts';
-import { ServiceTime } from './service-time.ts';
+import { askTime, ServiceTime, tellsTime, timed } from './service-time.ts';
 import type { Channel } from './types.ts';
 import type { Terms } from './wallet-format.ts';
 
@@ -61,16 +69,19 @@ export class AuthLink {
     const { context, serviceId, origin, signal } = run;
     const [subscription] = await context.wallet.readSubscription(serviceId);
     const latestTime = subscription.latestTime - lead(subscription).drift;
-    const service = await retry(context, () => fetchDirectory(channel, origin, serviceId), {
-      signal,
-    });
+    const { clock } = context;
+    const fetchService = async () => {
+      const first = await timed(clock, () => requestDirectory(channel, origin + ROUTES.directory));
+      return { first, service: checkDirectory(readDirectory(first.reply), origin, serviceId) };
+    };
+    const { first, service } = await retry(context, fetchService, { signal });
     signal.throwIfAborted();
     checkApproved(service, run.approved);
-    const time = await retry(
-      context,
-      () => ServiceTime.fetch(context, channel, service.authUrl, latestTime),
-      { signal },
-    );
+    const reading =
+      service.authUrl === origin && tellsTime(first, service)
+        ? first
+        : await retry(context, () => askTime(clock, channel, service.authUrl), { signal });
+    const time = ServiceTime.from(context, reading, latestTime);
     const link = new AuthLink(run, channel, time, service);
     await link.adopt(service);
     return link;

@@ -1,6 +1,7 @@
 // One session's clock: taken from the service once, then counted on the monotonic clock. The
 // device's wall clock only judges it and notices sleep, because its error is a fingerprint.
 
+import { type Calendar, epochStart } from '../../common/src/epochs.ts';
 import { AnonPassError } from '../../common/src/errors.ts';
 import { ROUTES } from '../../common/src/http.ts';
 import { type Context, randomBetween } from './context.ts';
@@ -10,6 +11,37 @@ import type { Channel, ChannelReply, Clock } from './types.ts';
 export const TIME_TOLERANCE_MS = 2000;
 const SLEEP_THRESHOLD_MS = 5000;
 const MINUTE = 60_000;
+
+interface TimedReply {
+  readonly reply: ChannelReply;
+  readonly roundTrip: number;
+  readonly receivedAt: number;
+}
+
+export async function timed(clock: Clock, ask: () => Promise<ChannelReply>): Promise<TimedReply> {
+  const sentAt = clock.monotonic();
+  const reply = await ask();
+  const receivedAt = clock.monotonic();
+  return { reply, roundTrip: receivedAt - sentAt, receivedAt };
+}
+
+export async function askTime(
+  clock: Clock,
+  channel: Channel,
+  authUrl: string,
+): Promise<TimedReply> {
+  const reading = await timed(clock, () => send(channel, { url: authUrl + ROUTES.time }));
+  expectSuccess(reading.reply);
+  return reading;
+}
+
+/**
+ * Whether the directory's reply can stand in for `askTime`. Its round trip includes connecting,
+ * which puts the estimate ahead, so it must be short beside an epoch.
+ */
+export function tellsTime({ reply, roundTrip }: TimedReply, calendar: Calendar): boolean {
+  return timeOf(reply) !== undefined && roundTrip <= Math.min(1000, epochStart(calendar, 1) / 15);
+}
 
 export class ServiceTime {
   private wallOffset: number;
@@ -23,21 +55,12 @@ export class ServiceTime {
   }
 
   /** `latestSeen` is the time at which the service last drew a token from this wallet. */
-  static async fetch(
-    context: Context,
-    channel: Channel,
-    authUrl: string,
-    latestSeen: number,
-  ): Promise<ServiceTime> {
+  static from(context: Context, reading: TimedReply, latestSeen: number): ServiceTime {
     const { clock } = context;
-    const sentAt = clock.monotonic();
-    const reply = await send(channel, { url: authUrl + ROUTES.time });
-    const receivedAt = clock.monotonic();
-    expectSuccess(reply);
+    const { reply, roundTrip, receivedAt } = reading;
     const told = timeOf(reply);
     if (told === undefined) throw new AnonPassError('unexpected_reply', 'It gave no time.');
 
-    const roundTrip = receivedAt - sentAt;
     const deviceError = clock.wall() - told;
     // The limit is drawn afresh, so that probing it does not measure the device's error.
     if (Math.abs(deviceError) > randomBetween(context, 15 * MINUTE, 30 * MINUTE)) {

@@ -133,7 +133,7 @@ describe('a false time, told once', () => {
       expect((await device.open()).status).toBe('live');
       expect(device.sent[sent].at).toBeGreaterThanOrEqual(shownUntil);
       expect(world.time.now).toBeLessThanOrEqual(shownUntil + EPOCH);
-      expect(device.sent.slice(sent).filter(({ route }) => route === 'time')).toHaveLength(1);
+      expect(device.sent.slice(sent).filter(({ route }) => route === 'directory')).toHaveLength(1);
     },
   );
 

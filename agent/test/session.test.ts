@@ -141,11 +141,28 @@ test.each([
   expect(device.openChannels.size).toBe(0);
 });
 
+test.each([
+  ['at once', {}, ['directory', 'login']],
+  ['with no time', { change: { time: null } }, ['directory', 'time', 'login']],
+  ['too slowly to tell the time', { delay: 1001 }, ['directory', 'time', 'login']],
+])('the requests of a login whose directory comes %s', async (_, { change, delay = 0 }, routes) => {
+  const world = await createWorld({ origins: [AT_SITE.origin] });
+  const device = await world.subscriber();
+  world.tap = async ({ route }, forward) => {
+    if (route !== 'directory') return forward();
+    await new Promise((done) => world.time.after(delay, done));
+    return { ...(await forward()), ...change };
+  };
+  device.sent.length = 0;
+  await device.open();
+  expect(device.sent.map(({ route }) => route).slice(0, routes.length)).toEqual(routes);
+});
+
 test('a replica whose clock is a second off refuses nothing for good', async () => {
   const world = await createWorld();
   const device = await world.subscriber();
   world.tap = ({ route }, forward) => {
-    world.serverSkew = route === 'time' ? 0 : 1000;
+    world.serverSkew = route === 'directory' ? 0 : 1000;
     return forward();
   };
   await world.time.advance(EPOCH - 300);

@@ -153,3 +153,15 @@ test.concurrent('an attribute is shown only after consent', async (context) => {
   await runCli(['wallet', 'consent', site.url, 'age', '--wallet', wallet]);
   expect((await runCli(args)).stdout).toBe('For adults');
 });
+
+test.concurrent("the page's connection is made while the agent logs in", async (context) => {
+  const site = await startSite(context);
+  const wallet = await site.wallet();
+  const openedAfter = new Map();
+  site.records.length = 0;
+  site.server.on('connection', ({ remotePort }) =>
+    openedAfter.set(remotePort, site.records.length),
+  );
+  await runCli(fetchArgs(`${site.url}/article`, wallet));
+  context.expect(openedAfter.get(site.visits[0].port)).toBe(0);
+});

@@ -12,6 +12,7 @@ import {
   type Session,
   systemClock,
 } from '../../../agent/src/index.ts';
+import { Connections } from './connections.ts';
 
 export interface SiteRequest {
   readonly method?: string;
@@ -21,12 +22,18 @@ export interface SiteRequest {
 }
 
 export class SiteClient {
-  private connection?: { cookie: string; pool: ConnectionPool };
+  /** They have no cookie while the session for which they were opened is logging in. */
+  private connections?: { cookie?: string; to: Connections };
+  /** What a request that waits for a session will ask for. */
+  private awaited?: URL;
   private wantsFresh = false;
 
   constructor(private readonly session: Session) {
     session.onChange(({ status }) => {
       if (status === 'live') this.wantsFresh = false;
+      // Not sooner: a connection made before the wait for a new identity would time its start.
+      if (status === 'connecting' && this.awaited) this.reconnect().openEarly(this.awaited);
+      if (status === 'waiting' || status === 'failed') this.disconnect();
     });
   }
 
@@ -42,10 +49,9 @@ export class SiteClient {
   }
 
   async request(url: URL, options: SiteRequest = {}): Promise<Dispatcher.ResponseData> {
-    const { origin } = url;
     const { state } = this.session;
     const usable = state.status === 'live' && this.covers(url) && state.until > Date.now();
-    const first = usable ? state : await this.open({ origin });
+    const first = usable ? state : await this.open(url);
     // A body can be sent only once.
     if (options.body) return this.send(url, first, options);
     return retryRefusals<Dispatcher.ResponseData>(
@@ -57,7 +63,7 @@ export class SiteClient {
           authenticate: String(headers['www-authenticate']),
         }),
         discard: ({ body }) => body.dump(),
-        open: (demand) => this.open({ origin, ...demand }),
+        open: (demand) => this.open(url, demand),
       },
       first,
     );
@@ -77,12 +83,26 @@ export class SiteClient {
   }
 
   async close(): Promise<void> {
-    await this.connection?.pool.destroy();
+    const { connections } = this;
+    this.connections = undefined;
+    await connections?.to.destroy();
     await this.leave();
   }
 
-  private open(demand: Demand): Promise<LiveState> {
-    return this.session.open(demand, { fresh: this.wantsFresh });
+  private open(url: URL, demand?: Omit<Demand, 'origin'>): Promise<LiveState> {
+    this.awaited = url;
+    return this.session.open({ origin: url.origin, ...demand }, { fresh: this.wantsFresh });
+  }
+
+  private disconnect(): void {
+    this.connections?.to.close();
+    this.connections = undefined;
+  }
+
+  private reconnect(): Connections {
+    this.disconnect();
+    this.connections = { to: new Connections() };
+    return this.connections.to;
   }
 
   private async send(
@@ -92,14 +112,11 @@ export class SiteClient {
   ): Promise<Dispatcher.ResponseData> {
     if (isAccountPath(accountPaths, url)) return requestAlone(url, options);
     // A connection or TLS session that outlived its identity would link it to the next.
-    if (this.connection?.cookie !== cookie) {
-      void this.connection?.pool.close();
-      this.connection = { cookie, pool: new ConnectionPool({ bodyTimeout: 0 }) };
-    }
+    const isOwn = this.connections && (this.connections.cookie ?? cookie) === cookie;
+    const to = (isOwn && this.connections?.to) || this.reconnect();
+    this.connections = { cookie, to };
     const headers = { ...options.headers, cookie: `${COOKIE_NAME}=${cookie}` };
-    return request(url, { ...options, headers, dispatcher: this.connection.pool }).catch(
-      unreachable(url),
-    );
+    return request(url, { ...options, headers, dispatcher: to.pool }).catch(unreachable(url));
   }
 }
 

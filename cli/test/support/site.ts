@@ -22,7 +22,7 @@ export async function listen(handler, onTestFinished) {
 
 export async function startSite({ onTestFinished }, config = {}) {
   const app = express();
-  const { url } = await listen(app, onTestFinished);
+  const { url, server } = await listen(app, onTestFinished);
   const records = [];
   const auth = await createAuthServer({
     seed: randomBytes(32),
@@ -39,6 +39,7 @@ export async function startSite({ onTestFinished }, config = {}) {
     auth,
     gate,
     records,
+    server,
     streams,
     url,
     /** The guarded requests that got in. */

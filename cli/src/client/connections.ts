@@ -1,0 +1,48 @@
+import type { Socket } from 'node:net';
+import { buildConnector, Agent as ConnectionPool } from 'undici';
+
+/** One identity's connections to a site, with a cache of TLS sessions of their own. */
+export class Connections {
+  readonly pool = new ConnectionPool({
+    bodyTimeout: 0,
+    connect: (target, done) => void this.#hand(target, done),
+  });
+  readonly #connect = buildConnector({});
+  #early?: { readonly origin: string; readonly socket: Promise<Socket | null> };
+
+  /** Connects ahead of the first request, which saves that a round trip or more. */
+  openEarly({ origin, protocol, host, hostname, port }: URL): void {
+    const target = { protocol, host, hostname: hostname.replace(/^\[|\]$/g, ''), port };
+    const socket = new Promise<Socket | null>((resolve) =>
+      this.#connect(target, (_, connected) => resolve(connected?.on('error', () => {}) ?? null)),
+    );
+    this.#early = { origin, socket };
+  }
+
+  /** Lets the responses in flight finish. */
+  close(): void {
+    this.#dropEarly();
+    void this.pool.close();
+  }
+
+  async destroy(): Promise<void> {
+    this.#dropEarly();
+    await this.pool.destroy();
+  }
+
+  #dropEarly(): void {
+    void this.#early?.socket.then((socket) => socket?.destroy());
+    this.#early = undefined;
+  }
+
+  async #hand(target: buildConnector.Options, done: buildConnector.Callback): Promise<void> {
+    if (this.#early?.origin !== `${target.protocol}//${target.host}`) {
+      return this.#connect(target, done);
+    }
+    const early = this.#early.socket;
+    this.#early = undefined;
+    const socket = await early;
+    if (socket?.writable) done(null, socket);
+    else this.#connect(target, done);
+  }
+}
