@@ -28,6 +28,7 @@ export class SeedKeys implements KeySource<Issuer> {
   readonly calendar: Calendar;
   readonly config: Config;
   readonly #seed: Uint8Array;
+  readonly #voucherKey: Uint8Array;
   readonly #suites: Map<string, Suite>;
 
   private constructor(
@@ -36,6 +37,7 @@ export class SeedKeys implements KeySource<Issuer> {
     suites: Map<string, Suite>,
   ) {
     this.#seed = seed;
+    this.#voucherKey = this.#derive('voucher');
     this.#suites = suites;
     this.config = config;
     const { epochSeconds, periodSeconds } = config;
@@ -89,7 +91,7 @@ export class SeedKeys implements KeySource<Issuer> {
   }
 
   voucherCode(orderId: string, codeVersion: number): Uint8Array {
-    const mac = createHmac('sha256', this.#derive('voucher')).update(`${codeVersion}/${orderId}`);
+    const mac = createHmac('sha256', this.#voucherKey).update(`${codeVersion}/${orderId}`);
     return mac.digest().subarray(0, VOUCHER_BYTES);
   }
 
