@@ -4,11 +4,11 @@ import { testCard } from '../build-card.mjs';
 import { installPackages } from './packages.mjs';
 import { buildProduct } from './product.mjs';
 import { fetchReaderDriver } from './reader-driver.mjs';
-import { runEvery, runTool } from './run.mjs';
+import { runEvery, runTool, together } from './run.mjs';
 import { cargo } from './rust.mjs';
 import { installTestPrograms } from './test-programs.mjs';
 
-const RUST = { 'Rust tests': () => cargo('test', '--quiet', '--locked', '--workspace') };
+const testRust = () => cargo('test', '--quiet', '--locked', '--workspace');
 
 export async function prepareForAllTests() {
   const install = () => installPackages(['pcsclite']);
@@ -21,15 +21,14 @@ export function runQuickTests() {
   // These reach no outside host, and Node would parse the certificates in every process they start.
   const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
   return runEvery({
-    ...RUST,
+    'Rust tests': testRust,
     'Node tests': () => runTool('vitest', ['run', '--exclude', '**/*.slow.test.ts'], env),
   });
 }
 
 export function runAllTests() {
   return runEvery({
-    'Applet tests': testCard,
-    ...RUST,
+    'Applet and Rust tests': () => together(testCard(), testRust()),
     'Node tests': () => runTool('vitest', ['run']),
     'Browser tests': () => runTool('playwright', ['test']),
   });

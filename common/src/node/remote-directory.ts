@@ -1,10 +1,9 @@
 // Keeps a copy of a service's signed directory fresh, for a gateway or a transit gate. It lists keys
 // for periods ahead, so either goes on working while the service is out of reach.
 
-import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import { setTimeout as sleep } from 'node:timers/promises';
-import getRawBody from 'raw-body';
+import { getStreamAsBuffer } from 'get-stream';
 import { loadCore } from '../../../wasm-core/src/node.ts';
 import { MAX_DIRECTORY_BYTES, openDirectory, type Service } from '../directory.ts';
 import { epochStart } from '../epochs.ts';
@@ -38,9 +37,8 @@ async function download(url: URL): Promise<string> {
       await response.body?.cancel();
       throw new Error(`status ${response.status}`);
     }
-    const stream = Readable.fromWeb(response.body as ReadableStream);
-    const limit = MAX_DIRECTORY_BYTES;
-    return (await getRawBody(stream, { limit }).finally(() => stream.destroy())).toString();
+    const body = response.body as ReadableStream;
+    return (await getStreamAsBuffer(body, { maxBuffer: MAX_DIRECTORY_BYTES })).toString();
   } catch (error) {
     const { message, cause } = error as Error & { cause?: { code?: string; message?: string } };
     const why = cause?.code ?? cause?.message ?? message;

@@ -1,13 +1,12 @@
 // The access proxy: subscribers read other sites through the operator's own accounts there.
 
-import type { IncomingMessage } from 'node:http';
 import escapeHtml from 'escape-html';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import fastifyPlugin from 'fastify-plugin';
-import getRawBody from 'raw-body';
-import { AnonPassError } from '../../../common/src/errors.ts';
+import type { AnonPassError } from '../../../common/src/errors.ts';
 import { ROUTES } from '../../../common/src/http.ts';
 import { asAnonPassError, problemReply } from '../../../common/src/node/problems.ts';
+import { readBody } from '../../../common/src/node/read-body.ts';
 import type { GuardOptions } from '../options.ts';
 import { link, page, pageHeaders } from '../pages/layout.ts';
 import { type AccessSite, parseSites } from './config.ts';
@@ -78,18 +77,10 @@ async function forward(relay: Relay, request: FastifyRequest, reply: FastifyRepl
     method: request.method,
     target: request.url,
     headers: request.headers,
-    readBody: () => readBody(request.raw),
+    readBody: async () => new Uint8Array(await readBody(request.raw, MAX_POST_BYTES)),
     signal: gone.signal,
   });
   reply.code(status).headers(headers).send(body);
-}
-
-async function readBody(request: IncomingMessage): Promise<Uint8Array<ArrayBuffer>> {
-  const length = request.headers['content-length'];
-  const body = await getRawBody(request, { length, limit: MAX_POST_BYTES }).catch((error) => {
-    throw new AnonPassError(error.status === 413 ? 'message_too_large' : 'malformed_message');
-  });
-  return new Uint8Array(body);
 }
 
 function refuse(request: FastifyRequest, reply: FastifyReply, error: AnonPassError): void {

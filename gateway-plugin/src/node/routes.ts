@@ -1,11 +1,11 @@
 // The routes that every origin of a service has.
 
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import getRawBody from 'raw-body';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { BINARY_TYPE, ROUTES } from '../../../common/src/http.ts';
 import { MAX_MESSAGE_BYTES } from '../../../common/src/messages.ts';
 import { asAnonPassError, sendProblem } from '../../../common/src/node/problems.ts';
+import { readBody } from '../../../common/src/node/read-body.ts';
 import { limitExchange } from '../../../common/src/node/stalls.ts';
 import { isVoucherPath } from '../../../common/src/typed-codes.ts';
 import type { Gate } from '../gate/gate.ts';
@@ -57,8 +57,7 @@ async function readTicket(request: IncomingMessage): Promise<Buffer> {
   if (request.headers['content-type'] !== BINARY_TYPE) {
     throw new AnonPassError('unsupported_media_type');
   }
-  const length = request.headers['content-length'];
-  return getRawBody(request, { length, limit: MAX_MESSAGE_BYTES });
+  return readBody(request, MAX_MESSAGE_BYTES);
 }
 
 function send(response: ServerResponse, headers: Record<string, string>, body: string): void {
