@@ -59,8 +59,12 @@ function decodeSeeds(bytes: Uint8Array): Seeds {
   return { seed: read(1, SEED_BYTES), salts };
 }
 
-export async function recoveryCode({ wallet }: Context): Promise<string> {
-  return formatCode(await wallet.update(encodeSeeds));
+export function recoveryCodeOf(seeds: Seeds): string {
+  return formatCode(encodeSeeds(seeds));
+}
+
+export function recoveryCode({ wallet }: Context): Promise<string> {
+  return wallet.update(recoveryCodeOf);
 }
 
 export async function recover({ wallet }: Context, code: string): Promise<void> {

@@ -87,3 +87,12 @@ export function indexedDbStorage(): WalletStorage {
 
   return { read: () => use(), update: async (change) => void (await use(change)) };
 }
+
+/** For a wallet that is damaged beyond use. */
+export function deleteIndexedDbWallet(): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const request = indexedDB.deleteDatabase(DATABASE);
+    request.onsuccess = () => resolve();
+    request.onerror = () => reject(request.error);
+  });
+}

@@ -36,29 +36,30 @@ export function answerRefusal(
   return met && unqualified ? undefined : { demand, pauseMs: tries * PAUSE_MS };
 }
 
-export interface Exchange<Reply> {
+export interface Exchange<Reply, Live> {
   /** Makes the request, with the session if there is one. */
-  send(live: LiveState | undefined): Promise<Reply>;
+  send(live: Live | undefined): Promise<Reply>;
   /** The reply's status and `WWW-Authenticate` header. */
   read(reply: Reply): { status: number; authenticate: string | null | undefined };
   /** Lets go of a refusal that will be tried again. */
-  discard(reply: Reply): Promise<unknown> | undefined;
-  open(demand: RefusalAnswer['demand']): Promise<LiveState>;
+  discard?(reply: Reply): Promise<unknown>;
+  /** Gives nothing to let the refusal stand. */
+  open(demand: RefusalAnswer['demand']): Promise<Live | undefined>;
 }
 
 /** Requests, logs in and requests again for as long as that may help. Gives the last reply. */
-export async function retryRefusals<Reply>(
-  clock: Pick<Clock, 'after'>,
-  exchange: Exchange<Reply>,
-  live?: LiveState,
-): Promise<Reply> {
+export async function retryRefusals<
+  Reply,
+  Live extends Pick<LiveState, 'plan' | 'disclosed'> = LiveState,
+>(clock: Pick<Clock, 'after'>, exchange: Exchange<Reply, Live>, live?: Live): Promise<Reply> {
   for (let tries = 0; ; tries++) {
     const reply = await exchange.send(live);
     const { status, authenticate } = exchange.read(reply);
     const answer = answerRefusal({ status, challenge: parseChallenge(authenticate), tries }, live);
     if (!answer) return reply;
-    await exchange.discard(reply);
+    await exchange.discard?.(reply);
     if (answer.pauseMs > 0) await new Promise<void>((done) => clock.after(answer.pauseMs, done));
     live = await exchange.open(answer.demand);
+    if (!live) return reply;
   }
 }

@@ -1,7 +1,7 @@
 import { AnonPassError, type ErrorCode } from '../../common/src/errors.ts';
 import { type Context, randomBetween, sleep } from './context.ts';
 
-const PASSING_FAULTS: readonly ErrorCode[] = [
+export const PASSING_FAULTS: readonly ErrorCode[] = [
   'network_error',
   'internal_error',
   'store_unavailable',

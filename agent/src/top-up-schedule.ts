@@ -1,7 +1,7 @@
 // When to top up. A top-up names the subscriber, so its moment is drawn from nothing but the
 // wallet's own passes: never from a session, or from anything that one was told.
 
-import { periodStart } from '../../common/src/epochs.ts';
+import { PERIODS_AHEAD, periodStart } from '../../common/src/epochs.ts';
 import { AnonPassError } from '../../common/src/errors.ts';
 import { type Context, randomBetween } from './context.ts';
 import type { TopUpHooks } from './types.ts';
@@ -11,6 +11,7 @@ import type { StoredSubscription } from './wallet-format.ts';
 const LONGEST_NAP_MS = 60_000;
 /** Later than this, the device was off, and its coming back may well be the start of a session. */
 const OVERDUE_MS = 90_000;
+const BRIEF_OVERDUE_MS = 1500;
 
 export function passesEndAt(subscription: StoredSubscription): number {
   const periods = subscription.passes.map(({ period }) => period + 1);
@@ -29,7 +30,7 @@ export function drawNextTopUp(context: Context, subscription: StoredSubscription
 export function keepToppedUp(
   context: Context,
   topUp: (subscription: StoredSubscription) => Promise<unknown>,
-  { onResult, onSchedule }: TopUpHooks,
+  { onResult, onSchedule, catchUpMs }: TopUpHooks,
 ): () => void {
   const { clock, wallet } = context;
   let stopped = false;
@@ -40,10 +41,19 @@ export function keepToppedUp(
     wallet.updateSubscription(serviceId, (subscription) => {
       const lateness = clock.wall() - subscription.nextTopUpAt;
       if (!needsAttention(subscription)) return false;
-      subscription.nextTopUpAt = drawNextTopUp(context, subscription);
-      return (
-        lateness >= 0 && lateness < Math.min(OVERDUE_MS, periodStart(subscription, 1) / 8 + 250)
-      );
+      const period = periodStart(subscription, 1);
+      const allowed = Math.min(catchUpMs ? BRIEF_OVERDUE_MS : OVERDUE_MS, period / 8 + 250);
+      const onTime = lateness >= 0 && lateness < allowed;
+      const runningLow = passesEndAt(subscription) - clock.wall() < (PERIODS_AHEAD - 1) * period;
+      // Exponential, so that the moment tells nothing of when the host started.
+      subscription.nextTopUpAt =
+        catchUpMs && runningLow && !onTime
+          ? Math.round(
+              clock.wall() -
+                Math.min(catchUpMs, period / 4) * Math.log(1 - randomBetween(context, 0, 1)),
+            )
+          : drawNextTopUp(context, subscription);
+      return onTime;
     });
 
   /** Due, or so far off that the device's clock must have been set back. */

@@ -142,6 +142,11 @@ export interface TopUpHooks {
   readonly onResult?: (serviceId: string, error?: AnonPassError) => void;
   /** The device time of the next top-up, for hosts that must be woken for it. */
   readonly onSchedule?: (time: number) => void;
+  /**
+   * For hosts that run only minutes at a time. Once passes run low, a missed top-up is made after
+   * this much running time on average, at any moment of it alike.
+   */
+  readonly catchUpMs?: number;
 }
 
 /** This device's one session with a service. */

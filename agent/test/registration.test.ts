@@ -127,6 +127,27 @@ describe('top-ups', () => {
     expect(accountTimes(device)[0]).toBe(planned[0]);
   });
 
+  test('are made up by a host that runs for moments only, at no set time after it starts', async () => {
+    const world = await createWorld();
+    const device = await world.subscriber();
+    const sinceStart = [];
+    for (let visit = 0; visit < 60; visit++) {
+      await world.time.advance(PERIOD / 2);
+      const [startedAt, before] = [world.time.now, accountTimes(device).length];
+      const stop = device.agent.keepToppedUp({ catchUpMs: 2000 });
+      await world.time.advance(4000);
+      stop();
+      sinceStart.push(
+        ...accountTimes(device)
+          .slice(before)
+          .map((at) => at - startedAt),
+      );
+      expect((await device.agent.subscriptions())[0].passesEndAt).toBeGreaterThan(world.time.now);
+    }
+    expect(sinceStart.length).toBeLessThan(20);
+    expect(new Set(sinceStart).size).toBeGreaterThan(9);
+  });
+
   test('notice a renewal and report a cancellation', async () => {
     const world = await createWorld();
     const device = await world.subscriber({ orderId: 'order', endsAt: START + PERIOD });

@@ -1,6 +1,8 @@
 // Each fault is set up for real: in nginx before a live service, or in the service itself.
 
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import express from 'express';
 import { afterAll, describe, expect, test } from 'vitest';
 import { newCertificate } from '../../common/test/support/certificate.ts';
@@ -212,4 +214,31 @@ test('long-lived cookies are named, for strangers and subscribers, without their
     matching(/"uid" for 365 days/, /"hop" for 24 hours/, /"reader" for 10 days/),
   );
   expect(faults.join()).not.toContain('secret');
+});
+
+test.for([
+  ['a healthy in-page client', () => false, 'ok', "is this release's"],
+  [
+    'a script that was changed',
+    ({ path }) => /wallet-\w+\.js$/.test(path),
+    'fault',
+    "release's wallet-",
+  ],
+  ["a page on the wallet's origin", ({ path }) => path === '/', 'fault', 'can read wallets'],
+])('%s', async ([, isReplaced, verdict, says], context) => {
+  const [port, walletPort] = [await freePort(), await freePort()];
+  const [origin, wallet] = [port, walletPort].map((each) => `http://127.0.0.1:${each}`);
+  const { server } = await startApp(context, {
+    config: { origins: [origin], inPage: { origin: wallet } },
+    extra: (request, response, next) => (isReplaced(request) ? response.send('Other') : next()),
+  });
+  for (const each of [port, walletPort]) {
+    const front = createServer((socket) => server.emit('connection', socket));
+    await once(front.listen(each, '127.0.0.1'), 'listening');
+    context.onTestFinished(() => void front.close());
+  }
+  const findings = (await examine(new URL(`${origin}/paid`))).filter(
+    ({ check }) => check === 'in-page',
+  );
+  expect(findings[0]).toMatchObject({ verdict, says: expect.stringContaining(says) });
 });

@@ -63,6 +63,8 @@ export const Directory = v.object({
   origins: v.pipe(v.array(origin), v.nonEmpty(), v.maxLength(16)),
   authUrl: origin,
   accountPaths: v.optional(AccountPaths),
+  /** The service offers the in-page client, whose wallet may have an origin of its own. */
+  inPage: v.optional(v.object({ origin: v.optional(origin) })),
   epochSeconds: between(1, 86_400),
   periodEpochs: between(1, 2 ** 32 - 1),
   /** No message may reach further than this many epochs past the current one. */

@@ -61,6 +61,8 @@ async function assemble(
   const home = own(await listen(port));
   const media = own(await near(1, listen));
   const relays = [own(await near(2, listen)), own(await near(3, listen))] as const;
+  // The in-page wallet has an origin of its own, which the site's scripts cannot reach into.
+  const wallet = own(await near(5, listen));
   const url = named(home);
 
   const library = await (music ? readLibrary(music) : synthesizeLibrary(join(dir, 'music')));
@@ -80,7 +82,7 @@ async function assemble(
 
   const records = new Records();
   const origins = [...[home, media, ...relays].map(named), ...[home, media].map(numbered)];
-  const auth = own(await openService(options, origins, records));
+  const auth = own(await openService(options, origins, named(wallet), records));
   const site = own(
     await createSite({
       auth,
@@ -94,7 +96,7 @@ async function assemble(
       },
     }),
   );
-  for (const listener of [home, media, ...relays]) listener.serve(site.routing);
+  for (const listener of [home, media, wallet, ...relays]) listener.serve(site.routing);
   return { url, library };
 }
 
@@ -104,17 +106,24 @@ const numbered = ({ port }: Listener): string => new URL(`http://127.0.0.1:${por
 async function openService(
   options: DemoOptions,
   origins: string[],
+  walletOrigin: string,
   records: Records,
 ): Promise<AuthServer> {
   const { epochSeconds, periodSeconds } = options;
   const dir = join(options.dir, 'news');
-  const site = { name: SITE_NAME, origins, accountPaths: [CHECKOUT_PATH] };
+  const site = {
+    name: SITE_NAME,
+    origins,
+    accountPaths: [CHECKOUT_PATH],
+    inPage: { origin: walletOrigin },
+  };
   if (!existsSync(dir)) await initService(dir, { ...site, epochSeconds, periodSeconds });
   const auth = await createAuthServer({ dir, observe: (record) => records.noteAuth(record) });
   const saved = auth.service();
   const sameCalendar =
     saved.epochSeconds === epochSeconds && saved.periodEpochs * epochSeconds === periodSeconds;
-  if (sameCalendar && saved.origins.join() === origins.join()) return auth;
+  const sameWallet = (saved.inPage?.origin ?? walletOrigin) === walletOrigin;
+  if (sameCalendar && sameWallet && saved.origins.join() === origins.join()) return auth;
   await auth.close();
   throw new Error(
     `${options.dir} holds a demo at ${saved.authUrl} with other ports, epochs or periods. ` +

@@ -31,6 +31,7 @@ export function sendPage(reply: FastifyReply, page: Page): FastifyReply {
   ${page.base && html`<base href="${page.base}">`}
   <link rel="icon" href="/assets/art/mark.svg">
   <link rel="stylesheet" href="/assets/site.css">
+  ${!here?.startsWith('/checkout') && html`<script src="/.well-known/anonpass/client.js" async></script>`}
   ${page.script && html`<script type="module" src="/assets/${page.script}.js"></script>`}
 </head>
 <body>
@@ -42,7 +43,8 @@ export function sendPage(reply: FastifyReply, page: Page): FastifyReply {
     <a class="button" href="/checkout">Subscribe</a>
   </header>
   <main>${page.body}</main>
-  <footer>A demonstration of Anon-Pass, running on this computer. No money changes hands.</footer>
+  <footer>A demonstration of Anon-Pass, running on this computer. No money changes hands.
+    <a href="/.well-known/anonpass/subscribe">Your subscription</a></footer>
 </body>
 </html>`;
   return reply.type('text/html; charset=utf-8').send(String(document));

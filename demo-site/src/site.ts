@@ -31,11 +31,11 @@ interface SiteParts {
 export async function createSite(parts: SiteParts): Promise<FastifyInstance> {
   const { auth, records } = parts;
   const app = Fastify();
-  const { origins, authUrl } = auth.service();
+  const { origins, authUrl, inPage } = auth.service();
 
   // Any web page could otherwise read the records, by pointing a name of its own at this computer.
   app.addHook('onRequest', async (request, reply) => {
-    if (!origins.includes(`http://${request.host}`))
+    if (![...origins, inPage?.origin].includes(`http://${request.host}`))
       return reply.code(421).send(`Use ${authUrl}\n`);
   });
   app.addHook('onSend', async ({ anonpass: visitor, url, headers }, reply) => {

@@ -8,7 +8,7 @@ import { both, type Rule } from './gate/rules.ts';
 import { type Refused, renderPaywall, type Verdict } from './gate/verdict.ts';
 import { bypassedGuards } from './node/express-mounts.ts';
 import { asError, guard, hideSessionOnAccountPath } from './node/guard.ts';
-import { isWellKnown, serveWellKnown } from './node/routes.ts';
+import { isForWallet, isWellKnown, serveWellKnown } from './node/routes.ts';
 import type { AdapterOptions, GuardOptions, Visitor } from './options.ts';
 
 export type { Budgets, GuardOptions, Links, Refusal, Throttle, Visitor } from './options.ts';
@@ -67,7 +67,8 @@ export function anonpass(options: AnonPassOptions): AnonPass {
   const rules = new WeakMap<object, Rule>();
 
   const routes: RequestHandler = (request, response, next) => {
-    if (isWellKnown(request.url)) return serveWellKnown(gate, request, response);
+    if (isWellKnown(request.url) || isForWallet(gate, request))
+      return serveWellKnown(gate, request, response);
     hideSessionOnAccountPath(gate, request);
     const bypassed = bypassedGuards(request, rules);
     if (bypassed === undefined) sendProblem(response, new AnonPassError('path_ambiguous'));

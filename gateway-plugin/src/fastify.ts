@@ -3,12 +3,13 @@
 import type { FastifyPluginAsync, FastifyReply, FastifyRequest } from 'fastify';
 import fastifyPlugin from 'fastify-plugin';
 import { ROUTES } from '../../common/src/http.ts';
+import { IN_PAGE_ROUTES } from '../../common/src/in-page.ts';
 import type { AccessProxyOptions } from './access/index.ts';
 import { Gate } from './gate/gate.ts';
 import type { Rule } from './gate/rules.ts';
 import { type Refused, renderPaywall, type Verdict } from './gate/verdict.ts';
 import { asError, guard, hideSessionOnAccountPath } from './node/guard.ts';
-import { isWellKnown, serveWellKnown } from './node/routes.ts';
+import { isForWallet, isWellKnown, serveWellKnown } from './node/routes.ts';
 import type { AdapterOptions, GuardOptions, Visitor } from './options.ts';
 
 export type { Budgets, GuardOptions, Links, Refusal, Throttle, Visitor } from './options.ts';
@@ -68,7 +69,9 @@ const plugin: FastifyPluginAsync<AnonPassOptions> = async (app, options) => {
   app.addHook('onClose', () => gate.close());
   await gate.connected();
 
-  app.addHook('onRequest', (request, _reply, done) => {
+  app.addHook('onRequest', (request, reply, done) => {
+    if (isForWallet(gate, request.raw) && !isWellKnown(request.routeOptions.url))
+      return serveWellKnown(gate, request.raw, reply.hijack().raw);
     hideSessionOnAccountPath(gate, request.raw);
     done();
   });
@@ -89,6 +92,9 @@ const plugin: FastifyPluginAsync<AnonPassOptions> = async (app, options) => {
     const quiet = { logLevel: 'silent' } as const;
     scope.post(ROUTES.ticket, quiet, serve);
     scope.get(`${ROUTES.subscribe}*`, quiet, serve);
+    scope.options(ROUTES.ticket, quiet, serve);
+    scope.get(IN_PAGE_ROUTES.script, quiet, serve);
+    scope.all(`${IN_PAGE_ROUTES.folder}/*`, quiet, serve);
     if (gate.remote) scope.get(ROUTES.directory, quiet, serve);
   });
 };

@@ -9,7 +9,7 @@ import type { Runnable } from '../../common/src/node/run-server.ts';
 import { Gate } from './gate/gate.ts';
 import { checkSiteSecret } from './gate/visitor-headers.ts';
 import { admit, guard } from './node/guard.ts';
-import { isWellKnown, serveWellKnown } from './node/routes.ts';
+import { isForWallet, isWellKnown, serveWellKnown } from './node/routes.ts';
 import type { GateOptions } from './options.ts';
 import { originForm } from './paths/readings.ts';
 import { PathRules } from './paths/rules.ts';
@@ -100,7 +100,8 @@ export async function createGateway(
   function route(request: IncomingMessage, response: ServerResponse, upgrade?: 'websocket'): void {
     limitStalls(response, stallMs);
     request.url = originForm(request.url as string);
-    if (isWellKnown(request.url)) serveWellKnown(gate, request, response);
+    if (isWellKnown(request.url) || isForWallet(gate, request))
+      serveWellKnown(gate, request, response);
     else {
       decide(request, response, upgrade).catch((error) =>
         sendProblem(response, asAnonPassError(error, logger)),

@@ -50,6 +50,11 @@ const PARTS = {
     build: async () =>
       (await import('../build-source-archive.mjs')).buildSourceArchive(EXTENSION_SOURCES),
   },
+  webClient: {
+    title: 'Building the in-page client',
+    inputs: ['web-client/src', 'scripts/build-web-client.mjs', ...AGENT],
+    build: async () => (await import('../build-web-client.mjs')).buildWebClient(),
+  },
   demo: {
     title: "Building the demo's pages",
     inputs: [

@@ -16,6 +16,7 @@ export interface ServiceConfig {
   readonly origins: readonly string[];
   readonly authUrl?: string;
   readonly accountPaths?: readonly string[];
+  readonly inPage?: boolean | { readonly origin?: string };
   readonly epochSeconds?: number;
   readonly periodSeconds?: number;
   readonly maxAhead?: number;
@@ -80,6 +81,11 @@ const Settings = v.pipe(
     origins: v.pipe(v.array(Origin), Directory.entries.origins),
     authUrl: v.optional(Origin),
     accountPaths: Directory.entries.accountPaths,
+    inPage: v.optional(
+      v.lazy((given) =>
+        typeof given === 'object' ? settings({ origin: v.optional(Origin) }) : v.boolean(),
+      ),
+    ),
     epochSeconds: v.optional(Directory.entries.epochSeconds, 15),
     periodSeconds: v.optional(between(1, 366 * 86_400)),
     maxAhead: v.optional(Directory.entries.maxAhead, 4),
@@ -111,6 +117,14 @@ const Settings = v.pipe(
       "Must be at least a plan's lockoutEpochs less one",
     ),
     ['maxAhead'],
+  ),
+  v.forward(
+    v.check(
+      ({ inPage, origins }) =>
+        typeof inPage !== 'object' || !origins.some((each) => each === inPage.origin),
+      "The wallet's origin must not be one of the site's",
+    ),
+    ['inPage'],
   ),
   v.transform(({ version, name, origins, authUrl, epochSeconds, periodSeconds, ...rest }) => {
     const site = origins[0] as string;

@@ -22,6 +22,7 @@ const OVERRIDES: Record<string, [keyof Config, (text: string, variable: string) 
   ANONPASS_ORIGINS: ['origins', list],
   ANONPASS_AUTH_URL: ['authUrl', String],
   ANONPASS_ACCOUNT_PATHS: ['accountPaths', list],
+  ANONPASS_IN_PAGE: ['inPage', parseJson],
   ANONPASS_EPOCH_SECONDS: ['epochSeconds', Number],
   ANONPASS_PERIOD_SECONDS: ['periodSeconds', Number],
   ANONPASS_MAX_AHEAD: ['maxAhead', Number],

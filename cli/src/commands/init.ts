@@ -10,6 +10,7 @@ interface Flags {
   readonly authUrl?: string;
   readonly epoch?: number;
   readonly period?: number;
+  readonly inPage?: string | true;
   readonly suite: 'keyed' | 'public';
 }
 
@@ -38,15 +39,30 @@ export function addInitCommand(program: Command): void {
         .choices(['keyed', 'public'])
         .default('keyed'),
     )
+    .option(
+      '--in-page [origin]',
+      'let readers subscribe with nothing installed; an origin of its own keeps wallets from the site',
+      httpUrl,
+    )
     .action(run);
 }
 
-async function run({ dir, origin, name, authUrl, epoch, period, suite }: Flags): Promise<void> {
+async function run({
+  dir,
+  origin,
+  name,
+  authUrl,
+  epoch,
+  period,
+  suite,
+  inPage,
+}: Flags): Promise<void> {
   const { initService } = await import('../../../server/src/service-dir.ts');
   const serviceId = await initService(dir, {
     name,
     origins: origin,
     authUrl,
+    inPage: typeof inPage === 'string' ? { origin: inPage } : inPage,
     epochSeconds: epoch,
     periodSeconds: period,
     plans: [{ id: 'standard', name: 'Standard', suite }],

@@ -7,6 +7,7 @@ import { checkClocks } from './clock.ts';
 import { checkCookies } from './cookies.ts';
 import { checkDirectory, fetchService } from './directory.ts';
 import type { Finding } from './finding.ts';
+import { checkInPage } from './in-page.ts';
 import { findingsOf, Probe, Stopped } from './probe.ts';
 import { checkTls } from './tls.ts';
 
@@ -29,6 +30,7 @@ export async function examine(url: URL, session?: Session): Promise<Result[]> {
     clock: () => checkClocks(probe, service),
     caching: () => checkCaching(probe, service, url, session),
     tls: () => checkTls(service),
+    'in-page': () => checkInPage(probe, service, url.origin),
     // Last, as it reads the replies that the others got.
     cookies: async () => checkCookies(probe.replies),
   };

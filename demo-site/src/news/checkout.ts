@@ -75,7 +75,7 @@ function receipt(name: string, code: string, link: string, site: string): Html {
   return html`<div class="column">
     ${heading('Pretend receipt', `Thank you, ${name}`, 'Your voucher is ready. Nothing was charged.')}
     <section class="card checkout">
-      <p>Open the voucher, then click the Anon-Pass button in your browser's toolbar and confirm.</p>
+      <p>Open the voucher, then use it on this device or with the Anon-Pass extension.</p>
       <a class="button" href="${link}">Open your voucher</a>
       <p class="small">Or paste this code into the extension:</p>
       <code class="voucher">${code}</code>

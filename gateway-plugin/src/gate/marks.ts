@@ -2,6 +2,7 @@
 // a subscriber's agent learns when a login would open more.
 
 import { type Challenge, formatChallenge } from '../../../common/src/http.ts';
+import { challengeTiming } from '../../../common/src/in-page.ts';
 
 export interface Marks {
   /**
@@ -76,7 +77,9 @@ function addChallenge(headers: ReplyHeaders, { challenge, teaser }: Marks): bool
   const named = said === 'any' ? [] : (said?.match(/[\w-]+/g) ?? []);
   const fitting = named.filter((plan) => !challenge.plans.length || challenge.plans.includes(plan));
   const plans = fitting.length > 0 ? fitting : challenge.plans;
-  append(headers, 'www-authenticate', formatChallenge({ ...challenge, plans }));
+  const text = formatChallenge({ ...challenge, plans });
+  append(headers, 'www-authenticate', text);
+  append(headers, 'server-timing', challengeTiming(200, text));
   return true;
 }
 

@@ -2,10 +2,11 @@
 
 import { AnonPassError, type ErrorCode } from '../../../common/src/errors.ts';
 import { type Challenge, formatChallenge } from '../../../common/src/http.ts';
+import { challengeTiming } from '../../../common/src/in-page.ts';
 import { type ProblemReply, problemReply } from '../../../common/src/node/problems.ts';
 import type { AdapterOptions, Refusal } from '../options.ts';
 import type { PageContext } from '../pages/layout.ts';
-import { PAYWALL_HEADERS, paywallPage } from '../pages/paywall.ts';
+import { paywallHeaders, paywallPage } from '../pages/paywall.ts';
 import type { Marks } from './marks.ts';
 import type { Permit } from './permit.ts';
 import type { Rule } from './rules.ts';
@@ -62,9 +63,10 @@ export class Refused {
     const challenge = formatChallenge({ serviceId, plans, attributes });
     const headers = { ...problem.headers, 'www-authenticate': challenge };
     if (!accept?.includes('text/html')) return { ...problem, headers };
+    Object.assign(headers, { 'server-timing': challengeTiming(status, challenge) });
     if (ownPaywall) return { status, headers: { ...headers, 'content-type': HTML } };
     const body = paywallPage(this.page, refusal);
-    return { status, headers: { ...headers, ...PAYWALL_HEADERS }, body };
+    return { status, headers: { ...headers, ...paywallHeaders(this.page) }, body };
   }
 }
 

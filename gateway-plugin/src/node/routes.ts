@@ -9,7 +9,8 @@ import { readBody } from '../../../common/src/node/read-body.ts';
 import { limitExchange } from '../../../common/src/node/stalls.ts';
 import { isVoucherPath } from '../../../common/src/typed-codes.ts';
 import type { Gate } from '../gate/gate.ts';
-import { VOUCHER_PAGE_HEADERS, voucherPage } from '../pages/voucher.ts';
+import { corsFor, inPageReply, isInPageRequest, isWalletHost } from '../in-page/routes.ts';
+import { voucherHeaders, voucherPage } from '../pages/voucher.ts';
 
 const BODY_TAKEN = 'A body parser has read this request. Mount Anon-Pass before it.';
 
@@ -17,7 +18,14 @@ export function isWellKnown(url = ''): boolean {
   return url.startsWith(ROUTES.directory) && /^$|[/?]/.test(url.charAt(ROUTES.directory.length));
 }
 
-/** For a request that `isWellKnown`. */
+const headerOf = (request: IncomingMessage) => (name: string) => request.headers[name]?.toString();
+
+/** Whether the site must not see this request, as it came to the in-page wallet's own origin. */
+export function isForWallet(gate: Gate, request: IncomingMessage): boolean {
+  return isWalletHost(gate.service(), headerOf(request));
+}
+
+/** For a request that `isWellKnown` or `isForWallet`. */
 export function serveWellKnown(gate: Gate, request: IncomingMessage, response: ServerResponse) {
   route(gate, request, response).catch((error) => {
     if (response.headersSent) return;
@@ -36,12 +44,24 @@ async function route(gate: Gate, request: IncomingMessage, response: ServerRespo
     gate.logger.error(BODY_TAKEN);
     throw new AnonPassError('internal_error', BODY_TAKEN);
   }
-  if (path === ROUTES.ticket && request.method === 'POST') {
+  if (!isWellKnown(path)) {
+    throw new AnonPassError('not_found');
+  } else if (isInPageRequest(request.method, path)) {
+    if (!reads) limitExchange(request, response);
+    const { status, headers, body } = await inPageReply(gate.service(), {
+      method: request.method,
+      path,
+      header: headerOf(request),
+      text: (limit) => getRawBody(request, { limit, encoding: true }),
+    });
+    response.writeHead(status, headers).end(body);
+  } else if (path === ROUTES.ticket && request.method === 'POST') {
+    response.setHeaders(new Headers(corsFor(gate.service(), headerOf(request))));
     limitExchange(request, response);
     await gate.acceptTicket(await readTicket(request));
     response.writeHead(204, { 'cache-control': 'no-store' }).end();
   } else if (isVoucherPath(path) && reads) {
-    send(response, VOUCHER_PAGE_HEADERS, voucherPage(gate.pageContext()));
+    send(response, voucherHeaders(gate.pageContext()), voucherPage(gate.pageContext()));
   } else if (gate.local) {
     gate.local.handle(request, response);
   } else if (path === ROUTES.directory && reads) {

@@ -1,9 +1,10 @@
-// What the gateway's own pages share. They load nothing, so they tell no third party of the
-// visit, and may make no request at all, so the voucher code in the fragment cannot leave.
+// What the gateway's own pages share. They load nothing but the in-page client, so they tell no
+// third party of the visit.
 
 import { createHash } from 'node:crypto';
 import escapeHtml from 'escape-html';
 import type { Service } from '../../../common/src/directory.ts';
+import type { PagePart } from '../in-page/pages.ts';
 import type { Links } from '../options.ts';
 
 export interface PageContext {
@@ -28,7 +29,8 @@ h1 { margin: 0.25rem 0 0.75rem; font: 600 2rem/1.15 Georgia, serif; }
 h2 { margin: 0; font-size: 1.05rem; }
 p { margin: 0.25rem 0 0; color: var(--muted); }
 a { color: var(--accent); font-weight: 600; }
-a.button { display: inline-block; margin-top: 1.25rem; padding: 0.65rem 1.4rem; border-radius: 0.5rem;
+a.button, button:not([hidden]) { display: inline-block; border: 0; font: inherit; font-weight: 600;
+  margin-top: 1.25rem; padding: 0.65rem 1.4rem; border-radius: 0.5rem;
   background: var(--accent); color: var(--on-accent); text-decoration: none; }
 .name { color: var(--accent); font-size: 0.8rem; font-weight: 700; letter-spacing: 0.08em;
   text-transform: uppercase; overflow-wrap: anywhere; }
@@ -42,25 +44,35 @@ pre { margin: 0.6rem 0 0; padding: 0.7rem 0.9rem; border-radius: 0.5rem; backgro
   white-space: pre-wrap; overflow-wrap: anywhere; user-select: all; }
 #pasted { width: 100%; margin-top: 0.6rem; padding: 0.7rem 0.9rem; border: 1px solid var(--muted);
   border-radius: 0.5rem; font: 1rem ui-monospace, monospace; }
+button { cursor: pointer; }
+button:disabled { opacity: 0.6; }
+iframe { display: block; width: 100%; height: 0; border: 0; }
+.settled ~ * { display: none; }
+.phone { margin-top: 1rem; color: var(--ink); font-weight: 600; }
 section { margin-top: 1.5rem; padding-top: 1.5rem; border-top: 1px solid var(--line); }
 `;
 
 const hashOf = (source: string): string =>
   `'sha256-${createHash('sha256').update(source).digest('base64')}'`;
 
+const STYLE_HASH = hashOf(STYLE);
+
 /** `script` is the page's one inline script, if it has one. */
-export function pageHeaders(script?: string): Record<string, string> {
+export function pageHeaders(script?: string, allow?: PagePart['allow']): Record<string, string> {
+  const scripts = [script && hashOf(script), allow?.script].filter(Boolean);
   return {
     'content-type': 'text/html; charset=utf-8',
     'content-security-policy': [
       "default-src 'none'",
-      `style-src ${hashOf(STYLE)}`,
-      ...(script ? [`script-src ${hashOf(script)}`] : []),
+      `style-src ${STYLE_HASH}`,
+      ...(scripts.length > 0 ? [`script-src ${scripts.join(' ')}`] : []),
+      ...(allow ? [`frame-src ${allow.frames}`] : []),
       "base-uri 'none'",
       "form-action 'none'",
       "frame-ancestors 'none'",
     ].join('; '),
-    'cross-origin-opener-policy': 'same-origin',
+    // The wallet's frame may open a window for a passkey.
+    'cross-origin-opener-policy': allow ? 'same-origin-allow-popups' : 'same-origin',
     'referrer-policy': 'no-referrer',
     'x-content-type-options': 'nosniff',
   };

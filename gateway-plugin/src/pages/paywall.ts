@@ -2,17 +2,20 @@
 
 import escapeHtml from 'escape-html';
 import { ROUTES } from '../../../common/src/http.ts';
+import { paywallPart } from '../in-page/pages.ts';
 import type { Refusal } from '../options.ts';
 import { link, type PageContext, page, pageHeaders } from './layout.ts';
 
-export const PAYWALL_HEADERS = pageHeaders();
+export const paywallHeaders = ({ service }: PageContext): Record<string, string> =>
+  pageHeaders(undefined, paywallPart(service).allow);
 
 export function paywallPage(context: PageContext, { status, message }: Refusal): string {
   const { subscribe, extension } = context.links;
   const content = `<p>${escapeHtml(message)}</p>
 ${subscribe ? link(subscribe, 'Subscribe', 'button') : ''}
 <section><p>Have a voucher? ${link(ROUTES.subscribe, 'Set up Anon-Pass')}</p>
-${extension ? `<p>New to this browser? ${link(extension, 'Get the extension')}</p>` : ''}</section>`;
+${extension ? `<p>New to this browser? ${link(extension, 'Get the extension')}</p>` : ''}
+${paywallPart(context.service).html}</section>`;
   const heading = status === 401 ? 'For subscribers' : 'Not part of your subscription';
   return page(context, heading, content);
 }

@@ -1,5 +1,6 @@
 // The page that a voucher link opens.
 
+import { voucherPart } from '../in-page/pages.ts';
 import { link, type PageContext, page, pageHeaders } from './layout.ts';
 import { MEND_LINK, MISSING_CODE } from './mend-link.ts';
 
@@ -21,20 +22,21 @@ const INSTALL_BY_HAND = `Install it from the link on your receipt. If you have i
 <code>chrome://extensions</code>, turn on Developer mode and choose Load unpacked; in Firefox, open
 <code>about:debugging</code> and load it as a temporary add-on.`;
 
-export const VOUCHER_PAGE_HEADERS = pageHeaders(SCRIPT);
+export const voucherHeaders = ({ service }: PageContext): Record<string, string> =>
+  pageHeaders(SCRIPT, voucherPart(service).allow);
 
 export function voucherPage(context: PageContext): string {
   const { extension } = context.links;
   const getExtension = extension ? link(extension, 'Get the extension') : INSTALL_BY_HAND;
   const content = `<p>With Anon-Pass, this site checks that you have paid without learning which
 subscriber you are.</p>
+${voucherPart(context.service).html}
 <ol>
 <li><h2>Get the Anon-Pass extension</h2>
 <p>${getExtension}</p></li>
 <li><h2>Click its button in the toolbar</h2>
 <p>It may be behind the puzzle piece.</p>
-<div id="found" hidden><p>The click lets it take your voucher code from this page's address. This
-page sends the code nowhere.</p><pre id="code"></pre></div>
+<div id="found" hidden><p>The click lets it take your voucher code from this page's address.</p><pre id="code"></pre></div>
 ${MISSING_CODE}</li>
 <li><h2>Confirm</h2>
 <p>From then on, subscribers' pages open by themselves. Keep the code private: whoever has it can

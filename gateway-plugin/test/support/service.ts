@@ -23,6 +23,7 @@ export function newService({
   name = 'The Lantern',
   origins = ['http://localhost'],
   accountPaths,
+  inPage,
 } = {}) {
   const root = newKey();
   const serviceId = serviceIdOf(root.publicKey);
@@ -54,6 +55,7 @@ export function newService({
       name,
       origins,
       accountPaths,
+      inPage,
       authUrl: origins[0],
       epochSeconds: 15,
       periodEpochs: PERIOD_EPOCHS,

@@ -10,6 +10,7 @@ import {
   ROUTES,
   TIME_HEADER,
 } from '../../../common/src/http.ts';
+import { corsHeaders, isWalletOrigin } from '../../../common/src/in-page.ts';
 import { MAX_MESSAGE_BYTES } from '../../../common/src/messages.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
 import { limitExchange } from '../../../common/src/node/stalls.ts';
@@ -58,8 +59,14 @@ export function publicRoutes(parts: PublicParts): FastifyPluginAsync {
 
     scope.addHook('onRequest', (request, reply, done) => {
       limitExchange(request.raw, reply.raw);
+      const { origin } = request.headers;
+      if (origin && isWalletOrigin(keyring.at(now()).service, origin))
+        reply.headers(corsHeaders(origin));
       done();
     });
+    for (const route of [ROUTES.entitlements, ROUTES.register, ROUTES.login, ROUTES.reup]) {
+      scope.options(route, { schema: { hide: true } }, (_, reply) => void reply.code(204).send());
+    }
 
     const directory = describeRoute({ summary: 'The signed directory', reply: SignedDirectory });
     scope.get(ROUTES.directory, { schema: directory }, (_, reply) => {

@@ -52,7 +52,8 @@ export class SeedKeys implements KeySource<Issuer> {
 
   /** Lists one period more on each side than passes are issued for, as replicas' clocks differ. */
   directory(current: number): string {
-    const { name, origins, authUrl, accountPaths, maxAhead, plans, ticketKeys } = this.config;
+    const { name, origins, authUrl, accountPaths, inPage, maxAhead, plans, ticketKeys } =
+      this.config;
     const periods = Array.from({ length: PERIODS_AHEAD + 3 }, (_, i) => current - 1 + i).filter(
       (period) => period >= 0,
     );
@@ -61,6 +62,7 @@ export class SeedKeys implements KeySource<Issuer> {
       origins,
       authUrl,
       accountPaths,
+      inPage: inPage === true ? {} : inPage || undefined,
       ...this.calendar,
       maxAhead,
       plans,

@@ -14,6 +14,7 @@ final class Page
         // The first hook after the query, and before WordPress counts the post's pages.
         add_filter('pre_handle_404', [self::class, 'open'], 0, 2);
         add_filter('the_content', [self::class, 'endTeaser'], 20);
+        add_action('wp_head', [self::class, 'printClient'], 1);
         add_filter('rss_enclosure', [self::class, 'enclosure']);
         add_filter('atom_enclosure', [self::class, 'enclosure']);
     }
@@ -30,6 +31,14 @@ final class Page
             self::announceTeaser($text->plans);
         }
         return $handled;
+    }
+
+    /** The gateway serves this script if the service has the in-page client. */
+    public static function printClient(): void
+    {
+        if (apply_filters('anonpass_in_page_script', true)) {
+            wp_print_script_tag(['src' => '/.well-known/anonpass/client.js', 'async' => true]);
+        }
     }
 
     /** The gateway tells subscribers' agents which plans would open this. */

@@ -1,0 +1,138 @@
+// The routes of the in-page client, for any transport.
+
+import { extname } from 'node:path';
+import type { Service } from '../../../common/src/directory.ts';
+import { AnonPassError } from '../../../common/src/errors.ts';
+import { COOKIE_NAME, ROUTES } from '../../../common/src/http.ts';
+import { corsHeaders, IN_PAGE_ROUTES, isWalletOrigin } from '../../../common/src/in-page.ts';
+import { clientFiles, contentOf } from './files.ts';
+
+type Header = (name: string) => string | null | undefined;
+
+export interface InPageRequest {
+  readonly method: string | undefined;
+  readonly path: string;
+  readonly header: Header;
+  text(maxBytes: number): Promise<string>;
+}
+
+export interface InPageReply {
+  readonly status: number;
+  readonly headers: Record<string, string>;
+  readonly body?: Buffer;
+}
+
+const MONTH_SECONDS = 30 * 86_400;
+const TYPES: Record<string, string> = {
+  '.html': 'text/html; charset=utf-8',
+  '.js': 'text/javascript; charset=utf-8',
+  '.wasm': 'application/wasm',
+};
+
+/** The wallet's own origin must get nothing of the site, whose scripts could read the wallet there. */
+export function isWalletHost(service: Service | undefined, header: Header): boolean {
+  const origin = service?.inPage?.origin;
+  if (!origin) return false;
+  const { protocol, host } = new URL(origin);
+  const named = `${header('host') ?? header(':authority')},${header('x-forwarded-host') ?? ''}`;
+  return named.split(',').some((each) => {
+    const address = `${protocol}//${each.trim()}`;
+    return URL.canParse(address) && new URL(address).host === host;
+  });
+}
+
+export function isInPageRequest(method: string | undefined, path: string): boolean {
+  const isFile = path === IN_PAGE_ROUTES.script || path.startsWith(`${IN_PAGE_ROUTES.folder}/`);
+  return isFile || (method === 'OPTIONS' && path === ROUTES.ticket);
+}
+
+/** What the ticket route adds to its replies. */
+export function corsFor(service: Service | undefined, header: Header): Record<string, string> {
+  const origin = header('origin');
+  return isWalletOrigin(service, origin) ? corsHeaders(origin) : {};
+}
+
+/** For a request that `isInPageRequest`. */
+export async function inPageReply(
+  service: Service | undefined,
+  request: InPageRequest,
+): Promise<InPageReply> {
+  if (!service) throw new AnonPassError('directory_unavailable');
+  const { method, path, header } = request;
+  if (!service.inPage) {
+    if (path !== IN_PAGE_ROUTES.script)
+      throw new AnonPassError('not_found', 'This service has no in-page client.');
+    // An empty script, so that a site can carry the tag whether or not the client is on.
+    return {
+      status: 200,
+      headers: { 'content-type': TYPES['.js'] as string, 'cache-control': 'public, max-age=3600' },
+    };
+  }
+  if (method === 'OPTIONS') return { status: 204, headers: corsFor(service, header) };
+  if (method === 'POST' && path === IN_PAGE_ROUTES.cookie) return cookieReply(service, request);
+  if (method !== 'GET' && method !== 'HEAD') throw new AnonPassError('not_found');
+  if (path !== IN_PAGE_ROUTES.frame) return fileReply(request);
+
+  const { origin } = service.inPage;
+  if (origin && !isWalletHost(service, header)) {
+    // Wallets live at that origin, so it does not change.
+    const headers = {
+      location: origin + path,
+      'cache-control': `private, max-age=${MONTH_SECONDS}`,
+    };
+    return { status: 307, headers };
+  }
+  return fileReply(request, { 'content-security-policy': framePolicy(service) });
+}
+
+function framePolicy({ origins, authUrl }: Service): string {
+  const { frame, wallet } = clientFiles();
+  return [
+    "default-src 'none'",
+    `script-src '${frame?.integrity}' '${wallet?.integrity}' 'wasm-unsafe-eval'`,
+    `connect-src 'self' ${[...new Set([...origins, authUrl])].join(' ')}`,
+    `frame-ancestors ${origins.join(' ')}`,
+    "base-uri 'none'",
+    "form-action 'none'",
+  ].join('; ');
+}
+
+function fileReply({ path, header }: InPageRequest, extra?: Record<string, string>): InPageReply {
+  const file = Object.values(clientFiles()).find((each) => each.path === path);
+  if (!file) throw new AnonPassError('not_found');
+  const accepted = header('accept-encoding')?.split(/\s*,\s*/) ?? [];
+  const encoding = (['br', 'gzip'] as const).find((name) => accepted.includes(name));
+  const unhashed =
+    path === IN_PAGE_ROUTES.frame
+      ? 'no-cache'
+      : `public, max-age=3600, stale-while-revalidate=${MONTH_SECONDS}`;
+  const headers = {
+    'content-type': TYPES[extname(path)] as string,
+    'cache-control': file.hashed ? 'public, max-age=31536000, immutable' : unhashed,
+    vary: 'Accept-Encoding',
+    'x-content-type-options': 'nosniff',
+    ...(encoding && { 'content-encoding': encoding }),
+    ...extra,
+  };
+  return { status: 200, headers, body: contentOf(file.stored, encoding ?? 'identity') };
+}
+
+/** The body is a session's secret and the seconds that it has left, or empty to clear the cookie. */
+async function cookieReply(service: Service, request: InPageRequest): Promise<InPageReply> {
+  const origin = request.header('origin');
+  // Any other page could plant a session that it knows, and follow the reader by it.
+  if (!isWalletOrigin(service, origin)) {
+    throw new AnonPassError('malformed_message', "Only the wallet's frame may set the cookie.");
+  }
+  const match = /^(?:([\w-]{43}) (\d{1,7}))?$/.exec(await request.text(64));
+  if (!match) throw new AnonPassError('malformed_message');
+  const [, secret = '', seconds = '0'] = match;
+  const maxAge = Math.min(Number(seconds), (service.maxAhead + 1) * service.epochSeconds);
+  const headers = {
+    ...corsHeaders(origin),
+    'access-control-allow-credentials': 'true',
+    'cache-control': 'no-store',
+    'set-cookie': `${COOKIE_NAME}=${secret}; Max-Age=${maxAge}; Path=/; Secure; HttpOnly; SameSite=Lax`,
+  };
+  return { status: 204, headers };
+}

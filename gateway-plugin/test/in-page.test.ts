@@ -1,0 +1,98 @@
+import { describe, expect, test } from 'vitest';
+import { ROUTES } from '../../common/src/http.ts';
+import { IN_PAGE_ROUTES } from '../../common/src/in-page.ts';
+import { clientFiles, contentOf } from '../src/in-page/files.ts';
+import { get } from './support/http.ts';
+import { newService, newSession } from './support/service.ts';
+import { EVERY_SITE } from './support/sites.ts';
+
+const [SITE, WALLET] = ['https://news.example', 'https://wallet.news.example'];
+const SECRET = 'A'.repeat(43);
+const HTML = { headers: { accept: 'text/html' } };
+
+describe.each(EVERY_SITE)('%s', (_, startSite) => {
+  async function start(inPage) {
+    const service = newService({ origins: [SITE], inPage });
+    const routes = { '/': { guards: [] }, '/paid': {}, '/story': { guards: [{ optional: true }] } };
+    const { url } = await startSite({ auth: service.auth, now: service.now }, routes);
+    return { service, ask: (path, options) => get(url, path, options) };
+  }
+
+  test("the wallet's origin has the frame, and nothing of the site", async () => {
+    const { ask } = await start({ origin: WALLET });
+    expect((await ask(IN_PAGE_ROUTES.frame)).headers.location).toBe(WALLET + IN_PAGE_ROUTES.frame);
+    for (const headers of [
+      { host: 'Wallet.news.example:443' },
+      { 'x-forwarded-host': 'wallet.news.example' },
+    ]) {
+      const frame = await ask(IN_PAGE_ROUTES.frame, { headers });
+      expect(frame.text).toContain(`integrity="${clientFiles().frame.integrity}"`);
+      expect(frame.headers['content-security-policy']).toContain(`frame-ancestors ${SITE};`);
+      for (const path of ['/', '/story', '/unknown'])
+        expect((await ask(path, { headers })).code).toBe('not_found');
+    }
+    expect((await ask('/')).status).toBe(200);
+  });
+
+  test("only the wallet's frame can set the cookie or hand in a ticket", async () => {
+    const { ask, service } = await start({ origin: WALLET });
+    const post = (origin, body) =>
+      ask(IN_PAGE_ROUTES.cookie, { method: 'POST', headers: { origin }, body });
+    expect((await post(WALLET, `${SECRET} 9999`)).headers['set-cookie']).toEqual([
+      `__Host-anonpass=${SECRET}; Max-Age=75; Path=/; Secure; HttpOnly; SameSite=Lax`,
+    ]);
+    for (const [origin, body] of [
+      [SITE, `${SECRET} 9`],
+      ['null', ''],
+      [WALLET, 'x; Domain=example 9'],
+      [WALLET, 'x'.repeat(99)],
+    ]) {
+      const { status, headers } = await post(origin, body);
+      expect([status >= 400, headers['set-cookie']]).toEqual([true, undefined]);
+    }
+    for (const [origin, allowed] of [
+      [WALLET, WALLET],
+      [SITE, undefined],
+    ]) {
+      const headers = { origin, 'content-type': 'application/anonpass' };
+      for (const request of [
+        { method: 'OPTIONS' },
+        { method: 'POST', body: service.ticket(newSession()) },
+      ]) {
+        const reply = await ask(ROUTES.ticket, { ...request, headers });
+        expect([reply.status, reply.headers['access-control-allow-origin']]).toEqual([
+          204,
+          allowed,
+        ]);
+      }
+    }
+  });
+
+  test('a paywall and a teaser tell their script what they ask for', async () => {
+    const { ask, service } = await start({});
+    const paywall = await ask('/paid', HTML);
+    expect(paywall.text).toContain(`integrity="${clientFiles().client.integrity}"`);
+    const timing = (status) =>
+      `anonpass;desc="${status}, AnonPass service=\\"${service.serviceId}\\""`;
+    expect(paywall.headers['server-timing']).toBe(timing(401));
+    expect((await ask('/story')).headers['server-timing']).toBe(timing(200));
+    expect((await ask(ROUTES.subscribe)).text).toContain('Use on this device');
+  });
+
+  test('with the switch off, phones are told so and nothing is served', async () => {
+    const { ask } = await start(undefined);
+    for (const path of ['/paid', ROUTES.subscribe]) {
+      const { text } = await ask(path, HTML);
+      expect(text).toContain('not work on a phone');
+      expect(text).not.toContain('<script src');
+    }
+    expect(await ask(IN_PAGE_ROUTES.script)).toMatchObject({ status: 200, text: '' });
+    expect((await ask(IN_PAGE_ROUTES.frame)).status).toBe(404);
+  });
+});
+
+test('all that a subscriber of the keyed suite loads is at most 150 kB', () => {
+  const { public: _pairings, tag: _sameAsClient, ...loaded } = clientFiles();
+  const sizes = Object.values(loaded).map(({ stored }) => contentOf(stored, 'br').length);
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(150_000);
+});

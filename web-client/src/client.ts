@@ -1,0 +1,120 @@
+// The script tag on a site's pages. It holds no secret: the wallet's frame logs in and has the
+// cookie set, and this says when.
+
+import { systemClock } from '../../agent/src/platform.ts';
+import { retryRefusals } from '../../agent/src/refusal.ts';
+import type { Fault, Shown, ToPage, Wanted } from './messages.ts';
+import { watchAttention } from './page/attention.ts';
+import { retryFailedMedia, watchMedia } from './page/failed-media.ts';
+import { linkToFrame, unlessExtension } from './page/frame-link.ts';
+import { hideNotice, showCountdown, showNotice } from './page/notice.ts';
+import { forgetTries, pageRefusal, reloadIfWorthIt } from './page/refused-page.ts';
+
+type Opened = Extract<ToPage, { type: 'opened' }>;
+
+const refusal = pageRefusal();
+const link = linkToFrame('keeper', receive);
+const awaited = new Map<number, (opened: Partial<Opened>) => void>();
+let lastId = 0;
+let subscribed = false;
+let markKnown: () => void;
+/** Settles once it is known whether this device can log in. */
+const known = new Promise<void>((resolve) => {
+  markKnown = resolve;
+});
+
+function receive(message: ToPage): void {
+  if (message.type === 'ready') onReady(message.subscribed);
+  else if (message.type === 'opened') awaited.get(message.id)?.(message);
+  else if (message.type === 'waiting' && awaited.size > 0) showCountdown(message.until);
+  else if (message.type === 'contested') tell(message.fault);
+}
+
+function onReady(hasSubscription: boolean): void {
+  subscribed = hasSubscription;
+  markKnown();
+  if (!subscribed) return;
+  if (refusal) void openPage(false);
+  else forgetTries();
+  link.send({ type: 'attend', active: true });
+  mendMedia();
+}
+
+async function open(wanted: Wanted, takeOver = false): Promise<Partial<Opened>> {
+  await known;
+  if (!subscribed) return {};
+  const id = ++lastId;
+  const opened = await new Promise<Partial<Opened>>((resolve) => {
+    awaited.set(id, resolve);
+    link.send({ type: 'open', id, wanted, takeOver });
+  });
+  awaited.delete(id);
+  return opened;
+}
+
+async function openPage(takeOver: boolean): Promise<void> {
+  const { plans, attributes } = refusal?.challenge ?? {};
+  const { shown, fault } = await open({ plans, attributes }, takeOver);
+  if (shown) {
+    hideNotice();
+    if (refusal) reloadIfWorthIt(refusal, shown);
+    else mendMedia();
+  } else if (fault) tell(fault);
+}
+
+function tell({ code, message }: Fault): void {
+  const continueHere = { label: 'Continue here', run: () => void openPage(true) };
+  if (code === 'pass_in_use')
+    showNotice(
+      'Your subscription was in use on another device, which has been asked to stop.',
+      continueHere,
+    );
+  else if (code === 'session_contested')
+    showNotice(
+      'Another device asked for your subscription, so this one has stopped.',
+      continueHere,
+    );
+  else showNotice(message);
+}
+
+function mendMedia(): void {
+  if (subscribed) void retryFailedMedia(async () => (await open({})).shown);
+}
+
+/** Like `fetch`, but answers a refusal with a login and asks again. */
+function fetchWithSession(input: RequestInfo | URL, init?: RequestInit): Promise<Response> {
+  const request = new Request(input, init);
+  return retryRefusals<Response, Shown>(systemClock, {
+    send: () => fetch(request.clone()),
+    read: ({ status, headers }) => ({ status, authenticate: headers.get('www-authenticate') }),
+    async open(wanted) {
+      const { shown, fault } = await open(wanted);
+      if (fault) tell(fault);
+      else hideNotice();
+      return shown;
+    },
+  });
+}
+
+function start(): void {
+  link.frame.style.setProperty('display', 'none', 'important');
+  // A frame that a policy or a blocker stopped never speaks, and must hold up no request.
+  link.frame.addEventListener('load', () => setTimeout(markKnown, 10_000));
+  document.documentElement.append(link.frame);
+  watchAttention((active) => link.send({ type: 'attend', active }));
+  watchMedia(mendMedia);
+}
+
+function standDown(): void {
+  subscribed = false;
+  markKnown();
+  for (const resolve of awaited.values()) resolve({});
+  link.frame.remove();
+  hideNotice();
+}
+
+// A theme and a plugin may each add the tag.
+if (!Object.hasOwn(window, 'anonpass')) {
+  Object.assign(window, { anonpass: { fetch: fetchWithSession } });
+  unlessExtension(start, standDown);
+}

@@ -1,0 +1,45 @@
+// All that passes between a site's page and the wallet's frame. The page is not trusted: it learns
+// only what the gateway tells the site anyway. Browsers may cache the page's side across a release,
+// so add to these and change none.
+
+import type { Demand, LiveState } from '../../agent/src/types.ts';
+import type { ErrorCode } from '../../common/src/errors.ts';
+
+/** The fragment of the frame's address. */
+export type Role = 'keeper' | 'panel' | 'passkey';
+
+export type Wanted = Omit<Demand, 'origin'>;
+export type Shown = Pick<LiveState, 'plan' | 'disclosed' | 'origins'>;
+
+export interface Fault {
+  readonly code: ErrorCode;
+  readonly message: string;
+}
+
+export type ToFrame =
+  /** Whether anyone is reading or listening. */
+  | { readonly type: 'attend'; readonly active: boolean }
+  | {
+      readonly type: 'open';
+      readonly id: number;
+      readonly wanted: Wanted;
+      readonly takeOver: boolean;
+    }
+  | { readonly type: 'voucher'; readonly code: string | undefined; readonly redeem: boolean };
+
+export type ToPage =
+  /** Sent again when a subscription comes or goes. */
+  | { readonly type: 'ready'; readonly subscribed: boolean }
+  | { readonly type: 'opened'; readonly id: number; readonly shown?: Shown; readonly fault?: Fault }
+  | { readonly type: 'waiting'; readonly until: number }
+  | { readonly type: 'contested'; readonly fault: Fault }
+  | {
+      readonly type: 'panel';
+      readonly height: number;
+      readonly busy: boolean;
+      readonly redeemed: boolean;
+      readonly subscribed: boolean;
+    };
+
+/** The BroadcastChannel on which the panel tells the wallet's other frames of a change. */
+export const WALLET_CHANGES = 'anonpass-wallet';

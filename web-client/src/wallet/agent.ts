@@ -1,0 +1,64 @@
+import * as keyed from '#core/keyed.js';
+import * as pairing from '#core/public.js';
+import { createAgent } from '../../../agent/src/agent.ts';
+import { indexedDbStorage } from '../../../agent/src/indexed-db.ts';
+import { fetchChannel, systemClock } from '../../../agent/src/platform.ts';
+import type { Subscription } from '../../../agent/src/types.ts';
+import { parseWallet } from '../../../agent/src/wallet-format.ts';
+import { AnonPassError } from '../../../common/src/errors.ts';
+import type { SuiteName } from '../../../wasm-core/src/core.ts';
+import { oncePerName } from '../../../wasm-core/src/once.ts';
+import { wrapSuite } from '../../../wasm-core/src/suite.ts';
+import { FILES } from '../files.ts';
+import { type ToFrame, type ToPage, WALLET_CHANGES } from '../messages.ts';
+
+const loadSuite = oncePerName(async (name: SuiteName) => {
+  const glue = name === 'keyed' ? keyed : pairing;
+  const { path, integrity } = FILES[name];
+  const response = await fetch(path, { integrity }).catch((cause: unknown) => {
+    throw new AnonPassError('network_error', undefined, { cause });
+  });
+  await glue.default({ module_or_path: response });
+  return wrapSuite(name, glue);
+});
+
+const storage = indexedDbStorage();
+
+export const agent = createAgent({
+  storage,
+  clock: systemClock,
+  random: (length) => crypto.getRandomValues(new Uint8Array(length)),
+  // A page cannot choose its connections, which is why this level does not claim to part them.
+  openChannel: () => fetchChannel((url, init) => fetch(url, init)),
+  loadSuite,
+});
+
+export const changes = new BroadcastChannel(WALLET_CHANGES);
+
+/** Compiles the core while the first requests are on their way. */
+export async function warmUp(): Promise<void> {
+  const { subscriptions } = parseWallet((await storage.read()) ?? '');
+  const suites = subscriptions.flatMap(({ plans }) => plans.map(({ plan }) => plan.suite));
+  await Promise.all(suites.map(loadSuite));
+}
+
+export async function subscriptionAt(origin: string): Promise<Subscription | undefined> {
+  return (await agent.subscriptions()).find(({ origins }) => origins.includes(origin));
+}
+
+export function asFault(cause: unknown): AnonPassError {
+  if (cause instanceof AnonPassError) return cause;
+  const full = cause instanceof DOMException && cause.name === 'QuotaExceededError';
+  return new AnonPassError(full ? 'storage_full' : 'device_error', undefined, { cause });
+}
+
+/** The frame's policy lets only the service's own origins be its parent. */
+export function tellPage(message: ToPage): void {
+  parent.postMessage(message, '*');
+}
+
+export function hearPage(listener: (message: ToFrame, origin: string) => void): void {
+  addEventListener('message', ({ source, data, origin }) => {
+    if (source === parent) listener(data, origin);
+  });
+}
