@@ -23,7 +23,7 @@ export const BINARY_TYPE = 'application/anonpass';
 export const JSON_TYPE = 'application/anonpass+json';
 export const PROBLEM_TYPE = 'application/problem+json';
 
-/** On every reply of the auth server but the directory: its time, in Unix milliseconds. */
+/** On the auth server's replies: its time, in Unix milliseconds. */
 export const TIME_HEADER = 'anonpass-time';
 
 /** Holds the 32-byte session secret in base64url. The session id is the SHA-256 of those bytes. */

@@ -21,7 +21,7 @@ const fromText = (text) => Buffer.from(text, 'base64url');
 const toText = (bytes) => Buffer.from(bytes).toString('base64url');
 
 test('the page lists every error code once, with its status, and no other', () => {
-  const rows = PAGE.split('\n## Errors\n')[1].matchAll(/^\| `(\w+)` +\| (\d*) *\|/gm);
+  const rows = PAGE.split('\n## Errors\n')[1].matchAll(/^\| `(\w+)` +\| (\d*)/gm);
   const documented = [...rows].map(([, code, status]) => `${code} ${Number(status)}`);
   // The table is not exported, so every word of its file is tried.
   const codes = [...new Set(read('common/src/errors.ts').match(/\w+/g))].filter(isErrorCode);
