@@ -12,14 +12,21 @@ import {
   tempDir,
   until,
 } from '../../common/test/support/process.ts';
-import { examples } from './support/docs.ts';
+import { example } from './support/docs.ts';
 import { get } from './support/http.ts';
 
 afterAll(cleanUp);
 
 const ROOT = fileURLToPath(new URL('../../', import.meta.url));
 const { dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-const [EXPRESS_APP, FASTIFY_APP] = examples('publisher.md', 'js');
+const [EXPRESS_APP, FASTIFY_APP, HONO_APP] = ['express', 'fastify', 'hono'].map((name) =>
+  example('publisher.md', name),
+);
+const SHOWN_APPS = {
+  Express: [EXPRESS_APP, example('../README.md', 'express')],
+  Fastify: [FASTIFY_APP],
+  Hono: [HONO_APP],
+};
 
 function newProject(packages) {
   const project = tempDir();
@@ -60,46 +67,64 @@ app.get<{ Params: { id: string } }>('/:id', { onRequest: app.anonpass.guard() },
   req.params.id + (req.anonpass?.plan satisfies string | undefined));
 // @ts-expect-error
 app.anonpass.guard({ plan: 'gold' });`,
+  Hono: `
+import { anonpass } from 'anonpass/fetch';
+const pass = anonpass({ auth: 'https://a.example', paywall: (request, { code }) => request.url + code });
+const page = pass.guard((_request: Request, id: number) => new Response(id.toFixed()), { optional: true });
+await page(new Request('https://a.example'), 1);
+// @ts-expect-error
+pass.protect(page, [{ prefix: '/', plan: 'gold' }]);`,
 };
 
 test.each([
   ['Express', ['express', '@types/express']],
   ['Fastify', []],
-])('the types compile with %s alone', async (framework, packages) => {
+  ['Hono', ['hono', '@hono/node-server']],
+])('the types and the manual compile with %s alone', async (framework, packages) => {
   const project = newProject([...Object.keys(dependencies), '@types/node', ...packages]);
   // A copy, since from a link the types would find all of this checkout's packages.
   const installed = join(project, 'node_modules', 'anonpass');
   const filter = (path) => path.endsWith('.d.ts') || statSync(path).isDirectory();
   cpSync(join(ROOT, 'dist'), join(installed, 'dist'), { recursive: true, filter });
   cpSync(join(ROOT, 'package.json'), join(installed, 'package.json'));
-  writeFileSync(join(project, 'app.mts'), TYPED_APPS[framework]);
+  for (const [i, app] of [TYPED_APPS[framework], ...SHOWN_APPS[framework]].entries()) {
+    writeFileSync(join(project, `app${i}.mts`), app);
+  }
   const compilerOptions = { strict: true, noEmit: true, module: 'nodenext', types: ['node'] };
   writeFileSync(join(project, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
   const tsc = startProcess(join(ROOT, 'node_modules/.bin/tsc'), ['-p', project]);
   expect([await tsc.exited, tsc.stdout]).toEqual([0, '']);
 });
 
-test("the manual's apps fit in ten lines", () => {
+test("the manual's apps are short", () => {
   for (const app of [EXPRESS_APP, FASTIFY_APP]) {
     expect(app.trimEnd().split('\n').length).toBeLessThanOrEqual(10);
   }
+  expect(HONO_APP.trimEnd().split('\n').length).toBeLessThan(15);
 });
 
-test("the manual's Fastify app serves its first subscriber", { timeout: 180_000 }, async () => {
-  const project = newProject(['fastify']);
-  symlinkSync(ROOT, join(project, 'node_modules', 'anonpass'));
-  const [dir, app, wallet] = ['service', 'app.mjs', 'wallet.json'].map((name) =>
-    join(project, name),
-  );
-  writeFileSync(app, FASTIFY_APP.replace("'service'", JSON.stringify(dir)));
-  const port = await freePort();
-  const url = `http://127.0.0.1:${port}`;
-  await runCli(['init', '--dir', dir, '--origin', url]);
-  startProcess(process.execPath, [app], { PORT: `${port}` });
-  expect((await until(() => get(url, '/'))).text).toBe('Free for everyone');
-  expect((await get(url, '/article')).status).toBe(401);
-  const code = (await runCli(['voucher', '--dir', dir])).stdout.trim();
-  await runCli(['subscribe', url, code, '--wallet', wallet]);
-  const fetched = await runCli(['fetch', `${url}/article`, '--wallet', wallet]);
-  expect(fetched).toMatchObject({ code: 0, stdout: 'For the standard plan' });
-});
+test.each([
+  ['Fastify', FASTIFY_APP, ['fastify']],
+  ['Hono', HONO_APP, ['hono', '@hono/node-server']],
+])(
+  "the manual's %s app serves its first subscriber",
+  { timeout: 180_000 },
+  async (_name, source, packages) => {
+    const project = newProject(packages);
+    symlinkSync(ROOT, join(project, 'node_modules', 'anonpass'));
+    const [dir, app, wallet] = ['service', 'app.mjs', 'wallet.json'].map((name) =>
+      join(project, name),
+    );
+    writeFileSync(app, source.replace("'service'", JSON.stringify(dir)));
+    const port = await freePort();
+    const url = `http://127.0.0.1:${port}`;
+    await runCli(['init', '--dir', dir, '--origin', url]);
+    startProcess(process.execPath, [app], { PORT: `${port}` });
+    expect((await until(() => get(url, '/'))).text).toBe('Free for everyone');
+    expect((await get(url, '/article')).status).toBe(401);
+    const code = (await runCli(['voucher', '--dir', dir])).stdout.trim();
+    await runCli(['subscribe', url, code, '--wallet', wallet]);
+    const fetched = await runCli(['fetch', `${url}/article`, '--wallet', wallet]);
+    expect(fetched).toMatchObject({ code: 0, stdout: 'For the standard plan' });
+  },
+);

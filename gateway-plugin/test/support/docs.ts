@@ -6,3 +6,8 @@ export function examples(page, language) {
   const blocks = text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'));
   return [...blocks].map(([, code]) => code);
 }
+
+/** The first JavaScript block of a page that imports `specifier`. */
+export function example(page, specifier) {
+  return examples(page, 'js').find((code) => code.includes(`from '${specifier}'`));
+}
