@@ -123,7 +123,13 @@ test(
     const tab = await subscriber.read(publisher);
     const reached = await tab.evaluate(
       async ({ base, link }) => {
-        const paths = ['manifest.json', 'background.js', `subscribe.html#${link}`];
+        const paths = [
+          'manifest.json',
+          'background.js',
+          'gate.html',
+          'content.js',
+          `subscribe.html#${link}`,
+        ];
         const replies = await Promise.allSettled(paths.map((path) => fetch(base + path)));
         return {
           files: replies.filter(({ status }) => status === 'fulfilled').length,

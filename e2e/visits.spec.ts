@@ -17,7 +17,7 @@ async function chooseMode(subscriber, mode) {
   const options = await subscriber.open(subscriber.extensionUrl('options.html'));
   await shows(options, 'Change identity');
   await options.evaluate((value) => {
-    const select = Object.assign(document.querySelector('article select'), { value });
+    const select = Object.assign(document.querySelector('[id^=mode-]'), { value });
     select.dispatchEvent(new Event('change'));
   }, mode);
   await until(async () => (await subscriber.command('overview')).sites[0].mode).toBe(mode);
@@ -38,6 +38,7 @@ test(
 
     await second.close();
     await lapse(publisher);
+    await subscriber.identityChanged();
     expect(await tracker.recognise(await subscriber.read(publisher), publisher)).toEqual([]);
     expect(sessionIds(publisher)).toHaveLength(2);
   },

@@ -82,6 +82,11 @@ test('the command reads an export, and the extension reads it back', async ({
 
   await options.getByText('Renewal and removal').click();
   await subscriber.press(options, 'Remove from this browser');
+  await subscriber.press(options, 'Keep it');
+  await subscriber.press(options, 'Remove from this browser');
+  await shows(options, 'Remove The Fixture Post?');
+  expect(await subscriber.site()).toBeDefined();
+  await subscriber.press(options, 'Yes, remove it');
   await shows(options, 'None yet');
   // As a Windows editor would save it.
   await writeFile(file, `\uFEFF${(await readFile(file, 'utf8')).replaceAll('\n', '\r\n')}`);
@@ -121,10 +126,9 @@ test('a damaged wallet is named, and never overwritten', async ({
 test("a newer release's settings are refused, and left as they are", async ({ launch }, info) => {
   const profile = info.outputPath('profile');
   const newer = await launch({ profile });
-  await newer.command('overview');
-  await newer.storedDocument('sites', { version: 2 });
+  await newer.storedDocument('sites', { version: 3 });
   await newer.close();
   const older = await launch({ profile });
   await shows(await older.open(older.extensionUrl('options.html')), 'saved by a newer version');
-  expect(await older.storedDocument('sites')).toEqual({ version: 2 });
+  expect(await older.storedDocument('sites')).toEqual({ version: 3 });
 });

@@ -7,6 +7,11 @@ const BROWSERS = {
     minimum_chrome_version: '130',
     background: { service_worker: 'background.js', type: 'module' },
     permissions: ['offscreen'],
+    // Held pages are redirected here. The address changes at each start, and no page can learn it.
+    // Only this pattern covers an address that the person typed.
+    web_accessible_resources: [
+      { resources: ['gate.html'], matches: ['<all_urls>'], use_dynamic_url: true },
+    ],
   },
   firefox: {
     browser_specific_settings: {
@@ -25,7 +30,7 @@ const BROWSERS = {
 };
 
 /**
- * There is no content script and no web-accessible resource, so a page has no way in.
+ * Content scripts are registered while it runs, for subscribed sites alone.
  * @param {keyof typeof BROWSERS} browser
  * @param {string} version
  */

@@ -12,6 +12,7 @@ import { filesIn, writeZip } from './lib/zip.mjs';
 const REPO = fileURLToPath(new URL('..', import.meta.url));
 const SOURCE = join(REPO, 'extension');
 const OUTPUT = join(REPO, 'dist/extension');
+const PAGE_SCRIPTS = { uniform: 'src/uniform.ts', content: 'src/content/main.ts' };
 const PAGES = ['gate', 'options', 'parked', 'popup', 'relay', 'subscribe', 'welcome'];
 
 /**
@@ -47,14 +48,11 @@ async function bundle(browser, outDir) {
     },
   });
   // A script that runs in sites' pages cannot be a module.
-  /** @type {import('vite').LibraryOptions} */
-  const lib = {
-    entry: 'src/uniform.ts',
-    formats: ['iife'],
-    name: 'uniform',
-    fileName: () => 'uniform.js',
-  };
-  await build({ ...shared, publicDir: false, build: { ...options, emptyOutDir: false, lib } });
+  for (const [name, entry] of Object.entries(PAGE_SCRIPTS)) {
+    /** @type {import('vite').LibraryOptions} */
+    const lib = { entry, formats: ['iife'], name, fileName: () => `${name}.js` };
+    await build({ ...shared, publicDir: false, build: { ...options, emptyOutDir: false, lib } });
+  }
 }
 
 /** @param {string} outDir */

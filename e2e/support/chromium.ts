@@ -42,7 +42,7 @@ export class Subscriber extends BaseSubscriber {
     const worker =
       context.serviceWorkers()[0] ??
       (await context.waitForEvent('serviceworker', { timeout: 60_000 }));
-    return new Subscriber(context, new URL(worker.url()).host);
+    return new Subscriber(context, new URL(worker.url()).host).started();
   }
 
   close() {
@@ -59,7 +59,7 @@ export class Subscriber extends BaseSubscriber {
 
   async open(url: string) {
     const page = await this.context.newPage();
-    // The extension stops a page that needs a new identity, and opens it in another tab.
+    // The extension stops a page that belongs in another tab, and opens it there.
     await page.goto(url, { waitUntil: 'commit' }).catch((error) => {
       if (!/ERR_BLOCKED_BY_CLIENT|ERR_ABORTED|closed|interrupted/.test(error.message)) throw error;
     });

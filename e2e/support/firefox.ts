@@ -99,7 +99,7 @@ export class FirefoxSubscriber extends BaseSubscriber {
     await browser.installExtension(EXTENSION);
     const subscriber = new FirefoxSubscriber(browser, uuid);
     await subscriber.tabAt(subscriber.extensionUrl('welcome.html'));
-    return subscriber;
+    return subscriber.started();
   }
 
   close() {

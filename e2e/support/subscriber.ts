@@ -83,14 +83,33 @@ export abstract class BaseSubscriber {
     return tab;
   }
 
+  private message(command: string, ...args) {
+    return this.inExtension((message) => chrome.runtime.sendMessage(message), { command, args });
+  }
+
+  /** The worker answers once it has made its database, which opening that first would prevent. */
+  protected async started() {
+    await this.message('overview');
+    return this;
+  }
+
   /** Sets things up as the extension's own pages would. */
   async command(command: string, ...args) {
-    const outcome = await this.inExtension((message) => chrome.runtime.sendMessage(message), {
-      command,
-      args,
-    });
+    const outcome = await this.message(command, ...args);
     expect(outcome.failure).toBeUndefined();
     return outcome.value;
+  }
+
+  /** What the popup knows of the one subscription. */
+  async site() {
+    return (await this.command('overview')).sites[0];
+  }
+
+  /** Resolves once the one site has been wiped, and its new identity is still unused. */
+  async identityChanged(timeout = 60_000) {
+    const stage = async () =>
+      Object.values((await this.storedDocument('sites')).sites)[0].identity.stage;
+    await expect.poll(stage, { ...POLLING, timeout, message: 'a new identity' }).toBe('fresh');
   }
 
   /** Reads a stored document, or replaces it, as someone who copies a profile could. */
@@ -101,8 +120,6 @@ export abstract class BaseSubscriber {
           new Promise((resolve) => request.addEventListener('success', resolve)).then(
             () => request.result,
           );
-        // The worker answers once it has made the database, which opening it first would prevent.
-        await chrome.runtime.sendMessage({ command: 'overview', args: [] });
         const database = await settled(indexedDB.open('anonpass'));
         const store = database.transaction('documents', 'readwrite').objectStore('documents');
         if (replacement) await settled(store.put(replacement, name));
@@ -117,12 +134,15 @@ export abstract class BaseSubscriber {
     const welcome = await this.welcomeTab();
     const tabs = (await this.tabs()).filter((tab) => tab !== welcome);
     await Promise.allSettled(tabs.map((tab) => tab.close()));
-    await this.inExtension(async () => {
-      const send = (command, ...args) => chrome.runtime.sendMessage({ command, args });
-      for (const { serviceId } of (await send('overview')).value.sites) {
-        await send('unsubscribe', serviceId);
-      }
-      await send('changeSettings', { proxyPort: null, uniformBrowser: false, idleMinutes: 15 });
-    });
+    for (const { serviceId } of (await this.command('overview')).sites) {
+      await this.command('unsubscribe', serviceId);
+    }
+    const settings = {
+      proxyPort: null,
+      savedProxyPort: 9050,
+      uniformBrowser: false,
+      idleMinutes: 15,
+    };
+    await this.command('changeSettings', settings);
   }
 }

@@ -1,10 +1,13 @@
-import type { ServiceSummary } from '../../agent/src/types.ts';
-import { ROUTES } from '../../common/src/http.ts';
+import { isVoucherPath } from '../../common/src/typed-codes.ts';
 
 /** Undefined for a tab that the browser hides from us, and for anything but a web page. */
 export function originOf(url: string | undefined): string | undefined {
   const parsed = URL.parse(url ?? '');
   return parsed && /^https?:$/.test(parsed.protocol) ? parsed.origin : undefined;
+}
+
+export function withoutFragment(url: string): string {
+  return url.split('#')[0] as string;
 }
 
 /** Match patterns have no port, since cookies have none. */
@@ -13,27 +16,40 @@ export function patternsFor(urls: readonly string[]): string[] {
   return [...new Set(patterns)];
 }
 
-export function accessFor({ origins, authUrl }: ServiceSummary): { origins: string[] } {
-  return { origins: patternsFor([...origins, authUrl]) };
-}
-
+/** Whatever a mailer has added to it, which may name the recipient. */
 export function isVoucherLink(url: string | undefined): url is string {
-  const origin = originOf(url);
-  return origin !== undefined && url?.startsWith(`${origin}${ROUTES.subscribe}#`) === true;
+  return originOf(url) !== undefined && isVoucherPath(new URL(url as string).pathname);
 }
 
-/** The address goes in the fragment, so that the page can drop it from the history. */
-export function subscribePage(address = '', restore = false): string {
-  return chrome.runtime.getURL(`subscribe.html${restore ? '?restore' : ''}#${address}`);
+/** A page of the extension that stands in for the site's page at `url`. */
+export type OwnPage = { readonly url: string } & (
+  | { readonly name: 'gate'; readonly login: boolean }
+  | { readonly name: 'parked' | 'subscribe' }
+);
+
+/** A rule can't escape the address that it holds, so that is the whole rest of this one. */
+export const HELD_PREFIX = 'gate.html?held=';
+
+export function pathOf(page: OwnPage): string {
+  // In the fragment, so that the page can drop the voucher from the history.
+  if (page.name === 'subscribe') return `subscribe.html#${page.url}`;
+  const login = page.name === 'gate' && page.login && { login: '' };
+  return `${page.name}.html?${new URLSearchParams({ url: page.url, ...login })}`;
 }
 
-/** The page that waits for a session, and then goes on to `url`. */
-export function gatePage(url: string, logIn: boolean): string {
-  const query = new URLSearchParams({ url, ...(logIn && { login: '' }) });
-  return chrome.runtime.getURL(`gate.html?${query}`);
+/** What a gate page or placeholder at that address stands in for. */
+export function pageOf(address: string | undefined): OwnPage | undefined {
+  const [, path] = /^(?:chrome|moz)-extension:\/\/[^/]+\/(.*)$/s.exec(address ?? '') ?? [];
+  if (path?.startsWith(HELD_PREFIX)) {
+    return { name: 'gate', url: path.slice(HELD_PREFIX.length), login: false };
+  }
+  const [, name, search] = /^(gate|parked)\.html(\?[^#]*)/.exec(path ?? '') ?? [];
+  const query = new URLSearchParams(search);
+  const url = query.get('url');
+  if (!url || !originOf(url)) return undefined;
+  return name === 'gate' ? { name, url, login: query.has('login') } : { name: 'parked', url };
 }
 
-/** The page that keeps the place of a tab that a new identity closed. */
-export function parkedPage(url: string): string {
-  return chrome.runtime.getURL(`parked.html?${new URLSearchParams({ url })}`);
+export function subscribePage(url = '', restore = false): string {
+  return pathOf({ name: 'subscribe', url }).replace('#', restore ? '?restore#' : '#');
 }

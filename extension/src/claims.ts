@@ -2,7 +2,8 @@
 // the threat model's table are made from it.
 
 export type Browser = 'chromium' | 'firefox';
-export type Level = 'everyday' | 'strict';
+
+import type { Level } from './model.ts';
 
 /**
  * What a mark's hiding can depend on. `more` is the access that "Hide more" asks for. `laterVisit`

@@ -1,6 +1,6 @@
 // What the background keeps, and what it shows to the extension's own pages.
 
-import type { Demand, Subscription } from '../../agent/src/types.ts';
+import type { LiveState, Subscription } from '../../agent/src/types.ts';
 import type { ErrorCode } from '../../common/src/errors.ts';
 
 declare global {
@@ -11,12 +11,15 @@ declare global {
 export interface Settings {
   /** A SOCKS5 proxy on this computer. */
   proxyPort: number | null;
+  /** The port in the settings' form, also while the proxy is off. */
+  savedProxyPort: number;
   uniformBrowser: boolean;
   idleMinutes: number;
 }
 
 export const DEFAULT_SETTINGS: Settings = {
   proxyPort: null,
+  savedProxyPort: 9050,
   uniformBrowser: false,
   idleMinutes: 15,
 };
@@ -24,11 +27,36 @@ export const DEFAULT_SETTINGS: Settings = {
 export const IDENTITY_MODES = ['visit', 'page', 'manual'] as const;
 export type IdentityMode = (typeof IDENTITY_MODES)[number];
 
+export const LEVELS = ['everyday', 'strict'] as const;
+export type Level = (typeof LEVELS)[number];
+
 export interface Failure {
   /** The agent's codes, and the extension's own. */
   readonly code: ErrorCode | 'access_needed' | 'setup_needed' | 'site_refuses' | 'browser_error';
-  readonly message: string;
+  /** The extension's own codes have their words among its messages. */
+  readonly message?: string;
+  /** With `origins_unapproved`, the service's whole list. */
+  readonly origins?: readonly string[];
 }
+
+/** The agent's session, without its cookie. */
+export type SessionFacts =
+  | { readonly status: 'idle' | 'connecting' }
+  | { readonly status: 'waiting'; readonly reason: 'new_identity' | 'pass_in_use'; until: number }
+  | Omit<LiveState, 'cookie' | 'ending'>;
+
+/** What a page waits for. */
+export type Wait =
+  | 'wipe'
+  | 'login'
+  | 'countdown'
+  | 'failure'
+  /** The person's word, since the publisher marks the path as one where people give their name. */
+  | 'account'
+  /** Its turn: with an identity for each page, it opens when its tab is looked at. */
+  | 'unseen'
+  | 'private_access'
+  | 'private_tabs';
 
 type WaitReason = 'new_identity' | 'pass_in_use' | 'upgrade';
 
@@ -39,11 +67,21 @@ export type SessionView =
 
 export interface SiteView extends Subscription {
   readonly mode: IdentityMode;
+  readonly level: Level;
   readonly session: SessionView;
   readonly failure?: Failure;
-  /** What the site last asked for. */
-  readonly demand?: Demand;
-  readonly tabs: readonly number[];
+  /** The attributes that the site last asked for. */
+  readonly asked: readonly string[];
+  /** The site can tie this visit to the one before. */
+  readonly resumed: boolean;
+  /** A password, e-mail or card field was filled in under this identity. */
+  readonly named: boolean;
+  /** Whether the optional permissions are granted too. */
+  readonly fullAccess: boolean;
+  /** What keeps Strict from starting or changing an identity. */
+  readonly obstacle?: 'private_access' | 'private_tabs';
+  /** How many private tabs show other sites. */
+  readonly otherPrivateTabs: number;
 }
 
 export interface Overview {
@@ -55,11 +93,18 @@ export interface Overview {
 
 export type Outcome<Value> = { value: Value } | { failure: Failure };
 
-/** A second attempt would push the other device out, so only the person may make it. */
-export function isDisputed(failure: Failure | undefined): boolean {
-  return failure?.code === 'pass_in_use' || failure?.code === 'session_contested';
-}
+const isOneOf =
+  (...codes: Failure['code'][]) =>
+  (failure: Failure | undefined): boolean =>
+    failure !== undefined && codes.includes(failure.code);
 
-export function needsPermission(failure: Failure | undefined): boolean {
-  return failure?.code === 'access_needed' || failure?.code === 'setup_needed';
+/** A second attempt would push the other device out, so only the person may make it. */
+export const isDisputed = isOneOf('pass_in_use', 'session_contested');
+export const needsPermission = isOneOf('access_needed', 'setup_needed', 'origins_unapproved');
+export const needsPurchase = isOneOf('no_pass', 'plan_required', 'not_subscribed');
+export const isAboutOnePage = isOneOf('site_refuses', 'consent_required', 'plan_required');
+
+/** Whether a login would only fail again, whatever page it were for. */
+export function stopsLogins(failure: Failure | undefined): boolean {
+  return failure !== undefined && !isAboutOnePage(failure);
 }

@@ -1,16 +1,10 @@
 // What both browsers' wipes and proxies are given, and what they do alike.
 
-import type { Level } from '../claims.ts';
 import { domainOf } from '../domains.ts';
+import type { Level } from '../model.ts';
+import type { WipeRequest } from '../policy/events.ts';
 
-export interface WipeRequest {
-  readonly origins: readonly string[];
-  /** Other origins that the identity's pages were seen to use. */
-  readonly embeds: readonly string[];
-  /** When the identity began, or 0 at the first wipe, which follows a checkout. */
-  readonly since: number;
-  readonly level: Level;
-}
+export type { WipeRequest };
 
 export interface Routing {
   /** A SOCKS5 proxy on this computer. */

@@ -1,156 +1,151 @@
 // What the extension's own pages may ask of the background.
 
 import * as v from 'valibot';
-import type { Subscription } from '../../../agent/src/types.ts';
+import type { ServiceSummary } from '../../../agent/src/types.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { between } from '../../../common/src/schemas.ts';
-import { gatePage } from '../addresses.ts';
-import type { IdentityMode, Settings } from '../model.ts';
+import { accessFor } from '../access.ts';
+import { openTab } from '../adapters/tabs.ts';
+import { delay } from '../adapters/tasks.ts';
+import { IDENTITY_MODES, type IdentityMode, LEVELS, type Level, type Settings } from '../model.ts';
+import type { Navigation, SiteEvent, Verdict } from '../policy/events.ts';
 import { agent, scheduleTopUps } from './agent.ts';
-import { showAccessBadge } from './badge.ts';
-import { commit } from './enforce.ts';
 import { ExtensionError } from './failures.ts';
-import { renewIdentity } from './identity.ts';
-import { dropCachedRefusals, retryElements, runInPage } from './in-page.ts';
-import { enterTab, needsRenewal } from './navigation.ts';
+import type { Background } from './host.ts';
 import { overview } from './overview.ts';
-import { logIn } from './session.ts';
-import { addSite, type Site, settings, siteAt, sites, spend } from './sites.ts';
-import { getTab, openTab, shows, suitsIdentity, tabsShowing } from './tabs.ts';
 
-const SettingsSchema = v.object({
-  proxyPort: v.nullable(between(1, 65_535)),
-  uniformBrowser: v.boolean(),
-  idleMinutes: v.pipe(v.number(), v.gtValue(0)),
-});
+const POLL_MS = 100;
+/** How long the person has to answer the browser's prompt. */
+const PROMPT_MS = 120_000;
+/** A wipe that takes longer than this waits for something that the screens show. */
+const WIPE_MS = 40_000;
 
-function managed(site: Site | undefined): Site {
-  if (!site) throw new ExtensionError('setup_needed');
-  return site;
-}
+const SettingsChange = v.partial(
+  v.object({
+    proxyPort: v.nullable(between(1, 65_535)),
+    savedProxyPort: between(1, 65_535),
+    uniformBrowser: v.boolean(),
+    idleMinutes: v.pipe(v.number(), v.gtValue(0)),
+  }),
+);
 
-/** The person has agreed that these origins are this service's, and to wipes of their data. */
-async function manage({ serviceId, origins }: Subscription, tabId: number): Promise<void> {
-  for (const other of sites.values()) {
-    other.origins = other.origins.filter((origin) => !origins.includes(origin));
+async function within(milliseconds: number, holds: () => boolean | Promise<boolean>) {
+  for (const deadline = Date.now() + milliseconds; Date.now() < deadline; await delay(POLL_MS)) {
+    if (await holds()) return true;
   }
-  const identity = { id: crypto.randomUUID(), stage: 'wiping' as const };
-  const site =
-    sites.get(serviceId) ??
-    addSite(serviceId, { origins: [], mode: 'visit', paused: false, identity });
-  site.origins = [...origins];
-  await site.inTurn(async () => {
-    site.paused = false;
-    // The tab may have come straight from the checkout.
-    if (tabId >= 0) site.visit.staleTabs.push(tabId);
-    await renewIdentity(site);
-  });
-  scheduleTopUps();
-  await showAccessBadge();
+  return false;
 }
 
-/** Starts again from the site's front page, as the page that was open would link the two. */
-function restart(serviceId: string, tabId: number, paused: boolean): Promise<void> {
-  const site = managed(sites.get(serviceId));
-  return site.inTurn(async () => {
-    const tab = await getTab(tabId);
-    const ours = tab && (shows(tab, site) || site.visit.tabs.includes(tab.id));
-    const origin = tab && shows(tab, site) ? new URL(tab.url as string).origin : site.origins[0];
-    site.paused = paused;
-    await renewIdentity(site, { url: `${origin}/`, tab: ours ? tab : undefined });
-  });
+export function createCommands(host: Background) {
+  const siteOf = (id: string) => host.state().sites.find(({ serviceId }) => serviceId === id);
+
+  async function tell(event: SiteEvent): Promise<void> {
+    if (!siteOf(event.serviceId)) throw new ExtensionError('setup_needed');
+    await host.dispatch(event);
+  }
+
+  /** Resolves when the wipe is done, or waits for the person. */
+  function wiped(serviceId: string): Promise<boolean> {
+    return within(WIPE_MS, () => {
+      const site = siteOf(serviceId);
+      const waitsForPerson = site?.visit.failure || (site?.level === 'strict' && site.inPrivate);
+      return !site?.visit.wipe || Boolean(waitsForPerson && !site.visit.wipe.running);
+    });
+  }
+
+  /** The person has agreed that these origins are this service's, and to wipes of their data. */
+  async function manage({ serviceId, origins }: ServiceSummary): Promise<void> {
+    await host.dispatch({ type: 'manage', serviceId, origins });
+    scheduleTopUps(host.reviewAccess);
+    await Promise.all([wiped(serviceId), host.reviewAccess()]);
+  }
+
+  /** For a request of the agent's that may have brought new passes. */
+  async function thenReview(work: Promise<unknown>): Promise<void> {
+    await work;
+    await host.reviewAccess();
+  }
+
+  return {
+    overview: async () => overview(host.state(), await host.world()),
+    lookUp: (url: string) => agent.lookUp(url),
+
+    subscribe: async (url: string, code: string, serviceId: string) =>
+      manage(await agent.subscribe(url, code, { serviceId })),
+
+    async restore(url: string, serviceId: string): Promise<void> {
+      const subscription = await agent.topUp(url);
+      if (subscription.serviceId !== serviceId) throw new AnonPassError('service_changed');
+      await manage(subscription);
+    },
+
+    /** The browser's prompt closes the popup, so this is sent first and waits for the answer. */
+    async setUp(serviceId: string, origins?: readonly string[]): Promise<void> {
+      const subscription = (await agent.subscriptions()).find((s) => s.serviceId === serviceId);
+      if (!subscription) throw new AnonPassError('not_subscribed');
+      const service = {
+        ...subscription,
+        origins: [...new Set([...subscription.origins, ...(origins ?? [])])],
+      };
+      const granted = await within(PROMPT_MS, () =>
+        chrome.permissions.contains(accessFor(service)),
+      );
+      if (!granted) throw new ExtensionError('access_needed');
+      await manage(service);
+    },
+
+    async unsubscribe(serviceId: string): Promise<void> {
+      await host.dispatch({ type: 'remove', serviceId });
+      await wiped(serviceId);
+      await thenReview(agent.unsubscribe(serviceId));
+    },
+
+    /** Opens a page of a site in a new tab, beside one of ours. */
+    visit: (url: string, tabId: number) =>
+      openTab(url, tabId, host.siteAt(url)?.identity.container),
+
+    /** Whether the gate page in that tab may go on to `url`. */
+    async enter(
+      url: string,
+      tabId: number,
+      gate: Navigation['gate'],
+      emptyTab: boolean,
+    ): Promise<Verdict> {
+      const site = host.siteAt(url);
+      if (!site) return { kind: 'wait', reason: 'failure' };
+      const navigation = { tabId, url, method: 'GET', gate, back: false, bySite: false, emptyTab };
+      return host.ask(site.serviceId, navigation);
+    },
+
+    /** Logs in again after a failure, for the pages that are open. */
+    retry: (serviceId: string, takeOver: boolean) => tell({ type: 'retry', serviceId, takeOver }),
+    newIdentity: (serviceId: string, tabId: number) =>
+      tell({ type: 'newIdentity', serviceId, tabId, paused: false }),
+    useAccount: (serviceId: string, tabId: number, url?: string) =>
+      tell({ type: 'newIdentity', serviceId, tabId, paused: true, url }),
+    closePrivateTabs: (serviceId: string) => tell({ type: 'closePrivateTabs', serviceId }),
+    setMode: (serviceId: string, mode: IdentityMode) =>
+      tell({ type: 'setMode', serviceId, mode: v.parse(v.picklist(IDENTITY_MODES), mode) }),
+
+    async setLevel(serviceId: string, level: Level, tabId = -1): Promise<void> {
+      await tell({ type: 'setLevel', serviceId, level: v.parse(v.picklist(LEVELS), level), tabId });
+      await wiped(serviceId);
+    },
+
+    changeSettings: (change: Partial<Settings>) =>
+      host.dispatch({ type: 'settings', change: v.parse(SettingsChange, change) }),
+
+    topUp: (url: string) => thenReview(agent.topUp(url)),
+    acceptPlan: (serviceId: string, planId: string) =>
+      thenReview(agent.acceptPlan(serviceId, planId)),
+    setConsent: (serviceId: string, names: string[]) => agent.setConsent(serviceId, names),
+    setMirror: (serviceId: string, url: string) => agent.setMirror(serviceId, url || undefined),
+    recoveryCode: () => agent.recoveryCode(),
+    recover: (code: string) => agent.recover(code),
+    exportWallet: (passphrase: string) => agent.exportWallet(passphrase),
+    importWallet: (text: string, passphrase: string) =>
+      thenReview(agent.importWallet(text, passphrase)),
+  };
 }
 
-export const commands = {
-  overview,
-  lookUp: (url: string) => agent.lookUp(url),
-
-  async subscribe(url: string, code: string, serviceId: string, tabId: number): Promise<void> {
-    await manage(await agent.subscribe(url, code, { serviceId }), tabId);
-  },
-
-  async restore(url: string, serviceId: string, tabId: number): Promise<void> {
-    const subscription = await agent.topUp(url);
-    if (subscription.serviceId !== serviceId) throw new AnonPassError('service_changed');
-    await manage(subscription, tabId);
-  },
-
-  async setUp(serviceId: string, tabId: number): Promise<void> {
-    const subscription = (await agent.subscriptions()).find((s) => s.serviceId === serviceId);
-    if (!subscription) throw new AnonPassError('not_subscribed');
-    await manage(subscription, tabId);
-  },
-
-  async unsubscribe(serviceId: string): Promise<void> {
-    const site = sites.get(serviceId);
-    await site?.inTurn(async () => {
-      site.paused = true;
-      await renewIdentity(site);
-      sites.delete(serviceId);
-    });
-    await agent.unsubscribe(serviceId);
-    await Promise.all([commit(), showAccessBadge()]);
-  },
-
-  /** Swaps one of our tabs for a new one, with a page of a site in its present identity. */
-  async visit(url: string, tabId: number): Promise<void> {
-    await openTab(managed(siteAt(url)), gatePage(url, false), await getTab(tabId));
-    await chrome.tabs.remove(tabId);
-  },
-
-  /** Resolves when the gate page in that tab may go on to `url`. */
-  async enter(url: string, tabId: number, login: 'none' | 'login' | 'takeOver'): Promise<void> {
-    const site = managed(siteAt(url));
-    const entered = await site.inTurn(async () => {
-      const tab = await getTab(tabId);
-      // The navigation that follows will be moved to a new identity or tab.
-      if (!tab || needsRenewal(site) || !suitsIdentity(tab, site)) return false;
-      await enterTab(site, tab);
-      return !site.paused;
-    });
-    if (!entered || login === 'none') return;
-    const demand = { ...site.visit.demand, origin: new URL(url).origin };
-    await logIn(site, demand, login === 'takeOver');
-  },
-
-  /** Logs in again after a failure, for the pages that are open. */
-  async retry(serviceId: string, takeOver: boolean): Promise<void> {
-    const site = managed(sites.get(serviceId));
-    const demand = site.visit.demand ?? { origin: site.origins[0] as string };
-    await logIn(site, demand, takeOver);
-    for (const { id } of await tabsShowing(site)) {
-      await runInPage(id, dropCachedRefusals);
-      await runInPage(id, retryElements, []);
-    }
-  },
-
-  newIdentity: (serviceId: string, tabId: number) => restart(serviceId, tabId, false),
-  useAccount: (serviceId: string, tabId: number) => restart(serviceId, tabId, true),
-
-  async setMode(serviceId: string, mode: IdentityMode): Promise<void> {
-    const site = managed(sites.get(serviceId));
-    site.mode = mode;
-    if (mode === 'page') spend(site);
-    else if (site.identity.stage === 'spent') site.identity.stage = 'used';
-    await commit();
-  },
-
-  async changeSettings(change: Partial<Settings>): Promise<void> {
-    Object.assign(settings, v.parse(SettingsSchema, { ...settings, ...change }));
-    await commit();
-  },
-
-  topUp: async (url: string) => void (await agent.topUp(url)),
-  setConsent: (serviceId: string, names: string[]) => agent.setConsent(serviceId, names),
-  setMirror: (serviceId: string, url: string) => agent.setMirror(serviceId, url || undefined),
-  recoveryCode: () => agent.recoveryCode(),
-  recover: (code: string) => agent.recover(code),
-  exportWallet: (passphrase: string) => agent.exportWallet(passphrase),
-
-  async importWallet(text: string, passphrase: string): Promise<void> {
-    await agent.importWallet(text, passphrase);
-    await showAccessBadge();
-  },
-};
-
-export type Commands = typeof commands;
+export type Commands = ReturnType<typeof createCommands>;

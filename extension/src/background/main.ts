@@ -1,32 +1,22 @@
+import { adapter } from '../adapters/index.ts';
+import { listenToPages } from '../adapters/pages.ts';
+import { listenToRequests } from '../adapters/requests.ts';
+import { listenToTabs } from '../adapters/tab-events.ts';
+import { stayAwake } from '../adapters/tasks.ts';
+import { listenForZoom } from '../adapters/zoom.ts';
+import { domainOf } from '../domains.ts';
 import type { Outcome } from '../model.ts';
-import { platform } from '../platform/index.ts';
 import { scheduleTopUps } from './agent.ts';
-import { showAccessBadge } from './badge.ts';
-import { type Commands, commands } from './commands.ts';
-import { commit } from './enforce.ts';
-import { listen } from './events.ts';
+import { type Commands, createCommands } from './commands.ts';
 import { toFailure } from './failures.ts';
-import { checkPresence, watchPresence } from './presence.ts';
-import { hideOwnOrigin } from './rules.ts';
-import { logIn } from './session.ts';
-import { loadSites, type Site, sites } from './sites.ts';
-import { stayAwake } from './tasks.ts';
+import { createHost } from './host.ts';
 
-async function start(): Promise<void> {
-  await Promise.all([loadSites(), hideOwnOrigin(), platform.start()]);
-  await commit();
-}
-
-/** Takes up what a worker that was killed had been doing. */
-async function resume(site: Site): Promise<void> {
-  await checkPresence(site);
-  const { reupping, demand, sessionUntil = 0 } = site.visit;
-  if (reupping && demand && sessionUntil > Date.now()) await logIn(site, { origin: demand.origin });
-}
+const host = createHost();
+const commands = createCommands(host);
 
 async function run(command: keyof Commands, args: unknown[]): Promise<Outcome<unknown>> {
   try {
-    await ready;
+    await host.ready;
     const handler = commands[command] as (...args: unknown[]) => Promise<unknown>;
     return { value: await stayAwake(handler(...args)) };
   } catch (error) {
@@ -34,18 +24,32 @@ async function run(command: keyof Commands, args: unknown[]): Promise<Outcome<un
   }
 }
 
-const ready = start();
-listen(ready);
+// A stopped worker is woken only for listeners that it adds at once.
+adapter.listen(host);
+listenToRequests(host);
+listenToTabs(host);
+listenToPages(host);
+listenForZoom(async (url) => {
+  await host.ready;
+  return host.state().sites.some(({ origins }) => origins.map(domainOf).includes(domainOf(url)));
+});
 
 chrome.runtime.onMessage.addListener(({ command, args }, sender, respond) => {
-  // A script that we run in a page could send messages too, if that page took over its process.
+  // Our script in a site's page could send these too, if that page took over its process.
   if (sender.origin !== location.origin || !Object.hasOwn(commands, command)) return false;
   void run(command, args).then(respond);
   return true;
 });
-
-void ready.then(async () => {
-  scheduleTopUps();
-  watchPresence();
-  await Promise.allSettled([showAccessBadge(), ...[...sites.values()].map(resume)]);
+chrome.permissions.onAdded.addListener(async () => {
+  await host.reviewAccess();
+  await host.dispatch({ type: 'moreAccess' });
 });
+chrome.permissions.onRemoved.addListener(host.reviewAccess);
+// These only wake the worker, whose start does the rest.
+chrome.runtime.onStartup.addListener(() => undefined);
+chrome.alarms.onAlarm.addListener(() => undefined);
+chrome.runtime.onInstalled.addListener(({ reason }) => {
+  if (reason === 'install') void chrome.tabs.create({ url: 'welcome.html' });
+});
+
+void host.ready.then(() => scheduleTopUps(host.reviewAccess));

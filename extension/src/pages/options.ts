@@ -8,6 +8,7 @@ const main = startPage(t('subscriptionsAndSettings'));
 const cards = h('div', { className: 'stack' });
 const redraw = redrawOnChange(cards, subscriptionCards);
 const first = await readOverview();
+const settings = settingsSection(first.settings);
 const section = (id: 'subscriptions' | 'privacy' | 'backup', ...children: HTMLElement[]) =>
   h('section', { id }, h('h2', {}, t(`section_${id}`)), ...children);
 
@@ -20,7 +21,7 @@ fill(
     cards,
     h('a', { className: 'button', href: 'subscribe.html' }, t('enterCode')),
   ),
-  section('privacy', settingsSection(first.settings)),
+  section('privacy', settings.element),
   section('backup', ...backupSection()),
 );
 document.getElementById(location.hash.slice(1))?.scrollIntoView();
@@ -29,7 +30,8 @@ void watchOverview((overview) => {
   // A session's comings and goings would redraw a form while the person types in it.
   const sites = overview.sites.map((site) => {
     const session = { status: site.session.status === 'paused' ? 'paused' : 'idle' } as const;
-    return { ...site, session, tabs: [], passesEndAt: 0 };
+    return { ...site, session, resumed: false, passesEndAt: 0 };
   });
   redraw({ ...overview, sites });
+  settings.follow(overview.settings);
 });

@@ -1,11 +1,13 @@
-import { isVoucherLink, originOf, subscribePage } from '../addresses.ts';
+import { isVoucherLink, originOf, pageOf, subscribePage } from '../addresses.ts';
 import { needsPermission, type Overview, type SiteView } from '../model.ts';
-import { call, watchOverview } from '../ui/background.ts';
+import { adviceFor, call, watchOverview } from '../ui/background.ts';
 import { button } from '../ui/controls.ts';
 import { type Child, h, redrawOnChange, startPage, t } from '../ui/dom.ts';
-import { exposure } from '../ui/exposure.ts';
-import { failureNotice, failureTitle, notice } from '../ui/remedies.ts';
+import { exposure, headline } from '../ui/exposure.ts';
+import { failureNotice, moreAccess, notices } from '../ui/notices.ts';
+import { failureTitle, notice } from '../ui/remedies.ts';
 import { modeField, planList, sessionLine } from '../ui/site-parts.ts';
+import { levelField } from '../ui/strict.ts';
 
 interface Place {
   readonly tabId: number;
@@ -26,42 +28,50 @@ function identityButtons({ serviceId, session }: SiteView, tabId: number): HTMLE
 
 function sitePanel(site: SiteView, { settings }: Overview, { tabId }: Place): Child[] {
   const heading = [h('h1', {}, site.name), planList(site)];
-  if (needsPermission(site.failure)) {
-    return [...heading, failureNotice(site)];
-  }
+  if (needsPermission(site.failure)) return [...heading, failureNotice(site)];
   return [
+    headline(site, settings),
     ...heading,
-    h('div', { role: 'status' }, sessionLine(site)),
-    failureNotice(site),
+    h(
+      'div',
+      { role: 'status' },
+      sessionLine(site),
+      site.resumed && h('p', { className: 'hint' }, t('resumed')),
+    ),
+    ...notices(site),
     identityButtons(site, tabId),
+    levelField(site, tabId),
     modeField(site),
+    moreAccess(site, settings),
     exposure(site, settings),
   ];
 }
 
 function elsewherePanel({ sites }: Overview, { origin }: Place): Child[] {
-  const redeem = async () => {
-    await chrome.tabs.create({ url: subscribePage(origin) });
+  const open = (moved: boolean) => async () => {
+    await chrome.tabs.create({ url: subscribePage(origin, moved) });
     window.close();
   };
   const unusable = sites.filter(({ failure }) => needsPermission(failure));
   return [
     h('h1', {}, t('noSubscriptionHere')),
     h('p', { className: 'hint' }, t('noSubscriptionHint')),
-    button(t('enterCode'), redeem, { primary: true }),
+    button(t('enterCode'), open(false), { primary: true }),
+    sites.length > 0 && origin !== undefined && button(t('movedHere'), open(true)),
     ...unusable.flatMap((site) => [h('h2', {}, site.name), failureNotice(site)]),
   ];
 }
 
 function draw([overview, place]: [Overview, Place]): Child[] {
   const { failure, sites } = overview;
-  if (place.isPrivate) return [h('h1', {}, t('privateWindow')), h('p', {}, t('privateWindowHint'))];
-  if (failure)
-    return [h('h1', {}, t('name')), notice(failureTitle(failure), h('p', {}, failure.message))];
-  // With no web address, the tab may be one that is waiting for a session.
-  const site = sites.findLast(({ origins, tabs }) =>
-    place.origin ? origins.includes(place.origin) : tabs.includes(place.tabId),
-  );
+  if (failure) {
+    return [h('h1', {}, t('name')), notice(failureTitle(failure), h('p', {}, adviceFor(failure)))];
+  }
+  const site = sites.findLast(({ origins }) => origins.includes(place.origin ?? ''));
+  const inStrict = site?.level === 'strict' && site.session.status !== 'paused';
+  if (place.isPrivate && !inStrict) {
+    return [h('h1', {}, t('privateWindow')), h('p', {}, t('privateWindowHint'))];
+  }
   return site ? sitePanel(site, overview, place) : elsewherePanel(overview, place);
 }
 
@@ -81,5 +91,8 @@ void watchOverview(async (overview) => {
     await chrome.tabs.update(tabId, { url: subscribePage(url) });
     return window.close();
   }
-  redraw([overview, { tabId, origin: originOf(url), isPrivate }]);
+  // The tab may be one that is waiting for a page.
+  const [own] = await chrome.runtime.getContexts({ contextTypes: ['TAB'], tabIds: [tabId] });
+  const origin = originOf(pageOf(own?.documentUrl)?.url ?? url);
+  redraw([overview, { tabId, origin, isPrivate }]);
 });

@@ -1,43 +1,79 @@
 // The one confirmation that a subscription needs. No web page can load or frame this one.
 
 import type { ServiceSummary } from '../../../agent/src/types.ts';
-import { accessFor, isVoucherLink } from '../addresses.ts';
-import { call, ownTabId } from '../ui/background.ts';
+import { AnonPassError } from '../../../common/src/errors.ts';
+import { readVoucher } from '../../../common/src/typed-codes.ts';
+import { accessFor } from '../access.ts';
+import { isVoucherLink } from '../addresses.ts';
+import { CommandError, call, ownTabId } from '../ui/background.ts';
 import { button, field, form, requestAccess, textInput } from '../ui/controls.ts';
 import { h, showStep, startPage, t } from '../ui/dom.ts';
+import { moreAccess } from '../ui/notices.ts';
 import { fingerprint, planList, terms } from '../ui/site-parts.ts';
+
+const PROBE_MS = 5000;
+const LOOPBACK = /^(?:(?:[\w-]+\.)*localhost|127(?:\.\d+){3}|\[::1\])(?:[:/]|$)/i;
 
 const restoring = new URLSearchParams(location.search).has('restore');
 const title = t(restoring ? 'restoreTitle' : 'subscribeTitle');
 const main = startPage(title);
+let code = '';
+
+function originIn(text: string): string {
+  const scheme = LOOPBACK.test(text) ? 'http' : 'https';
+  const url = URL.parse(text.includes('://') ? text : `${scheme}://${text}`);
+  if (!url?.hostname || /\s|%20/.test(url.hostname)) throw new Error(t('notAnAddress'));
+  return url.origin;
+}
+
+/** The browser hides the answer of a site with no Anon-Pass, which then looks unreachable. */
+async function lookUp(origin: string): Promise<ServiceSummary> {
+  try {
+    return await call('lookUp', origin);
+  } catch (error) {
+    if (!(error instanceof CommandError) || error.failure.code !== 'network_error') throw error;
+    const signal = AbortSignal.timeout(PROBE_MS);
+    const probe = fetch(origin, { method: 'HEAD', mode: 'no-cors', credentials: 'omit', signal });
+    throw await probe.then(
+      () => new AnonPassError('not_a_service'),
+      () => new Error(t('siteUnreachable', new URL(origin).host)),
+    );
+  }
+}
+
+/** Takes a link, a code or an address, and asks for what is still missing. */
+async function take(typed: string): Promise<void> {
+  const text = typed.trim();
+  const voucher = restoring ? undefined : readVoucher(text);
+  code = voucher?.code ?? code;
+  const origin = voucher?.origin ?? (voucher && !isVoucherLink(text) ? undefined : originIn(text));
+  if (origin) confirm(await lookUp(origin), origin);
+  else askForAddress();
+}
 
 function askForAddress(typed = '', problem?: string): void {
   const address = textInput({ value: typed, inputMode: 'url' });
-  const next = () => {
-    const text = address.value.trim();
-    return confirm(text.includes('://') ? text : `https://${text}`);
-  };
+  const label = t(restoring || code ? 'siteAddress' : 'addressOrLink');
   showStep(
     main,
     title,
     problem && h('p', { className: 'error', role: 'alert' }, problem),
-    form(t('continue'), next, [field(t(restoring ? 'siteAddress' : 'addressOrLink'), address)], {
-      primary: true,
-    }),
+    code !== '' && h('p', { className: 'lead' }, t('whichSite')),
+    form(t('continue'), () => take(address.value), [field(label, address)], { primary: true }),
   );
 }
 
-async function confirm(address: string): Promise<void> {
-  const service = await call('lookUp', address);
-  const code = textInput({ className: 'code', value: isVoucherLink(address) ? address : '' });
+function confirm(service: ServiceSummary, asked: string): void {
+  // A service that has moved answers for its old address too.
+  const origin = service.origins.includes(asked) ? asked : (service.origins[0] as string);
+  const typedCode = textInput({ className: 'code', value: code });
   const redeem = async () => {
     await requestAccess(accessFor(service));
-    const tabId = await ownTabId();
-    if (restoring) await call('restore', address, service.serviceId, tabId);
-    else await call('subscribe', address, code.value, service.serviceId, tabId);
-    await finish(service, new URL(address).origin);
+    if (restoring) await call('restore', origin, service.serviceId);
+    else await call('subscribe', origin, typedCode.value, service.serviceId);
+    await finish(service, origin);
   };
-  const needsCode = !restoring && !code.value;
+  const needsCode = !restoring && !code;
   showStep(
     main,
     t(restoring ? 'restoreQuestion' : 'subscribeQuestion', service.name),
@@ -45,22 +81,29 @@ async function confirm(address: string): Promise<void> {
     form(
       t(restoring ? 'restore' : 'subscribe'),
       redeem,
-      [needsCode && field(t('voucherCode'), code), terms(service), fingerprint(service)],
+      [needsCode && field(t('voucherCode'), typedCode), terms(service), fingerprint(service)],
       { primary: true },
     ),
   );
 }
 
 async function finish({ serviceId, name }: ServiceSummary, origin: string): Promise<void> {
-  const site = (await call('overview')).sites.find((each) => each.serviceId === serviceId);
-  const visit = async () => call('visit', `${origin}/`, await ownTabId());
+  const { sites, settings } = await call('overview');
+  const site = sites.find((each) => each.serviceId === serviceId);
+  const visit = async () => {
+    const tabId = await ownTabId();
+    await call('visit', `${origin}/`, tabId);
+    await chrome.tabs.remove(tabId);
+  };
   showStep(
     main,
     t('subscribed', name),
     site && planList(site),
     h('p', {}, t('subscribedLead')),
+    site && moreAccess(site, settings),
     button(t('goToSite', new URL(origin).host), visit, { primary: true }),
     h('p', { className: 'hint' }, t('subscribedTiming')),
+    FIREFOX && h('p', { className: 'hint' }, t('hiddenTabHint')),
     h('p', {}, h('a', { href: 'options.html#backup' }, t('saveRecoveryCode'))),
   );
 }
@@ -70,7 +113,7 @@ const given = location.hash.slice(1);
 history.replaceState(null, '', location.pathname + location.search);
 if (given) {
   showStep(main, title, h('p', { role: 'status' }, t('session_connecting')));
-  confirm(given).catch((error: Error) => askForAddress(given, error.message));
+  take(given).catch((error: Error) => askForAddress(URL.parse(given)?.host, error.message));
 } else {
   askForAddress();
 }

@@ -3,9 +3,13 @@ import { DEFAULT_SETTINGS, type Failure, type Outcome, type Overview } from '../
 
 const POLL_MS = 400;
 
+export function adviceFor({ code, message }: Failure): string {
+  return message ?? chrome.i18n.getMessage(`advice_${code}`);
+}
+
 export class CommandError extends Error {
   constructor(readonly failure: Failure) {
-    super(failure.message);
+    super(adviceFor(failure));
   }
 }
 

@@ -1,3 +1,4 @@
+import type { Access } from '../access.ts';
 import { type Child, fill, h, t } from './dom.ts';
 
 let lastId = 0;
@@ -85,6 +86,6 @@ export function countdown(until: number): HTMLElement {
   return timer;
 }
 
-export async function requestAccess(access: { origins: string[] }): Promise<void> {
+export async function requestAccess(access: Access): Promise<void> {
   if (!(await chrome.permissions.request(access))) throw new Error(t('accessRefused'));
 }

@@ -1,19 +1,18 @@
 // What a site can and cannot tell, given the browser and the settings of this moment.
 
-import { CLAIMS, type Claim, isHidden, type Level, NEVER_HIDDEN, type Setup } from '../claims.ts';
+import { CLAIMS, type Claim, isHidden, NEVER_HIDDEN, type Setup } from '../claims.ts';
 import type { Settings, SiteView } from '../model.ts';
 import { h, t } from './dom.ts';
 
-type Site = SiteView & Partial<{ level: Level; fullAccess: boolean; named: boolean }>;
 type Fact = [words: string, hidden: boolean];
 
 const LEVEL_NAMES = { everyday: 'Everyday', strict: 'Strict' };
 
-function setupOf(site: Site, { proxyPort, uniformBrowser }: Settings): Setup {
+function setupOf(site: SiteView, { proxyPort, uniformBrowser }: Settings): Setup {
   return {
     browser: FIREFOX ? 'firefox' : 'chromium',
-    level: site.level ?? 'everyday',
-    more: site.fullAccess === true,
+    level: site.level,
+    more: site.fullAccess,
     // Browsers send no loopback address through a proxy.
     proxy: proxyPort !== null && site.origins.every((origin) => origin.startsWith('https:')),
     uniform: uniformBrowser,
@@ -21,10 +20,10 @@ function setupOf(site: Site, { proxyPort, uniformBrowser }: Settings): Setup {
   };
 }
 
-const isPaused = ({ session }: Site) => session.status === 'paused';
+const isPaused = ({ session }: SiteView) => session.status === 'paused';
 
 /** The biggest gap, and the way to close it. */
-function gapOf(site: Site, { level, more, proxy }: Setup): string {
+function gapOf(site: SiteView, { level, more, proxy }: Setup): string {
   if (site.named) return 'what you typed may name you until you take a new identity';
   if (!proxy) return 'this site sees your IP address until you set a proxy in the settings';
   if (site.mode === 'manual') return 'this site can link your visits until you take a new identity';
@@ -33,7 +32,7 @@ function gapOf(site: Site, { level, more, proxy }: Setup): string {
   return 'scripts can read your screen and fonts, which only a browser made for anonymity hides';
 }
 
-export function headline(site: Site, settings: Settings): HTMLElement {
+export function headline(site: SiteView, settings: Settings): HTMLElement {
   const setup = setupOf(site, settings);
   const sentence = isPaused(site)
     ? 'Protection is off, so this site can tell who you are until you go back to anonymous reading.'
@@ -41,7 +40,7 @@ export function headline(site: Site, settings: Settings): HTMLElement {
   return h('p', { className: 'headline' }, sentence);
 }
 
-function factOf(claim: Claim, site: Site, setup: Setup): Fact {
+function factOf(claim: Claim, site: SiteView, setup: Setup): Fact {
   // The account is used in an ordinary window, and with no wipe between visits.
   if (claim.isTrait) {
     return [claim.words, isHidden(claim, isPaused(site) ? { ...setup, level: 'everyday' } : setup)];
@@ -52,7 +51,7 @@ function factOf(claim: Claim, site: Site, setup: Setup): Fact {
   return [onlyAtFirst ? `${claim.words}, if left by your checkout` : claim.words, false];
 }
 
-function facts(site: Site, settings: Settings): Fact[] {
+function facts(site: SiteView, settings: Settings): Fact[] {
   const setup = setupOf(site, settings);
   const attributes = new Set(site.plans.flatMap((plan) => Object.keys(plan.attributes)));
   return [
@@ -64,7 +63,7 @@ function facts(site: Site, settings: Settings): Fact[] {
   ];
 }
 
-export function exposure(site: Site, settings: Settings): HTMLElement {
+export function exposure(site: SiteView, settings: Settings): HTMLElement {
   const all = facts(site, settings);
   const list = (hidden: boolean) => {
     const label = t(hidden ? 'hiddenFromSite' : 'visibleToSite');

@@ -1,27 +1,30 @@
 // Each failure with its explanation and the button that deals with it.
 
-import { accessFor } from '../addresses.ts';
-import { type Failure, isDisputed, type SiteView } from '../model.ts';
-import { call, ownTabId } from './background.ts';
+import { accessFor } from '../access.ts';
+import {
+  type Failure,
+  isDisputed,
+  needsPermission,
+  needsPurchase,
+  type SiteView,
+} from '../model.ts';
+import { adviceFor, call } from './background.ts';
 import { button, requestAccess } from './controls.ts';
 import { type Child, h, t } from './dom.ts';
 import { terms } from './site-parts.ts';
-
-/** Logs in again, once the cause is dealt with. */
-export type Retry = (takeOver: boolean) => Promise<unknown>;
 
 export function failureTitle({ code }: Failure): string {
   return chrome.i18n.getMessage(`failure_${code}`) || t('failure_other');
 }
 
-function consentRequest(site: SiteView, retry: Retry, refusal: Child): Child[] {
+function consentRequest(site: SiteView, refusal: Child): Child[] {
   const held = Object.assign({}, ...site.plans.map(({ attributes }) => attributes));
-  const asked = (site.demand?.attributes ?? []).filter(
+  const asked = site.asked.filter(
     (name) => Object.hasOwn(held, name) && !site.consent.includes(name),
   );
   const agree = async () => {
     await call('setConsent', site.serviceId, [...site.consent, ...asked]);
-    await retry(false);
+    await call('retry', site.serviceId, false);
   };
   return [
     h('p', {}, t('consentIntro', site.name)),
@@ -32,28 +35,34 @@ function consentRequest(site: SiteView, retry: Retry, refusal: Child): Child[] {
 }
 
 /** `alternative` is another way out, which goes beside the remedy's button. */
-export function remedy(
-  site: SiteView,
-  failure: Failure,
-  retry: Retry,
-  alternative?: Child,
-): Child[] {
-  const options = { id: `remedy-${site.serviceId}`, primary: true };
-  const explanation = h('p', {}, failure.message);
+export function remedy(site: SiteView, failure: Failure, alternative?: Child): Child[] {
+  const { serviceId } = site;
+  const options = { id: `remedy-${serviceId}`, primary: true };
+  const explanation = h('p', {}, adviceFor(failure));
+  const retry = (takeOver: boolean) => call('retry', serviceId, takeOver);
   if (isDisputed(failure)) {
-    return [h('p', {}, t('disputed')), button(t('continueHere'), () => retry(true), options)];
+    const what = t(failure.code === 'pass_in_use' ? 'disputedHere' : 'disputedThere');
+    return [h('p', {}, what), button(t('continueHere'), () => retry(true), options)];
   }
-  if (failure.code === 'consent_required') return consentRequest(site, retry, alternative);
+  if (failure.code === 'consent_required') return consentRequest(site, alternative);
   if (failure.code === 'access_needed') {
     const allow = () => requestAccess(accessFor(site));
     return [explanation, button(t('allowAccess'), allow, options)];
   }
-  if (failure.code === 'setup_needed') {
-    const setUp = async () => {
-      await requestAccess(accessFor(site));
-      await call('setUp', site.serviceId, await ownTabId());
-    };
-    return [explanation, terms(site), button(t('setUp'), setUp, options)];
+  if (needsPermission(failure)) {
+    const service = { ...site, origins: failure.origins ?? site.origins };
+    // Both at once, since the prompt closes the popup and this script with it.
+    const setUp = () =>
+      Promise.all([requestAccess(accessFor(service)), call('setUp', serviceId, service.origins)]);
+    return [explanation, terms(service), button(t('setUp'), setUp, options)];
+  }
+  if (needsPurchase(failure)) {
+    const renew = () => call('topUp', site.site).then(() => retry(false));
+    return [
+      explanation,
+      button(t('topUp'), renew, options),
+      h('p', { className: 'hint' }, t('topUpHint')),
+    ];
   }
   if (failure.code === 'site_refuses') return [explanation];
   return [
@@ -65,13 +74,6 @@ export function remedy(
       alternative,
     ),
   ];
-}
-
-export function failureNotice(site: SiteView): Child {
-  const { failure, serviceId } = site;
-  if (!failure) return undefined;
-  const retry: Retry = (takeOver) => call('retry', serviceId, takeOver);
-  return notice(failureTitle(failure), ...remedy(site, failure, retry));
 }
 
 export function notice(title: string, ...children: Child[]): HTMLElement {

@@ -1,38 +1,61 @@
+import { ACCESS_FOR_PROXY } from '../access.ts';
 import type { Settings } from '../model.ts';
 import { call } from './background.ts';
 import { field, form, requestAccess, select, textInput } from './controls.ts';
 import { h, t } from './dom.ts';
 
 const IDLE_MINUTES = [2, 5, 15, 60];
-const TOR_PORT = 9050;
-const EVERY_SITE = ['https://*/*', 'http://*/*'];
 
-export function settingsSection({ proxyPort, uniformBrowser, idleMinutes }: Settings): HTMLElement {
-  const useProxy = h('input', { type: 'checkbox', checked: proxyPort !== null });
-  const port = textInput({
-    type: 'number',
-    min: '1',
-    max: '65535',
-    value: `${proxyPort ?? TOR_PORT}`,
-  });
-  const uniform = h('input', { type: 'checkbox', checked: uniformBrowser });
+/** What the form shows. */
+function shown({ proxyPort, savedProxyPort, uniformBrowser, idleMinutes }: Settings) {
+  const port = proxyPort ?? savedProxyPort;
+  return { proxied: proxyPort !== null, port, uniformBrowser, idleMinutes };
+}
+type Values = ReturnType<typeof shown>;
+
+/** `follow` takes in what another tab has saved, in each field that the person hasn't changed. */
+export function settingsSection(first: Settings) {
+  const useProxy = h('input', { type: 'checkbox' });
+  const port = textInput({ type: 'number', min: '1', max: '65535' });
+  const uniform = h('input', { type: 'checkbox' });
   const choices = IDLE_MINUTES.map((each): [string, string] => [
     `${each}`,
     t('minutes', `${each}`),
   ]);
-  const idle = select('idle', choices, `${idleMinutes}`, () => undefined);
+  const idle = select('idle', choices, '', () => undefined);
+
+  const read = (): Values => ({
+    proxied: useProxy.checked,
+    port: port.valueAsNumber,
+    uniformBrowser: uniform.checked,
+    idleMinutes: Number(idle.value),
+  });
+  const write = (values: Partial<Values>): void => {
+    useProxy.checked = values.proxied ?? useProxy.checked;
+    uniform.checked = values.uniformBrowser ?? uniform.checked;
+    if (values.port !== undefined) port.value = `${values.port}`;
+    if (values.idleMinutes !== undefined) idle.value = `${values.idleMinutes}`;
+  };
+  let saved = shown(first);
+  write(saved);
+
+  const follow = (settings: Settings): void => {
+    const [before, typed] = [saved, read()];
+    saved = shown(settings);
+    const names = (Object.keys(saved) as (keyof Values)[]).filter(
+      (name) => saved[name] !== before[name] && typed[name] === before[name],
+    );
+    write(Object.fromEntries(names.map((name) => [name, saved[name]])));
+  };
   const save = async () => {
-    // A site's pages can load from any host. Without access to it, Firefox would not let us route
-    // the request, nor Chromium tell us that there is something to wipe.
-    if (useProxy.checked) await requestAccess({ origins: EVERY_SITE });
-    await call('changeSettings', {
-      proxyPort: useProxy.checked ? port.valueAsNumber : null,
-      uniformBrowser: uniform.checked,
-      idleMinutes: Number(idle.value),
-    });
+    if (useProxy.checked) await requestAccess(ACCESS_FOR_PROXY);
+    follow((await call('overview')).settings);
+    const { proxied, port: savedProxyPort, uniformBrowser, idleMinutes } = read();
+    const proxyPort = proxied ? savedProxyPort : null;
+    await call('changeSettings', { proxyPort, savedProxyPort, uniformBrowser, idleMinutes });
     return t('saved');
   };
-  return h(
+  const element = h(
     'div',
     { className: 'card' },
     form(t('saveSettings'), save, [
@@ -42,4 +65,5 @@ export function settingsSection({ proxyPort, uniformBrowser, idleMinutes }: Sett
       field(t('idle'), idle, t('idleHint')),
     ]),
   );
+  return { element, follow };
 }

@@ -1,11 +1,13 @@
-import { originOf, patternsFor } from '../addresses.ts';
+import { originOf, patternsFor, subscribePage } from '../addresses.ts';
 import type { Overview, Settings, SiteView } from '../model.ts';
-import { call } from './background.ts';
+import { adviceFor, call } from './background.ts';
 import { button, field, form, requestAccess, textInput } from './controls.ts';
-import { type Child, h, t } from './dom.ts';
+import { type Child, fill, h, t } from './dom.ts';
 import { exposure } from './exposure.ts';
-import { failureNotice, failureTitle, notice } from './remedies.ts';
-import { fingerprint, modeField, planList } from './site-parts.ts';
+import { moreAccess, notices } from './notices.ts';
+import { failureTitle, notice } from './remedies.ts';
+import { fingerprint, modeField, planList, sessionLine } from './site-parts.ts';
+import { levelField } from './strict.ts';
 
 function consentFields({ serviceId, plans, consent }: SiteView): HTMLElement[] {
   const held = new Map(plans.flatMap(({ attributes }) => Object.entries(attributes)));
@@ -44,17 +46,38 @@ function keysPanel(site: SiteView): HTMLElement {
   );
 }
 
-function managePanel({ serviceId, site }: SiteView): HTMLElement {
-  const topUp = () => call('topUp', site).then(() => t('toppedUp'));
+/** Asks first, since only a backup made before it brings the subscription back. */
+function removal({ serviceId, name }: SiteView): HTMLElement {
+  const place = h('div', { className: 'stack' });
+  const ask = async () => {
+    const remove = button(t('removeConfirm'), () => call('unsubscribe', serviceId));
+    const keep = button(t('removeCancel'), offer, { primary: true });
+    const choices = h('div', { className: 'row' }, keep, remove);
+    fill(place, notice(t('removeQuestion', name), h('p', {}, t('removeHint')), choices));
+    keep.querySelector('button')?.focus();
+  };
+  const offer = async () => fill(place, button(t('remove'), ask, { id: `remove-${serviceId}` }));
+  void offer();
+  return place;
+}
+
+function managePanel(site: SiteView): HTMLElement {
+  const { serviceId } = site;
+  const topUp = () => call('topUp', site.site).then(() => t('toppedUp'));
   return h(
     'details',
     { id: `manage-${serviceId}` },
     h('summary', {}, t('manage')),
     h('p', { className: 'hint' }, t('topUpHint')),
     button(t('topUp'), topUp, { id: `top-up-${serviceId}` }),
-    h('p', { className: 'hint' }, t('removeHint')),
-    button(t('remove'), () => call('unsubscribe', serviceId), { id: `remove-${serviceId}` }),
+    h('p', {}, h('a', { href: subscribePage(site.site, true) }, t('hasMoved'))),
+    removal(site),
   );
+}
+
+function pausedNotice(site: SiteView): HTMLElement {
+  const resume = () => call('newIdentity', site.serviceId, -1);
+  return h('div', { className: 'stack' }, sessionLine(site), button(t('resume'), resume));
 }
 
 function card(site: SiteView, settings: Settings): HTMLElement {
@@ -65,8 +88,11 @@ function card(site: SiteView, settings: Settings): HTMLElement {
     h('h3', {}, site.name),
     h('p', { className: 'hint' }, site.origins.map((origin) => new URL(origin).host).join(' · ')),
     planList(site),
-    failureNotice(site),
+    ...notices(site),
+    site.session.status === 'paused' && pausedNotice(site),
+    managed && levelField(site),
     managed && modeField(site),
+    managed && moreAccess(site, settings),
     ...consentFields(site),
     managed && exposure(site, settings),
     keysPanel(site),
@@ -75,7 +101,7 @@ function card(site: SiteView, settings: Settings): HTMLElement {
 }
 
 export function subscriptionCards({ sites, settings, failure }: Overview): Child[] {
-  if (failure) return [notice(failureTitle(failure), h('p', {}, failure.message))];
+  if (failure) return [notice(failureTitle(failure), h('p', {}, adviceFor(failure)))];
   if (sites.length === 0) return [h('p', { className: 'hint' }, t('noSubscriptions'))];
   return sites.map((site) => card(site, settings));
 }

@@ -1,0 +1,49 @@
+import type { World } from '../policy/events.ts';
+import type { Site, State } from '../policy/state.ts';
+import { isOfSite, sharesStorage } from '../policy/turn.ts';
+import { unlessClosed } from './tasks.ts';
+
+const BADGES = {
+  none: { text: '', color: '#5b5f70' },
+  live: { text: '✓', color: '#17694d' },
+  waiting: { text: '…', color: '#5b46d6' },
+  paused: { text: '–', color: '#5b5f70' },
+  attention: { text: '!', color: '#b3261e' },
+};
+type Badge = keyof typeof BADGES;
+
+const shown = new Map<number | undefined, Badge>();
+
+/** The browser takes a tab's badge away when the tab goes to another page. */
+export function forgetBadge(tabId: number): void {
+  shown.delete(tabId);
+}
+
+/** With no tab, this is the badge of every tab that has none of its own. */
+export function showBadge(badge: Badge, tabId?: number): void {
+  if (shown.get(tabId) === badge) return;
+  shown.set(tabId, badge);
+  const { text, color } = BADGES[badge];
+  void unlessClosed(
+    Promise.all([
+      chrome.action.setBadgeText({ tabId, text }),
+      chrome.action.setBadgeBackgroundColor({ tabId, color }),
+      chrome.action.setTitle({ tabId, title: chrome.i18n.getMessage(`badge_${badge}`) }),
+    ]),
+  );
+}
+
+function badgeFor({ paused, visit }: Site): Badge {
+  if (paused) return 'paused';
+  if (visit.failure || visit.named) return 'attention';
+  if (visit.session.status === 'live') return 'live';
+  return visit.login ? 'waiting' : 'none';
+}
+
+export function showBadges({ sites }: State, world: World): void {
+  for (const site of sites) {
+    for (const tab of world.tabs.filter(({ url }) => isOfSite(site, url))) {
+      showBadge(sharesStorage({ site, world }, tab) ? badgeFor(site) : 'attention', tab.id);
+    }
+  }
+}

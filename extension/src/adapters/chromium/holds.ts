@@ -1,0 +1,112 @@
+// Chromium lets no listener delay a request. But a rule can redirect a page to an address of the
+// extension, and this worker can take its time to answer that: with a redirect back, with nothing,
+// or with the gate page. Meanwhile the tab keeps showing what it showed.
+
+import { HELD_PREFIX, originOf, pageOf } from '../../addresses.ts';
+import type { Navigation, Verdict } from '../../policy/events.ts';
+import { getTab, isEmptyTab, showPage } from '../tabs.ts';
+import { delay, unlessClosed } from '../tasks.ts';
+import type { Host } from '../types.ts';
+import { observe } from '../web-requests.ts';
+import { isZoomTab } from '../zoom.ts';
+
+interface FetchEvent extends Event {
+  readonly request: Request;
+  respondWith(response: Promise<Response>): void;
+}
+
+interface Held {
+  readonly tabId: number;
+  readonly url: string;
+  readonly method: string;
+  readonly initiator?: string;
+}
+
+const MATCH_MS = 1500;
+const POLL_MS = 5;
+/** Another extension's block looks like ours, and must not be reloaded for ever. */
+const RETRY_PAUSE_MS = 10_000;
+
+/** A fetch event names no tab, so it is matched with the redirect that caused it. */
+const redirected = new Set<Held>();
+const retried = new Set<string>();
+
+async function ask(host: Host, held: Held, back: boolean): Promise<Verdict> {
+  const { tabId, url, method, initiator } = held;
+  await host.ready;
+  const site = host.siteAt(url);
+  if (!site) return { kind: 'proceed' };
+  const bySite = !back && host.siteAt(initiator) === site;
+  const emptyTab = !back && (await isEmptyTab(tabId, initiator === undefined));
+  const navigation: Omit<Navigation, 'id'> = { tabId, url, method, back, bySite, emptyTab };
+  return host.ask(site.serviceId, navigation);
+}
+
+async function match(url: string): Promise<Held | undefined> {
+  for (const deadline = Date.now() + MATCH_MS; Date.now() < deadline; await delay(POLL_MS)) {
+    const held = [...redirected].find((each) => each.url === url);
+    if (held && redirected.delete(held)) return held;
+  }
+  return undefined;
+}
+
+async function answer(host: Host, request: Request, url: string): Promise<Response> {
+  const held = await match(url);
+  const verdict = held && (await ask(host, held, request.cache === 'force-cache'));
+  if (verdict?.kind === 'proceed') return Response.redirect(url, 307);
+  // The gate page asks for itself, and knows its tab.
+  if (!held || (verdict?.kind === 'show' && verdict.page.name === 'gate'))
+    return fetch('gate.html');
+  if (verdict?.kind === 'show') void showPage(held.tabId, verdict.page);
+  return new Response(null, { status: 204 });
+}
+
+/** For a tab that shows the browser's error page in place of the site's. */
+export async function takeUpBlocked(host: Host, held: Held, back: boolean): Promise<void> {
+  const { tabId, url } = held;
+  const key = `${tabId} ${url}`;
+  await host.ready;
+  if (retried.has(key) || !host.siteAt(url) || isZoomTab(tabId)) return;
+  retried.add(key);
+  setTimeout(() => retried.delete(key), RETRY_PAUSE_MS);
+  const verdict = await ask(host, held, back);
+  if (verdict.kind === 'show') await showPage(tabId, verdict.page);
+  if (verdict.kind !== 'proceed') return;
+  const isThere = (await getTab(tabId))?.url === url;
+  await unlessClosed<unknown>(
+    isThere ? chrome.tabs.reload(tabId) : chrome.tabs.update(tabId, { url }),
+  );
+}
+
+async function onRedirect(host: Host, held: Held): Promise<void> {
+  redirected.add(held);
+  setTimeout(() => redirected.delete(held), MATCH_MS * 4);
+  // A private window can't load our address, so no fetch event follows.
+  if (!(await getTab(held.tabId))?.incognito) return;
+  redirected.delete(held);
+  await takeUpBlocked(host, held, false);
+}
+
+export function listenForHolds(host: Host): void {
+  addEventListener('fetch', (event) => {
+    const { request } = event as FetchEvent;
+    const url = request.url.includes(`/${HELD_PREFIX}`) && pageOf(request.url)?.url;
+    if (url && originOf(url)) (event as FetchEvent).respondWith(answer(host, request, url));
+  });
+  const pages = { types: ['main_frame' as const] };
+  observe(
+    chrome.webRequest.onBeforeRedirect,
+    (details) => {
+      const isOurs = pageOf(details.redirectUrl) && details.documentLifecycle !== 'prerender';
+      if (isOurs) void onRedirect(host, details);
+    },
+    pages,
+  );
+  observe(
+    chrome.webRequest.onErrorOccurred,
+    (details) => {
+      if (details.error === 'net::ERR_BLOCKED_BY_CLIENT') void takeUpBlocked(host, details, false);
+    },
+    pages,
+  );
+}

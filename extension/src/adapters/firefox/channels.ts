@@ -1,0 +1,53 @@
+// Each channel fetches from a hidden tab in a container that nothing else uses.
+
+import type { Channel } from '../../../../agent/src/types.ts';
+import { connectRelay, type Relay } from '../../relay/client.ts';
+import { findWindow } from '../tabs.ts';
+import { createQueue, unlessClosed } from '../tasks.ts';
+import { browser } from './api.ts';
+
+const CONTAINER_NAME = 'Anon-Pass relay';
+
+async function removeRelay(cookieStoreId: string): Promise<void> {
+  const tabs = await browser.tabs.query({ cookieStoreId });
+  await unlessClosed(browser.tabs.remove(tabs.flatMap(({ id }) => id ?? [])));
+  await browser.contextualIdentities.remove(cookieStoreId);
+}
+
+export async function closeLeftoverRelays(): Promise<void> {
+  const containers = await browser.contextualIdentities.query({ name: CONTAINER_NAME });
+  await Promise.all(containers.map(({ cookieStoreId }) => removeRelay(cookieStoreId)));
+}
+
+async function openHiddenTab(cookieStoreId: string, url: string): Promise<void> {
+  // A private window can hold no container, and a tab there would keep its state alive.
+  const windowId =
+    (await findWindow(false)) ?? (await browser.windows.create({ state: 'minimized' })).id;
+  const { id } = await browser.tabs.create({ url, cookieStoreId, windowId, active: false });
+  await browser.tabs.hide(id as number);
+}
+
+export function openChannel(): Channel {
+  const inTurn = createQueue();
+  let container: string | undefined;
+  let relay: Relay | undefined;
+
+  // The tab goes when the person closes its window, so it is opened again as needed.
+  const connect = async (): Promise<Relay> => {
+    if (relay?.connected) return relay;
+    const details = { name: CONTAINER_NAME, color: 'toolbar', icon: 'circle' };
+    container ??= (await browser.contextualIdentities.create(details)).cookieStoreId;
+    relay = await connectRelay((name) => openHiddenTab(container as string, `/relay.html#${name}`));
+    return relay;
+  };
+
+  return {
+    send: async (request) => (await inTurn(connect)).send(request),
+    close() {
+      void inTurn(async () => {
+        if (container) await removeRelay(container);
+        container = relay = undefined;
+      });
+    },
+  };
+}

@@ -1,0 +1,65 @@
+// Firefox lets a listener hold a request for as long as it likes.
+
+import type { WebRequest } from 'webextension-polyfill';
+import { isAccountPath } from '../../../../common/src/account-paths.ts';
+import { COOKIE_NAME } from '../../../../common/src/http.ts';
+import { isVoucherLink, originOf } from '../../addresses.ts';
+import { isEmptyTab, showPage } from '../tabs.ts';
+import type { Host } from '../types.ts';
+import { isZoomTab } from '../zoom.ts';
+import { browser } from './api.ts';
+
+type Request = WebRequest.OnBeforeRequestDetailsType;
+
+const EVERYWHERE = { urls: ['<all_urls>'] };
+
+async function mayPass(host: Host, request: Request): Promise<boolean> {
+  const { tabId, url, method, originUrl, type, cookieStoreId, incognito } = request;
+  await host.ready;
+  const site = host.siteAt(url);
+  if (!site || isZoomTab(tabId)) return true;
+  if (type !== 'main_frame' || tabId < 0) {
+    const anonymous =
+      site.level === 'strict' ? incognito : cookieStoreId === site.identity.container;
+    const accountPaths = site.visit.directory?.accountPaths ?? [];
+    return site.paused || !anonymous || !(isVoucherLink(url) || isAccountPath(accountPaths, url));
+  }
+  const starter = originOf(originUrl);
+  const bySite = host.siteAt(starter) === site;
+  // A step through the history looks like the navigation that first led there.
+  const back = bySite || starter === undefined;
+  const emptyTab = await isEmptyTab(tabId, originUrl === undefined);
+  const verdict = await host.ask(site.serviceId, { tabId, url, method, back, bySite, emptyTab });
+  if (verdict.kind === 'show') void showPage(tabId, verdict.page);
+  return verdict.kind === 'proceed';
+}
+
+/** Firefox picks a request's cookies before it is held, and so before the login. */
+async function withSession(request: WebRequest.OnBeforeSendHeadersDetailsType) {
+  const { url, method, cookieStoreId: storeId, requestHeaders = [] } = request;
+  if (method !== 'GET') return {};
+  const query = { url, name: COOKIE_NAME, storeId, firstPartyDomain: null };
+  const [session] = await browser.cookies.getAll(query);
+  if (!session) return {};
+  const isCookie = ({ name }: { name: string }) => name.toLowerCase() === 'cookie';
+  const others = (requestHeaders.find(isCookie)?.value ?? '')
+    .split('; ')
+    .filter((pair) => pair && !pair.startsWith(`${COOKIE_NAME}=`));
+  const value = [...others, `${COOKIE_NAME}=${session.value}`].join('; ');
+  const rest = requestHeaders.filter((header) => !isCookie(header));
+  return { requestHeaders: [...rest, { name: 'Cookie', value }] };
+}
+
+export function listenForHolds(host: Host): void {
+  browser.webRequest.onBeforeRequest.addListener(
+    // Firefox would go on with the request if this listener failed.
+    async (request) => ({ cancel: !(await mayPass(host, request).catch(() => false)) }),
+    EVERYWHERE,
+    ['blocking'],
+  );
+  browser.webRequest.onBeforeSendHeaders.addListener(
+    async (request) => (host.siteAt(request.url) ? withSession(request) : {}),
+    { ...EVERYWHERE, types: ['main_frame'] },
+    ['blocking', 'requestHeaders'],
+  );
+}

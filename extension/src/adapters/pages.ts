@@ -1,0 +1,74 @@
+// Hears the script that runs in sites' pages. What it says is believed only of its own tab.
+
+import { patternsFor, withoutFragment } from '../addresses.ts';
+import type { PageAnswer, PageMessage } from '../content/messages.ts';
+import { whenChanged } from './tasks.ts';
+import type { Host } from './types.ts';
+
+const SCRIPT_ID = 'site';
+const PLACES_KEPT = 20;
+
+type Places = [url: string, scrollY: number][];
+
+const placesKey = (tabId: number) => `places ${tabId}`;
+
+export const runPageScriptAt = whenChanged(async (origins: readonly string[]) => {
+  const matches = patternsFor(origins);
+  const ids = [SCRIPT_ID];
+  const present = (await chrome.scripting.getRegisteredContentScripts({ ids })).length > 0;
+  const script = { id: SCRIPT_ID, js: ['content.js'], matches, allFrames: true };
+  if (matches.length === 0) await (present && chrome.scripting.unregisterContentScripts({ ids }));
+  else if (present) await chrome.scripting.updateContentScripts([script]);
+  else await chrome.scripting.registerContentScripts([{ ...script, runAt: 'document_start' }]);
+});
+
+async function placesOf(tabId: number): Promise<Places> {
+  const key = placesKey(tabId);
+  return (await chrome.storage.session.get<Record<string, Places>>(key))[key] ?? [];
+}
+
+/** Chromium forgets where a page was scrolled to when it holds the way back to it. */
+async function keepPlace(tabId: number, url: string, scrollY: number): Promise<void> {
+  const others = (await placesOf(tabId)).filter(([each]) => each !== url);
+  const places = [...others, [url, scrollY]].slice(-PLACES_KEPT);
+  await chrome.storage.session.set({ [placesKey(tabId)]: places });
+}
+
+async function hear(
+  host: Host,
+  message: PageMessage,
+  { tab, url: pageUrl, frameId }: chrome.runtime.MessageSender,
+): Promise<PageAnswer | undefined> {
+  await host.ready;
+  const site = host.siteAt(pageUrl);
+  if (!site || !tab?.id || !pageUrl) return undefined;
+  const { serviceId, paused } = site;
+  const tabId = tab.id;
+  const anonymous = !paused && (site.level === 'strict') === tab.incognito;
+  if (message.page === 'input') {
+    await host.dispatch({ type: 'input', serviceId, tabId, input: message.input });
+  }
+  if (message.page === 'input' || message.page === 'ask' || frameId !== 0) return { anonymous };
+  // A single-page app has moved on from the address that the browser knows its script by.
+  const url = withoutFragment(host.siteAt(message.url) === site ? message.url : pageUrl);
+  if (message.page === 'hidden') return void (await keepPlace(tabId, url, message.scrollY));
+
+  const { back, refusedByWorker } = message;
+  if (refusedByWorker) {
+    const challenge = { serviceId, plans: [], attributes: [] };
+    const reply = { tabId, url, method: 'GET', status: 401, challenge };
+    void host.dispatch({ type: 'pageAnswered', serviceId, ...reply });
+  }
+  void host.dispatch({ type: 'pageShown', serviceId, tabId, url, back });
+  const place = back ? (await placesOf(tabId)).find(([each]) => each === url) : undefined;
+  return { anonymous, scrollY: place?.[1] };
+}
+
+export function listenToPages(host: Host): void {
+  chrome.tabs.onRemoved.addListener((tabId) => chrome.storage.session.remove(placesKey(tabId)));
+  chrome.runtime.onMessage.addListener((message: PageMessage, sender, respond) => {
+    if (!message?.page || sender.documentLifecycle === 'prerender') return false;
+    void hear(host, message, sender).then(respond);
+    return true;
+  });
+}

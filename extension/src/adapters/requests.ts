@@ -1,0 +1,94 @@
+// Tells the policy what sites' pages ask for, and how they are answered.
+
+import { type Challenge, parseChallenge } from '../../../common/src/http.ts';
+import { originOf, withoutFragment } from '../addresses.ts';
+import { domainOf } from '../domains.ts';
+import { originsOf, type Site } from '../policy/state.ts';
+import { delay } from './tasks.ts';
+import { requestAnswered, requestEnded, requestStarted } from './traffic.ts';
+import type { Host } from './types.ts';
+import { observe } from './web-requests.ts';
+import { isZoomTab } from './zoom.ts';
+
+type Request = chrome.webRequest.OnBeforeRequestDetails & { originUrl?: string };
+type Reply = chrome.webRequest.OnHeadersReceivedDetails;
+
+const REDIRECTS = [301, 302, 303, 307, 308];
+/** Lets a page's refusals gather, so that they cost one login and one retry. */
+const GATHER_MS = 150;
+
+const gathering = new Map<string, string[]>();
+
+function starterOf({ initiator, originUrl }: Request): string {
+  return initiator ?? originUrl ?? '';
+}
+
+function isOurs(request: Request): boolean {
+  const isAgents = request.type !== 'main_frame' && starterOf(request).startsWith(location.origin);
+  return isAgents || isZoomTab(request.tabId);
+}
+
+function isOnDomain({ origins }: Site, url: string): boolean {
+  return originOf(url) !== undefined && origins.map(domainOf).includes(domainOf(url));
+}
+
+function onRequest(host: Host, request: Request): void {
+  const { requestId, url, type, tabId } = request;
+  const origin = originOf(url);
+  if (!origin || isOurs(request)) return;
+  for (const site of host.state().sites) {
+    const { serviceId, identity } = site;
+    const inItsTab = site.tabs[tabId]?.identity === identity.id;
+    const bySite = isOnDomain(site, starterOf(request));
+    const toSite = originsOf(site).includes(origin);
+    const toDomain = isOnDomain(site, url);
+    if (type === 'main_frame' ? toSite : toDomain && (bySite || inItsTab)) {
+      requestStarted(serviceId, requestId, type);
+    }
+    // Chromium wipes by origin, so a site could leave its mark under a host that it doesn't list.
+    const inItsPage = bySite || (inItsTab && ('parentDocumentId' in request || toDomain));
+    const isEmbed = !toSite && inItsPage && (type !== 'main_frame' || toDomain);
+    if (isEmbed && !identity.embeds.includes(origin)) {
+      void host.dispatch({ type: 'embed', serviceId, origin });
+    }
+  }
+}
+
+function challengeIn({ responseHeaders = [] }: Reply): Challenge | undefined {
+  const offered = responseHeaders.filter(({ name }) => name.toLowerCase() === 'www-authenticate');
+  return parseChallenge(offered.map(({ value }) => value).join(', '));
+}
+
+async function onReply(host: Host, reply: Reply): Promise<void> {
+  const { tabId, requestId, url, method, type, statusCode: status } = reply;
+  requestAnswered(requestId);
+  const serviceId = host.siteAt(url)?.serviceId;
+  if (!serviceId || isOurs(reply) || REDIRECTS.includes(status)) return;
+  const answer = { serviceId, tabId, status, challenge: challengeIn(reply) };
+  if (type === 'main_frame') {
+    if ('documentLifecycle' in reply && reply.documentLifecycle === 'prerender') return;
+    return host.dispatch({ type: 'pageAnswered', ...answer, url, method });
+  }
+  if (!answer.challenge) return;
+  const key = JSON.stringify(answer);
+  const urls = gathering.get(key) ?? [];
+  if (urls.push(withoutFragment(url)) > 1) return;
+  gathering.set(key, urls);
+  await delay(GATHER_MS);
+  gathering.delete(key);
+  await host.dispatch({ type: 'partsRefused', ...answer, urls });
+}
+
+export function listenToRequests(host: Host): void {
+  const whenReady =
+    <Details>(handler: (host: Host, details: Details) => unknown) =>
+    (details: Details): undefined =>
+      void host.ready.then(() => handler(host, details));
+  const onEnd = whenReady((_, { requestId }: Request) => requestEnded(requestId));
+  observe(chrome.webRequest.onBeforeRequest, whenReady(onRequest));
+  observe(chrome.webRequest.onHeadersReceived, whenReady(onReply), { headers: true });
+  // After a redirect to another site, we hear no more of a request.
+  observe(chrome.webRequest.onBeforeRedirect, onEnd);
+  observe(chrome.webRequest.onCompleted, onEnd);
+  observe(chrome.webRequest.onErrorOccurred, onEnd);
+}

@@ -1,0 +1,46 @@
+// Tells the policy of tabs that come, go and are looked at.
+
+import { isVoucherLink } from '../addresses.ts';
+import { forgetBadge } from './badge.ts';
+import { getTab, listenForNewTabs, showPage } from './tabs.ts';
+import type { Host } from './types.ts';
+import { isZoomTab } from './zoom.ts';
+
+export function listenToTabs(host: Host): void {
+  const look = () => void host.dispatch({ type: 'look' });
+  const seen = async (tab: chrome.tabs.Tab | undefined) => {
+    await host.ready;
+    const serviceId = host.siteAt(tab?.url)?.serviceId;
+    if (!serviceId || !tab?.id) return look();
+    await host.dispatch({ type: 'input', serviceId, tabId: tab.id, input: 'seen' });
+  };
+
+  listenForNewTabs();
+  chrome.tabs.onCreated.addListener(look);
+  chrome.tabs.onRemoved.addListener((tabId) => {
+    forgetBadge(tabId);
+    look();
+  });
+  chrome.tabs.onUpdated.addListener((tabId, { url, status, audible }, tab) => {
+    if ((!url && !status && audible === undefined) || isZoomTab(tabId)) return;
+    forgetBadge(tabId);
+    // A service worker, or a site that is not managed yet, shows it with no request that we held.
+    if (isVoucherLink(url) && !tab.incognito) void showPage(tabId, { name: 'subscribe', url });
+    look();
+  });
+  chrome.tabs.onActivated.addListener(async ({ tabId }) => seen(await getTab(tabId)));
+  chrome.windows.onFocusChanged.addListener(async (windowId) => {
+    if (windowId >= 0) await seen((await chrome.tabs.query({ windowId, active: true }))[0]);
+  });
+
+  type Opened = chrome.webNavigation.WebNavigationSourceCallbackDetails;
+  const onOpened = ({ tabId, sourceTabId: openerId }: Opened) =>
+    void host.dispatch({ type: 'tabOpened', tabId, openerId });
+  // The API is there only once its optional permission is.
+  const listenForOpeners = () => {
+    const opened = chrome.webNavigation?.onCreatedNavigationTarget;
+    if (opened && !opened.hasListener(onOpened)) opened.addListener(onOpened);
+  };
+  listenForOpeners();
+  chrome.permissions.onAdded.addListener(listenForOpeners);
+}

@@ -1,0 +1,86 @@
+// Opening tabs, and telling what is in them.
+
+import { type OwnPage, pathOf } from '../addresses.ts';
+import { unlessClosed } from './tasks.ts';
+
+export type BrowserTab = chrome.tabs.Tab & { id: number; cookieStoreId?: string };
+
+const NEW_TAB_MS = 2000;
+const EMPTY_PAGE = /^(?:|about:(?:blank|newtab|home|privatebrowsing)|chrome:\/\/new-?tab.*)$/;
+
+/** When each tab was made, until it has loaded something. */
+const blankSince = new Map<number | undefined, number>();
+
+export function listenForNewTabs(): void {
+  chrome.tabs.onCreated.addListener(({ id }) => blankSince.set(id, Date.now()));
+  chrome.tabs.onRemoved.addListener((id) => blankSince.delete(id));
+  chrome.tabs.onUpdated.addListener((id, { status }) => {
+    if (status === 'complete') blankSince.delete(id);
+  });
+}
+
+export async function getTab(tabId = -1): Promise<BrowserTab | undefined> {
+  return tabId < 0 ? undefined : ((await unlessClosed(chrome.tabs.get(tabId))) as BrowserTab);
+}
+
+/** Also of a tab whose address we have no access to, but only with the optional permission. */
+export async function addressOf(tabId: number): Promise<string | undefined> {
+  const frame = chrome.webNavigation?.getFrame({ tabId, frameId: 0 });
+  return frame && (await unlessClosed(frame))?.url;
+}
+
+/** In doubt it is not, since an empty tab may be closed. `typed` is true if no page started it. */
+export async function isEmptyTab(tabId: number, typed: boolean): Promise<boolean> {
+  const since = blankSince.get(tabId);
+  const address = await addressOf(tabId);
+  if (address !== undefined) return EMPTY_PAGE.test(address);
+  return since !== undefined && (typed || Date.now() - since < NEW_TAB_MS);
+}
+
+export function urlOf(page: string | OwnPage): string {
+  return typeof page === 'string' ? page : `${location.origin}/${pathOf(page)}`;
+}
+
+export async function findWindow(isPrivate: boolean): Promise<number | undefined> {
+  const windows = await chrome.windows.getAll({ windowTypes: ['normal'] });
+  const fitting = windows.filter(({ incognito }) => incognito === isPrivate);
+  return (fitting.find(({ focused }) => focused) ?? fitting.at(-1))?.id;
+}
+
+/** Opens it in an ordinary window, which is the only kind where Chromium shows our pages. */
+export async function openTab(page: string | OwnPage, besideId?: number, store?: string) {
+  const url = urlOf(page);
+  const container = store && { cookieStoreId: store };
+  const beside = await getTab(besideId);
+  if (beside && !beside.incognito) {
+    const { windowId, index, active } = beside;
+    const pinned = beside.pinned && typeof page !== 'string';
+    const tab = { url, windowId, index: index + 1, active, pinned, ...container };
+    // A popup window takes no second tab.
+    if (await unlessClosed(chrome.tabs.create(tab))) return;
+  }
+  const windowId = await findWindow(false);
+  if (windowId === undefined) return void (await chrome.windows.create({ url, ...container }));
+  await chrome.tabs.create({ url, windowId, ...container });
+  await chrome.windows.update(windowId, { focused: true });
+}
+
+/** Blank, because the session's cookie can be set only once a private window is there. */
+export async function openPrivateTab(): Promise<number> {
+  const url = 'about:blank';
+  const windowId = await findWindow(true);
+  if (windowId === undefined) {
+    return (await chrome.windows.create({ url, incognito: true }))?.tabs?.[0]?.id as number;
+  }
+  await chrome.windows.update(windowId, { focused: true });
+  return (await chrome.tabs.create({ url, windowId })).id as number;
+}
+
+/** Puts one of our pages where a site's page was asked for. */
+export async function showPage(tabId: number, page: OwnPage): Promise<void> {
+  const tab = await getTab(tabId);
+  if (tab?.incognito) return openTab(page);
+  // In place of a paywall it adds no step to the history.
+  const replace = FIREFOX && { loadReplace: tab?.url === page.url };
+  await unlessClosed(chrome.tabs.update(tabId, { url: urlOf(page), ...replace }));
+}

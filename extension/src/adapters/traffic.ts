@@ -1,0 +1,52 @@
+// The requests that sites' pages have in flight.
+
+import type { World } from '../policy/events.ts';
+import { delay } from './tasks.ts';
+
+/** Browsers give up on a closed page's `keepalive` request after 30 seconds. */
+const LATEST_REPLY_MS = 35_000;
+const POLL_MS = 50;
+
+interface Request {
+  readonly serviceId: string;
+  readonly isLoad: boolean;
+  /** A request for a page ends with its tab, so no reply to it can come late. */
+  mayReplyLate: boolean;
+}
+
+const inFlight = new Map<string, Request>();
+const lastRequests = new Map<string, number>();
+
+export function requestStarted(serviceId: string, requestId: string, type: string): void {
+  const isLoad = type === 'main_frame' || type === 'other';
+  inFlight.set(requestId, { serviceId, isLoad, mayReplyLate: type !== 'main_frame' });
+  lastRequests.set(serviceId, Date.now());
+}
+
+export function requestAnswered(requestId: string): void {
+  const request = inFlight.get(requestId);
+  if (request) request.mayReplyLate = false;
+}
+
+export function requestEnded(requestId: string): void {
+  inFlight.delete(requestId);
+}
+
+export function trafficNow(): World['traffic'] {
+  const loads = [...inFlight.values()].filter(({ isLoad }) => isLoad);
+  return Object.fromEntries(
+    [...lastRequests].map(([id, lastAt]) => [
+      id,
+      { lastAt, loading: loads.some(({ serviceId }) => serviceId === id) },
+    ]),
+  );
+}
+
+/** A reply that comes after its page has closed can still set a cookie. */
+export async function awaitLateReplies(serviceId: string): Promise<void> {
+  const awaited = () =>
+    [...inFlight].filter(([, each]) => each.serviceId === serviceId && each.mayReplyLate);
+  const deadline = Date.now() + LATEST_REPLY_MS;
+  while (awaited().length > 0 && Date.now() < deadline) await delay(POLL_MS);
+  for (const [requestId] of awaited()) inFlight.delete(requestId);
+}

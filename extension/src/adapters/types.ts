@@ -1,0 +1,34 @@
+import type { Channel, ChannelPurpose } from '../../../agent/src/types.ts';
+import type { Event, FoundTab, Navigation, Verdict, WipeRequest, World } from '../policy/events.ts';
+import type { Site, State } from '../policy/state.ts';
+
+/** The policy, as the browser's listeners reach it. */
+export interface Host {
+  /** Nothing else here may be used before this. */
+  readonly ready: Promise<void>;
+  state(): State;
+  siteAt(url: string | undefined): Site | undefined;
+  /** Resolves once the event's effects have begun. */
+  dispatch(event: Event): Promise<void>;
+  ask(serviceId: string, navigation: Omit<Navigation, 'id'>): Promise<Verdict>;
+}
+
+/** What Chromium and Firefox do by different means. */
+export interface BrowserAdapter {
+  /** A stopped worker is woken only for listeners that it adds at once. */
+  listen(host: Host): void;
+  /** Clears away what an earlier worker left behind. */
+  start(): Promise<void>;
+  /** Takes up the tabs that the rules stopped before there was a worker to hear of it. */
+  takeUp(host: Host, found: readonly FoundTab[]): void;
+  openChannel(purpose: ChannelPurpose): Channel;
+  /** Applies the proxy and the policy's barriers. */
+  enforce(state: State, world: World): Promise<void>;
+  wipe(request: WipeRequest): Promise<void>;
+  readonly containers?: {
+    create(origin: string): Promise<string>;
+    remove(store: string): Promise<void>;
+  };
+  /** The id of the private windows' cookie store. */
+  readonly privateStore: string;
+}

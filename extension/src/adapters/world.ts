@@ -1,0 +1,84 @@
+// Describes the browser to the policy.
+
+import { originOf } from '../addresses.ts';
+import type { FoundTab, Tab, World } from '../policy/events.ts';
+import { originsOf, type State } from '../policy/state.ts';
+import { isJustOpened, runInPage } from './in-page.ts';
+import { addressOf, type BrowserTab } from './tabs.ts';
+import { delay, unlessClosed } from './tasks.ts';
+import { trafficNow } from './traffic.ts';
+import { isZoomTab } from './zoom.ts';
+
+const INPUT_SECONDS = 60;
+const PROBE_MS = 1500;
+
+async function allTabs(): Promise<BrowserTab[]> {
+  const tabs = (await chrome.tabs.query({})) as BrowserTab[];
+  return tabs.filter(({ id }) => !isZoomTab(id));
+}
+
+/** The window that has the person's attention, if they are at the device. */
+async function watchedWindow(): Promise<number | undefined> {
+  const [window, presence] = await Promise.all([
+    unlessClosed(chrome.windows.getLastFocused()),
+    chrome.idle.queryState(INPUT_SECONDS),
+  ]);
+  return window?.focused && presence === 'active' ? window.id : undefined;
+}
+
+export async function lookAround(state: State, lacksAccess: readonly string[]): Promise<World> {
+  const [tabs, ownPages, watched, privateAllowed] = await Promise.all([
+    allTabs(),
+    chrome.runtime.getContexts({ contextTypes: ['TAB'] }),
+    watchedWindow(),
+    chrome.extension.isAllowedIncognitoAccess(),
+  ]);
+  const describe = async (tab: BrowserTab): Promise<Tab> => {
+    const { id, incognito, cookieStoreId, active, windowId, audible = false, status } = tab;
+    const isPopup = state.sites.some((site) => site.tabs[id]?.role === 'popup');
+    const url =
+      tab.url ||
+      ownPages.find(({ tabId }) => tabId === id)?.documentUrl ||
+      (isPopup ? await addressOf(id) : undefined);
+    return {
+      id,
+      url,
+      isPrivate: incognito,
+      store: cookieStoreId,
+      active,
+      watched: active && windowId === watched,
+      audible,
+      loading: status === 'loading',
+    };
+  };
+  return {
+    tabs: await Promise.all(tabs.map(describe)),
+    now: Date.now(),
+    hasContainers: FIREFOX,
+    privateAllowed,
+    lacksAccess,
+    traffic: trafficNow(),
+  };
+}
+
+async function pageIn({ id, url, status, discarded }: BrowserTab): Promise<FoundTab['page']> {
+  if (!url) return 'escaped';
+  if (status === 'unloaded' || discarded) return 'unloaded';
+  // Firefox holds every request until the extension has started.
+  if (FIREFOX) return 'alive';
+  const frozen = delay(PROBE_MS).then(() => false);
+  const justOpened = await Promise.race([runInPage(id, isJustOpened), frozen]);
+  if (justOpened === undefined) return 'unloaded';
+  return justOpened ? 'escaped' : 'alive';
+}
+
+/** The sites' tabs that were there before the extension started. */
+export async function findTabs({ sites }: State): Promise<FoundTab[]> {
+  const origins = sites.flatMap(originsOf);
+  const found = (await allTabs()).flatMap((tab) => {
+    const url = tab.url || tab.pendingUrl || '';
+    if (!origins.includes(originOf(url) ?? '')) return [];
+    return pageIn(tab).then((page) => ({ id: tab.id, url, page }));
+  });
+  return Promise.all(found);
+}

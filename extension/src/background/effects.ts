@@ -1,0 +1,90 @@
+// Carries out what the policy decides.
+
+import {
+  dropCachedRefusals,
+  retryElements,
+  runInPage,
+  unregisterWorkers,
+} from '../adapters/in-page.ts';
+import { adapter } from '../adapters/index.ts';
+import { openPrivateTab, openTab, showPage } from '../adapters/tabs.ts';
+import { createQueue, unlessClosed } from '../adapters/tasks.ts';
+import { awaitLateReplies } from '../adapters/traffic.ts';
+import type { Host } from '../adapters/types.ts';
+import type { Effect } from '../policy/events.ts';
+import { agent } from './agent.ts';
+import { toFailure } from './failures.ts';
+import { leave, logIn } from './sessions.ts';
+
+const oneWipeAtATime = createQueue();
+
+async function wipe(host: Host, effect: Extract<Effect, { type: 'wipe' }>): Promise<void> {
+  const { serviceId, request, withContainer } = effect;
+  try {
+    // The first wipe stops service workers, and the second takes what was still on its way.
+    await oneWipeAtATime(() => adapter.wipe(request));
+    await awaitLateReplies(serviceId);
+    const { embeds = request.embeds } =
+      host.state().sites.find((site) => site.serviceId === serviceId)?.identity ?? {};
+    await oneWipeAtATime(() => adapter.wipe({ ...request, embeds }));
+    const container = withContainer
+      ? await adapter.containers?.create(request.origins[0] ?? location.origin)
+      : undefined;
+    await host.dispatch({ type: 'wiped', serviceId, identity: crypto.randomUUID(), container });
+  } catch (error) {
+    await host.dispatch({ type: 'wipeFailed', serviceId, failure: toFailure(error) });
+  }
+}
+
+async function loadInPrivate(host: Host, tabId: number, url: string): Promise<void> {
+  const serviceId = host.siteAt(url)?.serviceId;
+  if (!serviceId) return;
+  const navigation = { tabId, url, method: 'GET', back: false, bySite: true, emptyTab: true };
+  const verdict = await host.ask(serviceId, navigation);
+  if (verdict.kind === 'proceed')
+    return void (await unlessClosed(chrome.tabs.update(tabId, { url })));
+  if (verdict.kind === 'show') await showPage(tabId, verdict.page);
+  await unlessClosed(chrome.tabs.remove(tabId));
+}
+
+async function reload(tabId: number): Promise<void> {
+  await runInPage(tabId, dropCachedRefusals);
+  // This also goes past a service worker that has kept the paywall.
+  await unlessClosed(chrome.tabs.reload(tabId, { bypassCache: true }));
+}
+
+async function retryParts(tabId: number, urls: readonly string[]): Promise<void> {
+  await runInPage(tabId, dropCachedRefusals);
+  await runInPage(tabId, retryElements, [...urls]);
+}
+
+/**
+ * Resolves when the next effect may follow. Whatever could wait for a page, a person or the
+ * network goes on by itself, and tells the policy how it went.
+ */
+export async function carryOut(host: Host, effect: Exclude<Effect, { type: 'release' }>) {
+  switch (effect.type) {
+    case 'openTab':
+      return openTab(effect.page, effect.beside, effect.store);
+    case 'openPrivateTab':
+      return void loadInPrivate(host, await openPrivateTab(), effect.url);
+    case 'closeTab':
+      return void unlessClosed(chrome.tabs.remove(effect.tabId));
+    case 'reload':
+      return void reload(effect.tabId);
+    case 'retryParts':
+      return void retryParts(effect.tabId, effect.urls);
+    case 'unregisterWorkers':
+      return void runInPage(effect.tabId, unregisterWorkers);
+    case 'removeContainer':
+      return void adapter.containers?.remove(effect.store);
+    case 'logIn':
+      return void logIn(host, effect);
+    case 'leave':
+      return void leave(host, effect.serviceId, effect.contactAt);
+    case 'endSession':
+      return agent.session(effect.serviceId).end(effect.contactAt);
+    case 'wipe':
+      return void wipe(host, effect);
+  }
+}

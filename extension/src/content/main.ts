@@ -1,0 +1,73 @@
+// Runs in subscribed sites' pages, out of their scripts' reach. It tells the background that a
+// page is there and that a person is using it, and warns before a name is given.
+
+import type { Input, PageAnswer, PageMessage } from './messages.ts';
+import { asksForName, warnOfName } from './name-warning.ts';
+
+const REPEAT_MS = 5000;
+
+const toldAt = new Map<Input, number>();
+
+/** After an update of the extension, the script in an open page has nobody to tell. */
+async function tell(message: PageMessage): Promise<PageAnswer | undefined> {
+  try {
+    return await chrome.runtime.sendMessage(message);
+  } catch {
+    return undefined;
+  }
+}
+
+function report(input: Input): void {
+  if (Date.now() - (toldAt.get(input) ?? 0) < REPEAT_MS) return;
+  toldAt.set(input, Date.now());
+  void tell({ page: 'input', input });
+}
+
+/** A page can make up events, and must not pass for a person. */
+function onPerson(type: string, listener: (target: EventTarget | undefined) => unknown): void {
+  const options = { capture: true, passive: true };
+  addEventListener(type, (event) => event.isTrusted && listener(event.composedPath()[0]), options);
+}
+
+async function announce(fromMemory: boolean): Promise<void> {
+  const [load] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
+  const viaWorker = Boolean(navigator.serviceWorker?.controller);
+  const answer = await tell({
+    page: 'shown',
+    url: location.href,
+    back: fromMemory || load?.type === 'back_forward',
+    refusedByWorker: !fromMemory && viaWorker && load?.responseStatus === 401,
+  });
+  // The page comes back with whatever was typed into it.
+  if (fromMemory && toldAt.has('typed')) void tell({ page: 'input', input: 'typed' });
+  if (!fromMemory && answer?.scrollY) keepScrollingTo(answer.scrollY);
+}
+
+/** The page may not be long enough yet, and the person or the browser may get there first. */
+function keepScrollingTo(top: number): void {
+  const scroll = () =>
+    scrollY === 0 && !toldAt.has('touched') && scrollTo({ top, behavior: 'instant' });
+  if (document.readyState === 'loading') addEventListener('DOMContentLoaded', scroll);
+  else scroll();
+  addEventListener('load', scroll);
+}
+
+// The in-page client stands down where it sees this.
+document.documentElement.setAttribute('data-anonpass-extension', '');
+
+onPerson('pointermove', () => report('seen'));
+onPerson('wheel', () => report('seen'));
+onPerson('pointerdown', () => report('touched'));
+onPerson('keydown', () => report('touched'));
+onPerson('input', (target) => report(asksForName(target) ? 'named' : 'typed'));
+onPerson('focusin', async (target) => {
+  if (asksForName(target) && (await tell({ page: 'ask' }))?.anonymous) warnOfName();
+});
+
+if (window === top) {
+  void announce(false);
+  addEventListener('pageshow', ({ persisted }) => persisted && announce(true));
+  if (!FIREFOX) {
+    addEventListener('pagehide', () => tell({ page: 'hidden', url: location.href, scrollY }));
+  }
+}

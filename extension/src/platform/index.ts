@@ -1,4 +1,0 @@
-import { chromium } from './chromium.ts';
-import { firefox } from './firefox.ts';
-
-export const platform = FIREFOX ? firefox : chromium;

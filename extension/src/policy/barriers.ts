@@ -1,0 +1,49 @@
+// What a browser that can't ask before each request must let through, hold or block.
+
+import { stopsLogins } from '../model.ts';
+import { isStrict, originsOf } from './state.ts';
+import { memberOf, type Scene } from './turn.ts';
+
+export interface Barrier {
+  readonly origins: readonly string[];
+  /** No request may reach the site. */
+  readonly sealed: boolean;
+  /** Whether requests must be blocked after a restart, until the policy has had its say. */
+  readonly guardsRestart: boolean;
+  /** Only the site's own pages and private tabs may reach it. */
+  readonly strict: boolean;
+  /** Tabs whose pages need not wait for a verdict. Every other tab's do. */
+  readonly openTabs: readonly number[];
+  /** Whether the site's pages may open new tabs with no verdict. */
+  readonly openToOwnPages: boolean;
+  /** Tabs that have nothing to do with the identity, and pass whatever else holds. */
+  readonly foreignTabs: readonly number[];
+  readonly accountPaths: readonly string[];
+}
+
+export function barrierOf(scene: Scene): Barrier {
+  const { site, world } = scene;
+  const { identity, visit, paused, mode } = site;
+  const strict = isStrict(site);
+  const sealed = identity.stage === 'wiping' || (strict && !world.privateAllowed);
+  const loginSettled = paused || visit.session.status === 'live' || stopsLogins(visit.failure);
+  const takesPages = !sealed && identity.stage !== 'spent';
+  const privateTabs = world.tabs.filter(({ isPrivate }) => isPrivate).map(({ id }) => id);
+  const openTabs = world.tabs.filter(({ id, isPrivate }) => {
+    const record = memberOf(scene, id);
+    if (sealed || isPrivate !== strict || record?.reloading?.why === 'gate') return false;
+    if ((record?.expectedUntil ?? 0) > world.now) return true;
+    // A hold in a private window shows an error page, so there a refusal starts the login.
+    return takesPages && (strict || (record !== undefined && loginSettled));
+  });
+  return {
+    origins: originsOf(site),
+    sealed,
+    guardsRestart: strict || (identity.stage !== 'fresh' && mode !== 'manual' && !paused),
+    strict,
+    openTabs: openTabs.map(({ id }) => id),
+    openToOwnPages: strict && takesPages,
+    foreignTabs: strict ? [] : privateTabs,
+    accountPaths: paused ? [] : (visit.directory?.accountPaths ?? []),
+  };
+}

@@ -1,0 +1,135 @@
+// What the policy is told, and what it asks for in return.
+
+import type { Demand } from '../../../agent/src/types.ts';
+import type { Challenge } from '../../../common/src/http.ts';
+import type { OwnPage } from '../addresses.ts';
+import type { Failure, IdentityMode, Level, SessionFacts, Settings, Wait } from '../model.ts';
+
+export interface Tab {
+  readonly id: number;
+  /** Absent where the browser hides it from us. */
+  readonly url?: string;
+  readonly isPrivate: boolean;
+  /** Firefox's cookie store. */
+  readonly store?: string;
+  readonly active: boolean;
+  /** In front of a person who is at the device. */
+  readonly watched: boolean;
+  readonly audible: boolean;
+  readonly loading: boolean;
+}
+
+/** The browser as it is at the moment of an event, so that no lost event can mislead the policy. */
+export interface World {
+  readonly now: number;
+  readonly tabs: readonly Tab[];
+  /** Whether each identity has a container, as in Firefox, or all share one profile. */
+  readonly hasContainers: boolean;
+  readonly privateAllowed: boolean;
+  /** The services whose hosts the extension may not reach. */
+  readonly lacksAccess: readonly string[];
+  /** By service id. `loading` is a page or a download, and not a long poll or a paused player. */
+  readonly traffic: Readonly<Record<string, { lastAt: number; loading: boolean } | undefined>>;
+}
+
+/** A tab's wish for a page, which waits until a `release` with its id. */
+export interface Navigation {
+  readonly id: string;
+  readonly tabId: number;
+  readonly url: string;
+  readonly method: string;
+  /** Our gate page asks again and again, so it is answered at once. */
+  readonly gate?: { readonly login: 'required' | 'wanted' | 'skipped' };
+  /** It may be a step through the tab's history. */
+  readonly back: boolean;
+  /** The site's own page started it, perhaps with nobody there. */
+  readonly bySite: boolean;
+  /** The tab has no history to lose. */
+  readonly emptyTab: boolean;
+}
+
+export type Verdict =
+  | { readonly kind: 'proceed' | 'stop' }
+  | { readonly kind: 'show'; readonly page: OwnPage }
+  /** Only for the gate page. */
+  | { readonly kind: 'wait'; readonly reason: Wait };
+
+/** A site's tab that was there before the worker, by what it holds. */
+export interface FoundTab {
+  readonly id: number;
+  readonly url: string;
+  /** An `escaped` page is the link that started the browser, which no rule was there to stop. */
+  readonly page: 'alive' | 'escaped' | 'unloaded';
+}
+
+interface Reply {
+  readonly tabId: number;
+  readonly status: number;
+  readonly challenge?: Challenge;
+}
+
+export type SiteEvent = { readonly serviceId: string } & (
+  | { type: 'navigation'; navigation: Navigation }
+  | ({ type: 'pageAnswered'; url: string; method: string } & Reply)
+  | ({ type: 'partsRefused'; urls: readonly string[] } & Reply)
+  /** Also a page that came with no request, from the back-forward cache or a service worker. */
+  | { type: 'pageShown'; tabId: number; url: string; back: boolean }
+  | { type: 'input'; tabId: number; input: 'seen' | 'touched' | 'typed' | 'named' }
+  | { type: 'embed'; origin: string }
+  | { type: 'session'; session: SessionFacts; failure?: Failure }
+  | { type: 'loginEnded'; attempt: number; failure?: Failure }
+  | { type: 'left'; contactAt: number; readyAt: number }
+  | { type: 'wiped'; identity: string; container?: string }
+  | { type: 'wipeFailed'; failure: Failure }
+  // The rest come from the person.
+  | { type: 'retry'; takeOver: boolean }
+  | { type: 'newIdentity'; tabId: number; paused: boolean; url?: string }
+  | { type: 'setMode'; mode: IdentityMode }
+  | { type: 'setLevel'; level: Level; tabId: number }
+  | { type: 'closePrivateTabs' }
+  | { type: 'remove' }
+);
+
+export type Event =
+  | SiteEvent
+  /** Time has passed, or tabs or permissions have changed. */
+  | { type: 'look' }
+  | { type: 'workerStarted'; browserStarted: boolean; found: readonly FoundTab[] }
+  | { type: 'tabOpened'; tabId: number; openerId: number }
+  | { type: 'moreAccess' }
+  | { type: 'manage'; serviceId: string; origins: readonly string[] }
+  | { type: 'settings'; change: Partial<Settings> };
+
+export interface WipeRequest {
+  readonly origins: readonly string[];
+  /** Other origins that the identity's pages were seen to use. */
+  readonly embeds: readonly string[];
+  /** When the identity began, or 0 at the first wipe, which follows a checkout. */
+  readonly since: number;
+  readonly level: Level;
+}
+
+export type Effect =
+  | { type: 'release'; id: string; verdict: Verdict }
+  /** A new tab has no opener, name, history or session storage. */
+  | { type: 'openTab'; page: string | OwnPage; beside?: number; store?: string }
+  | { type: 'openPrivateTab'; url: string }
+  | { type: 'closeTab'; tabId: number }
+  | { type: 'reload'; tabId: number }
+  | { type: 'retryParts'; tabId: number; urls: readonly string[] }
+  | { type: 'unregisterWorkers'; tabId: number }
+  | { type: 'removeContainer'; store: string }
+  /** Answered by `loginEnded`. */
+  | {
+      type: 'logIn';
+      serviceId: string;
+      attempt: number;
+      demand: Demand;
+      approved: readonly string[];
+      takeOver: boolean;
+    }
+  /** Answered by `left`. */
+  | { type: 'leave'; serviceId: string; contactAt: number }
+  | { type: 'endSession'; serviceId: string; contactAt: number }
+  /** Answered by `wiped`, which names the next identity, or by `wipeFailed`. */
+  | { type: 'wipe'; serviceId: string; request: WipeRequest; withContainer: boolean };

@@ -1,0 +1,142 @@
+// An identity's life: wiping, fresh, used, perhaps spent, and wiping again. Only this file moves it.
+
+import { withoutFragment } from '../addresses.ts';
+import type { Tab } from './events.ts';
+import { isStrict, newVisit } from './state.ts';
+import { isHelper, isOfSite, join, type Scene, siteTabs, type Turn } from './turn.ts';
+
+export function use({ site, world }: Turn): void {
+  if (site.identity.stage === 'fresh') site.identity.stage = 'used';
+  site.visit.contactAt = site.visit.activeAt = world.now;
+  // The site was left, and is back before the next identity was ready.
+  if (site.visit.away) site.visit.resumed = true;
+  site.visit.away = false;
+}
+
+/** With an identity for each page, the one in use takes no further page. */
+export function spendIfPerPage({ site }: Turn): void {
+  const { identity, mode, paused } = site;
+  if (identity.stage !== 'used' && identity.stage !== 'spent') return;
+  identity.stage = mode === 'page' && !paused ? 'spent' : 'used';
+}
+
+/** The site has no page open, so nobody sees this. The agent starts the next session afresh. */
+export function renewUnseen({ site }: Turn): void {
+  site.identity.stage = 'wiping';
+  site.visit = { ...newVisit(), wipe: { closesTabs: false, closing: [], running: false } };
+}
+
+/** The person asked, so the site's tabs close, and the next session waits for this one to end. */
+export function renewNow(turn: Turn): void {
+  const { site, effects } = turn;
+  const { contactAt, wipe } = site.visit;
+  effects.push({ type: 'endSession', serviceId: site.serviceId, contactAt });
+  site.identity.stage = 'wiping';
+  const closing = wipe?.closing ?? [];
+  const running = wipe?.running ?? false;
+  site.visit = { ...newVisit(), contactAt, wipe: { closesTabs: true, closing, running } };
+}
+
+/** For a tab whose place another takes, so that it leaves no placeholder. */
+export function closeTab({ site, effects }: Turn, tabId: number): void {
+  site.visit.wipe?.closing.push(tabId);
+  effects.push({ type: 'closeTab', tabId });
+}
+
+/** Private windows share one state, which goes only with the last of them. */
+export function awaitsPrivateTabs({ site }: Scene): boolean {
+  return site.identity.stage === 'wiping' && isStrict(site) && site.inPrivate;
+}
+
+function tabsToClose(turn: Turn): Tab[] {
+  const { site, world } = turn;
+  const { closesTabs, closing } = site.visit.wipe ?? {};
+  // A container keeps a page apart from the next one, so it may stay open.
+  const mayStay = (tab: Tab) =>
+    world.hasContainers && site.mode === 'page' && site.tabs[tab.id]?.role === 'reader';
+  return world.tabs.filter((tab) => {
+    if (!isOfSite(site, tab.url) && !isHelper(turn, tab)) return false;
+    if (!closesTabs || closing?.includes(tab.id)) return closing?.includes(tab.id);
+    return tab.isPrivate ? isStrict(site) || tab.id in site.tabs : !mayStay(tab);
+  });
+}
+
+/** The order matters: the site is sealed off, then its tabs close, and only then is it wiped. */
+export function advanceWipe(turn: Turn): void {
+  const { site, world, effects } = turn;
+  const { wipe, failure } = site.visit;
+  if (!wipe || wipe.running || failure) return;
+  const open = tabsToClose(turn);
+  for (const { id, url = '', isPrivate } of open.filter(({ id }) => !wipe.closing.includes(id))) {
+    // Loading the same page again would link the identities, so it leaves a placeholder.
+    if (!isPrivate && url.startsWith('http')) {
+      effects.push({ type: 'openTab', page: { name: 'parked', url }, beside: id });
+    }
+    closeTab(turn, id);
+  }
+  if (open.length > 0 || awaitsPrivateTabs(turn)) return;
+  wipe.running = true;
+  const { serviceId, origins, level, identity } = site;
+  effects.push({
+    type: 'wipe',
+    serviceId,
+    request: { origins, embeds: identity.embeds, since: identity.since, level },
+    withContainer: world.hasContainers && level === 'everyday' && !site.paused,
+  });
+}
+
+export function finishWipe(turn: Turn, id: string, container: string | undefined): void {
+  const { site, world } = turn;
+  const { wipe } = site.visit;
+  const wantsContainer = world.hasContainers && site.level === 'everyday' && !site.paused;
+  const outdated = wantsContainer !== Boolean(container) || awaitsPrivateTabs(turn);
+  if (!wipe || outdated || tabsToClose(turn).length > 0) {
+    // The person asked for another change meanwhile, so the wipe is done again.
+    if (wipe) wipe.running = false;
+    if (container) site.retired.push(container);
+    return;
+  }
+  if (site.identity.container) site.retired.push(site.identity.container);
+  site.identity = { id, container, since: world.now, embeds: [], stage: 'fresh' };
+  site.visit.wipe = undefined;
+  // Restored tabs, and pages that came back from the browser's memory, know the visit before.
+  for (const tab of siteTabs(turn)) carryOn(turn, tab);
+}
+
+/** Takes in a tab that remembers an earlier visit, and owns up to that. */
+export function carryOn(turn: Turn, { id, url = '' }: Tab): void {
+  turn.site.visit.resumed = true;
+  join(turn, id, url);
+  use(turn);
+}
+
+/**
+ * Going back to a page of an earlier identity tells the site whose page it was. If the new
+ * identity is still unused, it gives way to the old one, and the tab keeps its place.
+ */
+export function resumeIn(turn: Turn, tab: Tab, url: string): boolean {
+  const { site } = turn;
+  const record = site.tabs[tab.id];
+  const container = site.retired.find((store) => store === tab.store);
+  // Firefox doesn't tell a step back from a link, so there the address must be one of the tab's.
+  const wasHere = turn.world.hasContainers
+    ? container && (tab.url === url || record?.pages.includes(withoutFragment(url)))
+    : record;
+  const mayResume = site.level === 'everyday' && site.mode !== 'page' && !site.paused;
+  if (!wasHere || (record && record.role !== 'reader')) return false;
+  if (!mayResume || site.identity.stage !== 'fresh') return false;
+
+  site.retired = site.retired.filter((store) => store !== container);
+  if (site.identity.container) site.retired.push(site.identity.container);
+  site.identity = { ...site.identity, id: record?.identity ?? site.identity.id, container };
+  carryOn(turn, { ...tab, url });
+  return true;
+}
+
+/** Wipes an unused identity again, as more access lets a wipe reach further. */
+export function wipeAgain(turn: Turn): void {
+  const { site } = turn;
+  if (site.identity.stage !== 'fresh') return;
+  site.identity = { ...site.identity, since: 0 };
+  renewUnseen(turn);
+}

@@ -1,0 +1,88 @@
+// Stops sessions that nobody is using, and changes the identity once the site has been left.
+
+import type { SiteEvent, Tab } from './events.ts';
+import { renewUnseen } from './identity.ts';
+import { isLoggingIn, keepReady, leave, noteAsked } from './session.ts';
+import { isStrict } from './state.ts';
+import { gateTabs, memberOf, type Scene, siteTabs, type Turn, tabOf } from './turn.ts';
+
+/** How long a page is silent before it counts as read, and a site unseen before it counts as left. */
+const QUIET_MS = 3000;
+/** A login that could not reach the service is tried again this often, while the person is there. */
+const RETRY_MS = 20_000;
+
+export function noteInput(turn: Turn, { tabId, input }: Extract<SiteEvent, { type: 'input' }>) {
+  const { site, world } = turn;
+  const { visit } = site;
+  const record = memberOf(turn, tabId);
+  const tab = tabOf(turn, tabId);
+  if (!record || !tab || !siteTabs(turn).includes(tab)) return;
+  if (input === 'named') visit.named = !site.paused;
+  if (input === 'typed' || input === 'named') record.input = 'typed';
+  else if (input === 'touched') record.input ??= 'touched';
+  if (visit.failure?.code === 'network_error' && world.now - visit.askedAt > RETRY_MS) {
+    visit.failure = undefined;
+  }
+  if (!visit.failure || input !== 'seen') noteAsked(turn);
+  keepReady(turn);
+}
+
+/** Whether the visit is under way with no page of its own: one is coming, or a draft waits. */
+function isPending(scene: Scene, idle: boolean): boolean {
+  const { site, world } = scene;
+  if (site.held.length > 0 || world.traffic[site.serviceId]?.loading) return true;
+  return world.tabs.some(({ id }) => {
+    const record = memberOf(scene, id);
+    // Back brings a draft back only if the page loads as it was, with no login in between.
+    return (record?.expectedUntil ?? 0) > world.now || (record?.input === 'typed' && !idle);
+  });
+}
+
+export function reviewPresence(turn: Turn): void {
+  const { site, world, settings } = turn;
+  const { visit, identity } = site;
+  if (site.paused || identity.stage === 'fresh' || identity.stage === 'wiping') return;
+  const { now } = world;
+  const { lastAt = 0, loading = false } = world.traffic[site.serviceId] ?? {};
+  const tabs = siteTabs(turn);
+  const playing = tabs.some(({ audible }) => audible);
+  if (playing) noteAsked(turn);
+  if (loading || isLoggingIn(turn) || tabs.some(({ watched }) => watched)) visit.activeAt = now;
+  const idle = now - visit.activeAt >= settings.idleMinutes * 60_000;
+  const busy = playing || isLoggingIn(turn) || isPending(turn, idle);
+  const perPage = site.mode === 'page';
+  // An open page can talk to its site unseen, and says goodbye as it closes.
+  const inTouch = busy || (tabs.length > 0 && !perPage);
+  visit.contactAt = inTouch || visit.inTouch ? now : Math.max(visit.contactAt, lastAt);
+  visit.inTouch = inTouch;
+  if (!busy && tabs.length === 0 && !perPage) visit.away = true;
+
+  const quiet = now - visit.contactAt >= QUIET_MS;
+  const running = visit.session.status !== 'idle' || isLoggingIn(turn);
+  if (running && (idle || world.lacksAccess.includes(site.serviceId))) leave(turn);
+  else if (quiet && visit.left?.contactAt !== visit.contactAt) rest(turn, tabs);
+  if (quiet && (visit.left?.readyAt ?? Infinity) <= now && isOver(turn)) renewUnseen(turn);
+}
+
+function rest(turn: Turn, tabs: readonly Tab[]): void {
+  leave(turn);
+  // A service worker would fetch the next page under this identity, past every hold.
+  for (const { id: tabId } of tabs) turn.effects.push({ type: 'unregisterWorkers', tabId });
+}
+
+/** A notice that is left open keeps its visit, so that it goes on waiting for a person. */
+function isOver(scene: Scene): boolean {
+  const { site } = scene;
+  if (site.mode === 'manual' || (isStrict(site) && site.inPrivate)) return false;
+  return siteTabs(scene).length === 0 && gateTabs(scene).length === 0;
+}
+
+/** Whether time alone can change anything, so that the worker must stay awake and look. */
+export function needsClock(scene: Scene): boolean {
+  const { site } = scene;
+  const { visit, identity } = site;
+  if (site.held.length > 0 || visit.wipe?.running) return true;
+  if (site.paused || identity.stage === 'fresh' || identity.stage === 'wiping') return false;
+  if (visit.session.status !== 'idle' || visit.login) return true;
+  return visit.inTouch ? siteTabs(scene).length === 0 : !visit.left || isOver(scene);
+}

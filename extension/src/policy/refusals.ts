@@ -1,0 +1,124 @@
+// A gateway has refused a page or a part of one: log in, and ask again where nothing can be lost.
+
+import { answerRefusal } from '../../../agent/src/refusal.ts';
+import { originOf, withoutFragment } from '../addresses.ts';
+import { isAboutOnePage, needsPurchase } from '../model.ts';
+import type { SiteEvent } from './events.ts';
+import { spendIfPerPage, use } from './identity.ts';
+import { PATIENCE_MS } from './navigation.ts';
+import { isLive, isLoggingIn, logIn, mayLogIn } from './session.ts';
+import type { Needs } from './state.ts';
+import { join, memberOf, siteTabs, suitsIdentity, type Turn, tabOf } from './turn.ts';
+
+type Reply<Type> = Extract<SiteEvent, { type: Type }>;
+
+/** A part that is refused this long after its last retry has its tries afresh. */
+const PARTS_REST_MS = 10_000;
+
+function answer(
+  turn: Turn,
+  { status, challenge }: Reply<'pageAnswered' | 'partsRefused'>,
+  tries: number,
+) {
+  const { site } = turn;
+  if (site.paused || challenge?.serviceId !== site.serviceId) return undefined;
+  const { session } = site.visit;
+  const live = session.status === 'live' ? session : undefined;
+  return answerRefusal({ status, challenge, tries }, live);
+}
+
+function logInFor(turn: Turn, url: string, needs: Needs): void {
+  if (mayLogIn(turn)) logIn(turn, originOf(url), needs);
+  else turn.site.visit.needs = needs;
+}
+
+export function pageAnswered(turn: Turn, reply: Reply<'pageAnswered'>): void {
+  const { site, world } = turn;
+  const { tabId, url, method, status, challenge } = reply;
+  const tab = tabOf(turn, tabId);
+  if (!tab || !suitsIdentity(turn, tab) || site.identity.stage === 'wiping') return;
+  const record = join(turn, tabId, url);
+  use(turn);
+  spendIfPerPage(turn);
+  record.pageTries = record.reloading ? record.pageTries + 1 : 0;
+  record.reloading = record.refusal = record.expectedUntil = undefined;
+  // Any other reply may be a download, which leaves the page as it is.
+  if (challenge) record.input = undefined;
+  if (!challenge && isAboutOnePage(site.visit.failure)) {
+    site.visit.failure = site.visit.needs = undefined;
+  }
+  // The gate page has given way to the site's own offer.
+  if (record.pageTries > 0 && site.visit.failure) return;
+
+  const next = answer(turn, reply, record.pageTries);
+  if (next) {
+    logInFor(turn, url, next.demand);
+    // Asking again would send a form again.
+    if (method === 'GET')
+      record.refusal = { url: withoutFragment(url), notBefore: world.now + next.pauseMs };
+  } else if (status === 401 && record.pageTries > 0) {
+    site.visit.failure = { code: 'site_refuses' };
+  }
+}
+
+export function partsRefused(turn: Turn, reply: Reply<'partsRefused'>): void {
+  const { world } = turn;
+  const { tabId, urls } = reply;
+  // A service worker's requests belong to no tab. Another site's pages get no login at all.
+  for (const tab of siteTabs(turn).filter(({ id }) => tabId < 0 || id === tabId)) {
+    const record = memberOf(turn, tab.id);
+    if (!record) continue;
+    const page = withoutFragment(tab.url ?? '');
+    if (tabId < 0 && urls.includes(page) && !record.refusal && !record.reloading) {
+      pageAnswered(turn, {
+        ...reply,
+        type: 'pageAnswered',
+        tabId: tab.id,
+        url: page,
+        method: 'GET',
+      });
+    }
+    // A file on a path with teasers carries the challenge even when it is free.
+    if (reply.status === 200 && isLive(turn)) continue;
+    const { parts } = record;
+    const tries = parts && world.now - parts.notBefore < PARTS_REST_MS ? parts.tries : 0;
+    const next = answer(turn, reply, tries);
+    if (!next) continue;
+    const all = [...new Set([...(parts?.urls ?? []), ...urls])];
+    record.parts = { urls: all, tries, notBefore: world.now + next.pauseMs };
+    if (!isLoggingIn(turn)) logInFor(turn, urls[0] as string, next.demand);
+  }
+}
+
+/** Asks again for what was refused, once the login has come to something. */
+export function repairTabs(turn: Turn): void {
+  const { world, effects } = turn;
+  const ready = isLive(turn) && !isLoggingIn(turn) && !turn.site.visit.failure;
+  for (const { id: tabId, url = '', loading, isPrivate } of siteTabs(turn)) {
+    const record = memberOf(turn, tabId);
+    if (!record) continue;
+    const { parts, refusal } = record;
+    if (ready && parts?.urls.length && parts.notBefore <= world.now) {
+      effects.push({ type: 'retryParts', tabId, urls: parts.urls });
+      record.parts = { urls: [], tries: parts.tries + 1, notBefore: world.now };
+    }
+    // A reply's headers arrive before the tab shows it, and by then the person may have moved on.
+    if (refusal?.url !== withoutFragment(url) || (loading && !refusal.shown)) continue;
+    if (record.input || refusal.notBefore > world.now) continue;
+    if (!ready && (isPrivate || !needsExplaining(turn))) continue;
+    record.refusal = undefined;
+    record.reloading = { url: refusal.url, why: ready ? 'retry' : 'gate' };
+    effects.push({ type: 'reload', tabId });
+  }
+}
+
+function needsExplaining({ site, world }: Turn): boolean {
+  const { failure, session, login } = site.visit;
+  if (failure) return !needsPurchase(failure);
+  const upgrading = session.status === 'live' && session.upgradeAt !== undefined;
+  return (
+    session.status === 'waiting' ||
+    upgrading ||
+    world.now - (login?.since ?? world.now) >= PATIENCE_MS
+  );
+}

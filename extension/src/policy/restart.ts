@@ -1,0 +1,59 @@
+// Taking up where a worker, or a whole browser, left off.
+
+import type { FoundTab } from './events.ts';
+import { carryOn, closeTab, renewNow, renewUnseen } from './identity.ts';
+import { isLive, logIn, noteAsked } from './session.ts';
+import { isStrict } from './state.ts';
+import { isOfSite, sharesStorage, type Turn, tabOf } from './turn.ts';
+
+/** Whatever the last worker was waiting for has gone with it. */
+export function resumeAfterWorker(turn: Turn): void {
+  const { site } = turn;
+  const { visit } = site;
+  // The session still holds this epoch, so taking it up pushes nobody out.
+  const holdsEpoch = isLive(turn) && !visit.failure;
+  const { activeAt } = visit;
+  site.held = [];
+  Object.assign(visit, { session: { status: 'idle' }, login: undefined });
+  if (visit.left?.readyAt === undefined) visit.left = undefined;
+  if (visit.wipe?.closesTabs) renewNow(turn);
+  if (site.visit.wipe) Object.assign(site.visit.wipe, { closing: [], running: false });
+  if (!holdsEpoch) return;
+  logIn(turn);
+  visit.activeAt = activeAt;
+}
+
+/** A visit lasts through a restart only in the tabs that the browser brings back. */
+export function resumeAfterBrowser(turn: Turn, found: readonly FoundTab[]): void {
+  const { site, world, effects } = turn;
+  // An update of the extension looks the same, and leaves private windows open.
+  site.inPrivate = true;
+  // Without containers, nothing tells which of the restored tabs have been at the site.
+  const identity = `before-${site.identity.id.slice(-36)}`;
+  for (const { id } of world.hasContainers ? [] : world.tabs) {
+    site.tabs[id] = { identity, role: 'reader', pages: [], pageTries: 0 };
+  }
+  if (site.identity.stage === 'wiping') renewNow(turn);
+  if (site.identity.stage === 'wiping' || site.paused) return;
+
+  const tabs = found.flatMap(({ id, url, page }) => {
+    const tab = tabOf(turn, id);
+    return tab && isOfSite(site, url) ? [{ ...tab, url, page }] : [];
+  });
+  const kept = tabs.filter((tab) => sharesStorage(turn, tab));
+  // Chromium can wipe under a tab that has yet to load, but a tab can't change its container.
+  const goesOn =
+    (site.mode === 'manual' && !isStrict(site)) ||
+    kept.some(({ page }) => page === 'alive' || (page === 'unloaded' && world.hasContainers));
+  if (goesOn) {
+    for (const tab of kept) carryOn(turn, tab);
+    return;
+  }
+  const escaped = tabs.filter(({ page, isPrivate }) => page === 'escaped' && !isPrivate);
+  if (site.identity.stage !== 'fresh' || escaped.length > 0) renewUnseen(turn);
+  for (const { id, url } of escaped) {
+    noteAsked(turn);
+    effects.push({ type: 'openTab', page: url, beside: id });
+    closeTab(turn, id);
+  }
+}

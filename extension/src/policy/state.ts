@@ -1,0 +1,137 @@
+// All that the policy remembers. It is plain data, so it outlives the worker as it is.
+
+import type { Challenge } from '../../../common/src/http.ts';
+import {
+  DEFAULT_SETTINGS,
+  type Failure,
+  type IdentityMode,
+  type Level,
+  type SessionFacts,
+  type Settings,
+} from '../model.ts';
+import type { Navigation } from './events.ts';
+
+export interface Identity {
+  readonly id: string;
+  /** Firefox's cookie store for it. */
+  readonly container?: string;
+  /** When the wipe before it ended. */
+  readonly since: number;
+  /** The other origins that its pages loaded from. */
+  embeds: string[];
+  /** A `spent` identity serves the page that it has open, and the next page gets a new one. */
+  stage: 'wiping' | 'fresh' | 'used' | 'spent';
+}
+
+/** The part of a site that outlives the browser. */
+export interface SiteRecord {
+  /** Those that the person approved, which a later directory cannot add to. */
+  origins: string[];
+  mode: IdentityMode;
+  level: Level;
+  /** The person is using their account, so the identity is a named one and has no session. */
+  paused: boolean;
+  identity: Identity;
+  /** Containers of earlier identities, kept while other sites' tabs are in them. */
+  retired: string[];
+}
+
+export type Needs = Pick<Challenge, 'plans' | 'attributes'>;
+
+/** A tab's name, history and opener can carry a mark, so each tab serves one identity at most. */
+export interface TabRecord {
+  readonly identity: string;
+  /**
+   * A `reader` has shown the site. A `popup` was opened by it, and has not. A `barred` tab is
+   * from an identity that the person ended, or from before the subscription.
+   */
+  role: 'reader' | 'popup' | 'barred';
+  /** The site's latest addresses in its history. */
+  pages: string[];
+  /** Until when a page that was let in may still be on its way. */
+  expectedUntil?: number;
+  /** What the person has done to its page. */
+  input?: 'touched' | 'typed';
+  /** Its page is a paywall or teaser, which a login may open. */
+  refusal?: { url: string; notBefore: number; shown?: boolean };
+  /** The next load is ours: to ask again, or to put the gate page in its place. */
+  reloading?: { url: string; why: 'retry' | 'gate' };
+  pageTries: number;
+  /** Refused images and players, to be asked for again after a login. */
+  parts?: { urls: string[]; tries: number; notBefore: number };
+}
+
+/** What lasts as long as an identity, and no longer than the browser runs. */
+export interface Visit {
+  session: SessionFacts;
+  hadSession?: boolean;
+  /** The latest login, while it is under way. */
+  login?: { attempt: number; since: number };
+  failure?: Failure;
+  /** What the site last asked for. */
+  needs?: Needs;
+  /** The person's latest act on the site. Only that allows a login. */
+  askedAt: number;
+  /** When someone last read, listened or downloaded. */
+  activeAt: number;
+  /** When the site may last have heard from this identity. */
+  contactAt: number;
+  /** It was in touch at the last look, and so may have been until this one. */
+  inTouch?: boolean;
+  /** The agent was told of this last contact, and answers when a new identity can begin. */
+  left?: { contactAt: number; readyAt?: number };
+  /** None of the site's pages is open or on its way. */
+  away?: boolean;
+  /** The site can tie this visit to the one before. */
+  resumed: boolean;
+  /** A password, e-mail or card field was filled in. */
+  named: boolean;
+  /** From the session's own directory. Kept for longer, they could be one subscriber's tag. */
+  directory?: { origins: readonly string[]; accountPaths: readonly string[] };
+  /** While the stage is `wiping`. */
+  wipe?: { closesTabs: boolean; closing: number[]; running: boolean };
+}
+
+export interface Site extends SiteRecord {
+  readonly serviceId: string;
+  visit: Visit;
+  tabs: Record<number, TabRecord>;
+  /** Navigations that wait for a verdict. */
+  held: (Navigation & { since: number })[];
+  /** How many logins there have been, which tells the latest from those before it. */
+  attempts: number;
+  /** Private windows may hold something of the site until the last of them closes. */
+  inPrivate: boolean;
+  /** It is dropped as soon as it has been wiped. */
+  removing?: boolean;
+}
+
+export interface State {
+  settings: Settings;
+  sites: Site[];
+  /** When the browser started. */
+  startedAt: number;
+}
+
+export function emptyState(): State {
+  return { settings: { ...DEFAULT_SETTINGS }, sites: [], startedAt: 0 };
+}
+
+export function newVisit(): Visit {
+  const never = { askedAt: 0, activeAt: 0, contactAt: 0 };
+  return { session: { status: 'idle' }, ...never, resumed: false, named: false };
+}
+
+export function newSite(serviceId: string, record: SiteRecord): Site {
+  const rest = { visit: newVisit(), tabs: {}, held: [], attempts: 0, inPrivate: false };
+  return { ...record, serviceId, ...rest };
+}
+
+/** Whether the site's pages belong in private windows just now. */
+export function isStrict({ level, paused }: SiteRecord): boolean {
+  return level === 'strict' && !paused;
+}
+
+export function originsOf({ origins, visit }: Site): readonly string[] {
+  return visit.directory?.origins ?? origins;
+}

@@ -1,0 +1,43 @@
+// Choosing a level, and what Strict needs of the person.
+
+import { LEVELS, type Level, type SiteView } from '../model.ts';
+import { call } from './background.ts';
+import { button, field, select } from './controls.ts';
+import { type Child, h, t } from './dom.ts';
+
+export function levelField({ serviceId, level }: SiteView, tabId?: number): HTMLElement {
+  const options = LEVELS.map((each): [string, string] => [each, t(`level_${each}`)]);
+  const change = (value: string) => call('setLevel', serviceId, value as Level, tabId);
+  const control = select(`level-${serviceId}`, options, level, change);
+  return field(t('level'), control, t(`levelHint_${level}`));
+}
+
+/** Only the person can give this, and Firefox lets no extension open the page for it. */
+function accessSteps({ serviceId }: SiteView): Child[] {
+  const details = () => chrome.tabs.create({ url: `chrome://extensions/?id=${chrome.runtime.id}` });
+  return [
+    h('p', {}, t('privateAccessLead')),
+    h('p', {}, t(FIREFOX ? 'privateAccessFirefox' : 'privateAccessChromium')),
+    h(
+      'div',
+      { className: 'row' },
+      !FIREFOX && button(t('openDetails'), details, { primary: true }),
+      button(t('useEveryday'), () => call('setLevel', serviceId, 'everyday')),
+    ),
+  ];
+}
+
+function closeSteps({ serviceId, otherPrivateTabs }: SiteView): Child[] {
+  const close = () => call('closePrivateTabs', serviceId);
+  return [
+    h('p', {}, t('privateTabsLead')),
+    button(t('closePrivateTabs', `${otherPrivateTabs}`), close, { primary: true }),
+  ];
+}
+
+export function strictObstacle(site: SiteView, heading: 'h1' | 'strong'): Child[] {
+  const { obstacle } = site;
+  if (!obstacle) return [];
+  const steps = obstacle === 'private_access' ? accessSteps(site) : closeSteps(site);
+  return [h(heading, {}, t(`obstacle_${obstacle}`)), ...steps];
+}

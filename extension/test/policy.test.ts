@@ -1,0 +1,306 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { fromStored, toStored } from '../src/policy/stored.ts';
+import { BLOG, KINDS, ModelBrowser, SITE } from './support/browser.ts';
+
+const [FRONT, ONE, TWO] = [`${SITE}/`, `${SITE}/paid/1`, `${SITE}/paid/2`];
+const MINUTE = 60;
+
+const last = (browser) => browser.requests.at(-1);
+const gateOf = (tab) => (tab.url.includes('gate.html') ? tab.waitsFor : undefined);
+
+describe.each(KINDS)('in %s', (kind) => {
+  const reading = (setup = {}) => {
+    const browser = new ModelBrowser(kind);
+    browser.run({ type: 'settings', change: { idleMinutes: 3 } });
+    if (setup.mode) browser.run({ type: 'setMode', mode: setup.mode });
+    if (setup.level) browser.run({ type: 'setLevel', level: setup.level, tabId: -1 });
+    return [browser, browser.open(setup.url ?? ONE)];
+  };
+
+  describe('a visit', () => {
+    test('logs in before its first page, which loads once', () => {
+      const [browser, tab] = reading({ url: FRONT });
+      expect(browser.requests).toMatchObject([{ url: FRONT, session: 1 }]);
+      expect(browser.poll(tab)).toBe(200);
+    });
+
+    test.each([2, 10, 25])('goes on at once after %i seconds away, and says so', (seconds) => {
+      const [browser, tab] = reading();
+      const { identity } = last(browser);
+      browser.close(tab);
+      browser.pass(seconds);
+      expect(browser.open(TWO).url).toBe(TWO);
+      expect(last(browser)).toMatchObject({ identity, session: 1, resumed: true });
+    });
+
+    test('is a stranger after a minute away, with no wait and nothing closed', () => {
+      const [browser, tab] = reading();
+      browser.close(tab);
+      browser.pass(MINUTE);
+      expect(browser.open(TWO).url).toBe(TWO);
+      expect(last(browser)).toMatchObject({ marks: [], session: 2, resumed: false });
+      expect(browser.disturbed.filter(({ history }) => history.length > 0)).toEqual([]);
+    });
+
+    test('lasts while a tab is open, though its session stops until the person is back', () => {
+      const [browser, tab] = reading();
+      browser.open(BLOG);
+      browser.pass(4 * MINUTE);
+      expect(browser.poll(tab)).toBe(401);
+      browser.redirect(tab, TWO);
+      expect(browser.agent.logins).toHaveLength(1);
+      browser.touch(tab, 'seen');
+      expect(browser.poll(tab)).toBe(200);
+      expect(new Set(browser.requests.map(({ identity }) => identity)).size).toBe(1);
+    });
+
+    test('keeps its session while a song plays in a forgotten tab', () => {
+      const [browser, tab] = reading();
+      tab.audible = true;
+      browser.open(BLOG);
+      browser.pass(5 * MINUTE);
+      expect(browser.poll(tab)).toBe(200);
+    });
+
+    test('keeps its session for a draft that the person has left behind', () => {
+      const [browser, tab] = reading();
+      browser.touch(tab, 'typed');
+      browser.follow(tab, BLOG);
+      browser.pass(2 * MINUTE);
+      expect(browser.agent.status).toBe('live');
+      browser.pass(2 * MINUTE);
+      expect(browser.site.identity.stage).toBe('fresh');
+    });
+
+    test('is taken up by a new worker, but not after a sleep', () => {
+      const [browser, tab] = reading();
+      browser.killWorker();
+      browser.run();
+      expect(browser.poll(tab)).toBe(200);
+      browser.sleep(5 * MINUTE);
+      browser.pass(MINUTE);
+      expect(browser.poll(tab)).toBe(401);
+      expect(browser.agent.logins).toHaveLength(1);
+    });
+
+    test('shows the gate page when the service hangs', () => {
+      const browser = Object.assign(new ModelBrowser(kind), { hangs: true });
+      browser.open(ONE);
+      browser.pass(5);
+      expect(gateOf(browser.front)).toBe('login');
+      browser.hangs = false;
+      browser.pass(2);
+      expect(browser.front).toMatchObject({ history: [ONE], status: 200 });
+    });
+  });
+
+  describe('a tab that has been elsewhere', () => {
+    test('keeps its history when a later link opens the site', () => {
+      const browser = new ModelBrowser(kind);
+      const blog = browser.open(BLOG);
+      const article = browser.follow(blog, ONE);
+      if (article === blog) browser.back(blog);
+      else browser.close(article);
+      browser.pass(70);
+      expect(browser.follow(blog, TWO).url).toBe(TWO);
+      expect(last(browser)).toMatchObject({ marks: [], session: 2 });
+      expect(browser.tabs).toContain(blog);
+      expect(blog.url).toBe(BLOG);
+    });
+
+    test.each([20, 75])('goes back to its article after %i seconds, as who it was', (seconds) => {
+      const [browser, tab] = reading();
+      const { identity } = last(browser);
+      browser.follow(tab, BLOG);
+      browser.pass(seconds);
+      expect(browser.back(tab)).toBe(tab);
+      expect(tab).toMatchObject({ history: [ONE, BLOG], url: ONE, status: 200 });
+      expect(last(browser)).toMatchObject({ identity, resumed: true });
+    });
+
+    test('goes back in a new tab while another identity is reading', () => {
+      const [browser, tab] = reading();
+      browser.follow(tab, BLOG);
+      browser.pass(75);
+      browser.open(TWO);
+      expect(browser.back(tab)).not.toBe(tab);
+      expect(last(browser).marks).toEqual([last(browser).identity]);
+      expect(tab.history).toEqual([ONE, BLOG]);
+    });
+
+    test('gets a placeholder if an earlier identity opened it', () => {
+      const [browser, tab] = reading();
+      const popup = browser.middleClick(tab, BLOG);
+      browser.close(tab);
+      browser.pass(MINUTE);
+      browser.redirect(popup, `${SITE}/?mark`);
+      expect(popup.url).toContain('parked.html');
+      expect(browser.requests).toHaveLength(1);
+    });
+  });
+
+  describe('two devices', () => {
+    test('a notice that is left open waits for a person', () => {
+      const [browser, tab] = reading();
+      browser.agent.contest();
+      browser.run();
+      expect(gateOf(browser.follow(tab, TWO))).toBe('failure');
+      browser.pass(3 * MINUTE);
+      browser.killWorker();
+      browser.pass(2 * MINUTE);
+      expect(browser.agent.logins).toHaveLength(1);
+
+      browser.run({ type: 'retry', takeOver: true });
+      browser.pass(1);
+      expect(tab).toMatchObject({ history: [ONE, TWO], status: 200 });
+    });
+
+    test('a free page opens while the other device has the pass', () => {
+      const browser = new ModelBrowser(kind);
+      browser.agent.contest();
+      expect(browser.open(FRONT)).toMatchObject({ url: FRONT, status: 200 });
+      expect(browser.site.visit.failure.code).toBe('pass_in_use');
+    });
+  });
+
+  describe('"New identity"', () => {
+    test('counts down, and leaves placeholders for the other tabs', () => {
+      const [browser, tab] = reading();
+      browser.middleClick(tab, TWO);
+      browser.run({ type: 'newIdentity', tabId: tab.id, paused: false });
+      browser.pass(5);
+      expect(gateOf(browser.front)).toBe('countdown');
+      browser.pass(40);
+      expect(last(browser)).toMatchObject({ url: FRONT, marks: [], session: 2 });
+      expect(browser.tabs.filter(({ url }) => url.includes('parked'))).toHaveLength(1);
+    });
+
+    test('is finished by the next worker', () => {
+      const [browser] = reading();
+      browser.later({ type: 'newIdentity', tabId: -1, paused: false });
+      const { carryOut } = browser;
+      browser.carryOut = (effect) => effect.type !== 'wipe' && carryOut.call(browser, effect);
+      browser.run();
+      expect(browser.site.identity.stage).toBe('wiping');
+      browser.carryOut = carryOut;
+      browser.killWorker();
+      browser.pass(45);
+      expect(last(browser)).toMatchObject({ url: FRONT, marks: [], session: 2 });
+    });
+  });
+
+  test('an account page waits for the person, and then meets no session', () => {
+    const [browser, tab] = reading();
+    const url = `${SITE}/account/bills`;
+    expect(gateOf(browser.follow(tab, url))).toBe('account');
+    browser.run({ type: 'newIdentity', tabId: tab.id, paused: true, url });
+    browser.pass(1);
+    expect(browser.requests.slice(1)).toMatchObject([{ url, marks: [], session: undefined }]);
+  });
+
+  test('a voucher link is never fetched, whatever a mailer has added', () => {
+    const browser = new ModelBrowser(kind);
+    const tab = browser.open(`${SITE}/.well-known/anonpass/subscribe?recipient=1042#CODE`);
+    expect(tab.url).toContain('subscribe.html#');
+    expect(browser.requests).toEqual([]);
+  });
+
+  describe('"For each page"', () => {
+    test('opens links that were clicked together one by one, each as a stranger', () => {
+      const [browser, tab] = reading({ mode: 'page', url: FRONT });
+      const opened = [ONE, TWO].map((url) => browser.middleClick(tab, url));
+      expect(opened.map(gateOf)).toEqual(['unseen', 'unseen']);
+      for (const each of opened) {
+        browser.touch(each, 'seen');
+        browser.pass(50);
+        expect(browser.front.status).toBe(200);
+      }
+      const served = browser.requests.filter(({ session }) => session);
+      expect(served).toMatchObject([
+        { url: ONE, session: 1, marks: [served[0].identity] },
+        { url: TWO, session: 2, marks: [served[1].identity] },
+      ]);
+      expect(served[0].identity).not.toBe(served[1].identity);
+    });
+
+    test('opens a free page with no countdown', () => {
+      const [browser, tab] = reading({ mode: 'page' });
+      browser.follow(tab, FRONT);
+      browser.pass(1);
+      expect(last(browser)).toMatchObject({ url: FRONT, marks: [], session: undefined });
+    });
+  });
+
+  describe('Strict', () => {
+    test('moves the site to a private window, and ends with that', () => {
+      const [browser, tab] = reading({ level: 'strict' });
+      expect(browser.requests).toMatchObject([{ isPrivate: true, session: 1 }]);
+      browser.close(tab);
+      browser.pass(MINUTE);
+      browser.open(TWO);
+      expect(last(browser)).toMatchObject({ isPrivate: true, session: 2, marks: [] });
+    });
+
+    test('does not load the site without private windows', () => {
+      const browser = Object.assign(new ModelBrowser(kind), { privateAllowed: false });
+      browser.run({ type: 'setLevel', level: 'strict', tabId: -1 });
+      expect(gateOf(browser.open(FRONT))).toBe('private_access');
+      expect([browser.requests, browser.agent.logins]).toEqual([[], []]);
+    });
+
+    test('closes unrelated private tabs only when asked', () => {
+      const [browser, tab] = reading({ level: 'strict' });
+      const unrelated = browser.open(BLOG, { isPrivate: true });
+      browser.touch(tab);
+      browser.run({ type: 'newIdentity', tabId: tab.id, paused: false });
+      browser.pass(2 * MINUTE);
+      expect(browser.tabs).toContain(unrelated);
+      expect(gateOf(browser.front)).toBe('private_tabs');
+      browser.run({ type: 'closePrivateTabs' });
+      browser.pass(2);
+      expect(last(browser)).toMatchObject({ url: FRONT, isPrivate: true, marks: [], session: 2 });
+    });
+  });
+
+  describe('a restart', () => {
+    test('by a link opens it as a stranger', () => {
+      const [browser] = reading();
+      browser.restart({ link: TWO, afterSeconds: MINUTE });
+      browser.pass(1);
+      expect(browser.tabs).toMatchObject([{ url: TWO, status: 200 }]);
+      expect(last(browser)).toMatchObject({ marks: [], session: 2, resumed: false });
+    });
+
+    test('keeps the tabs that it restores, and says that the visit goes on', () => {
+      const [browser, tab] = reading();
+      browser.restart({ restore: true });
+      expect(browser.back(tab, 0)).toMatchObject({ history: [ONE], status: 200 });
+      expect(browser.site.visit.resumed).toBe(true);
+    });
+  });
+});
+
+test("Firefox keeps an old container until another site's tab in it has closed", () => {
+  const browser = new ModelBrowser('firefox');
+  const tab = browser.follow(browser.open(ONE), BLOG);
+  browser.pass(2 * MINUTE);
+  expect(browser.containers.size).toBe(2);
+  browser.close(tab);
+  expect([...browser.containers]).toEqual([browser.site.identity.container]);
+});
+
+describe('stored settings', () => {
+  const released = JSON.parse(readFileSync(`${import.meta.dirname}/vectors/sites-v1.json`, 'utf8'));
+
+  test('of version 1 open whole, at Everyday', () => {
+    const stored = toStored(fromStored(released));
+    expect(stored).toMatchObject({ ...released, version: 2, settings: { savedProxyPort: 9150 } });
+    expect(stored.settings).toMatchObject(released.settings);
+    expect(Object.values(stored.sites)).toMatchObject([{ level: 'everyday' }]);
+  });
+
+  test('of a later version are refused', () => {
+    expect(() => fromStored({ version: 3 })).toThrow('newer version');
+  });
+});
