@@ -52,7 +52,7 @@ async function route(gate: Gate, request: IncomingMessage, response: ServerRespo
       method: request.method,
       path,
       header: headerOf(request),
-      text: (limit) => getRawBody(request, { limit, encoding: true }),
+      text: async (limit) => (await readBody(request, limit)).toString(),
     });
     response.writeHead(status, headers).end(body);
   } else if (path === ROUTES.ticket && request.method === 'POST') {
