@@ -5,6 +5,7 @@ import {
   type ExperimentName,
   QUICK_SCALE,
   type Results,
+  run,
 } from './experiments/index.ts';
 import { describeMachine } from './machine.ts';
 import { readRecord, writeRecord } from './report/record.ts';
@@ -59,11 +60,12 @@ async function main(): Promise<number> {
   console.error(`${machine.processor}, ${machine.cores} cores, ${machine.backend} core`);
   const earlier = options.record && options.only ? readRecord().results : {};
   const results: Partial<Results> = {};
+  const names = options.runs.map(([name]) => name);
   const failed: ExperimentName[] = [];
   for (const [name, scale] of options.runs) {
     const start = performance.now();
     try {
-      const result = await attempt<unknown>(() => EXPERIMENTS[name]((n) => Math.ceil(n * scale)));
+      const result = await attempt(() => run(name, scale, names));
       const json = JSON.stringify({ [name]: result }, rounded);
       if (!options.json) console.log(json);
       Object.assign(results, JSON.parse(json));

@@ -48,7 +48,7 @@ export function score(results: Partial<Results>): Score[] {
     ...peers?.ratios,
     ...requests?.ratios,
     ...proxy?.ratios,
-    ...(overload && { overloadGoodput: { value: overload.loginsAlone.goodput } }),
+    ...(overload && { overloadGoodput: { value: overload.goodput } }),
     ...(coldPage && { coldPageRoundTrips: { value: coldPage.browser } }),
     ...(bytes && { bytesPerSession: { value: bytes.total } }),
   };

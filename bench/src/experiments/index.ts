@@ -2,6 +2,7 @@
 
 import { measureCards } from '../card.ts';
 import { stopChildren } from '../load/children.ts';
+import { regulars } from '../load/crowd.ts';
 import { measureColdPage } from './cold-page.ts';
 import { measureEpochs } from './epochs.ts';
 import { measureLatency } from './latency.ts';
@@ -20,27 +21,39 @@ function alone<Result>(measuring: Promise<Result>): Promise<Result> {
   return measuring.finally(stopChildren);
 }
 
-/** Those behind the targets come first, and those in real time before the heap has grown. */
+const MANY_SESSIONS = 100_000;
+
+/** What is timed in this process comes first, while its heap is small. */
 export const EXPERIMENTS = {
   peers: (n: Sized) => measurePeers(n(60)),
+  operations: (n: Sized) => measureOperations(n(7)),
+  cards: (n: Sized) => measureCards({ samples: n(7) }),
   coldPage: (n: Sized) => measureColdPage(n(3)),
   proxy: (n: Sized) => measureProxy(n(16)),
-  requests: (n: Sized) => measureRequests(n(20_000), n(80)),
-  overload: (n: Sized) => measureOverload(Math.max(2, n(5))),
-  operations: (n: Sized) => measureOperations(n(9)),
-  cards: (n: Sized) => measureCards({ samples: n(9) }),
-  throughput: (n: Sized) => measureThroughput(n(12_000)),
-  latency: (n: Sized) => measureLatency(n(1000)),
-  epochs: (n: Sized) => measureEpochs(n(500), Math.max(20, n(100))),
+  requests: (n: Sized) => measureRequests(n(20_000), n(60)),
   listeners: async (n: Sized) => ({
     reup: await alone(measureListeners(n(12_000), 'reup')),
     login: await measureListeners(n(12_000), 'login'),
   }),
+  epochs: (n: Sized) => measureEpochs(n(250), Math.max(20, n(100))),
+  overload: (n: Sized) =>
+    measureOverload({ seconds: Math.max(2, n(5)), connections: 3000, reupsPerLogin: 0 }),
+  flood: (n: Sized) =>
+    measureOverload({ seconds: Math.max(2, n(5)), connections: n(9000), reupsPerLogin: 0.05 }),
+  throughput: (n: Sized) => measureThroughput(n(10_000)),
+  latency: (n: Sized) => measureLatency(n(1000)),
   scale: async (n: Sized) => ({
-    memory: await alone(measureScale('memory', n(10_000), n(100_000))),
-    redis: await measureScale('redis', n(10_000), n(100_000)),
+    memory: await alone(measureScale('memory', n(10_000), n(MANY_SESSIONS))),
+    redis: await measureScale('redis', n(10_000), n(30_000)),
   }),
 };
+
+/** `epochs` times nothing and mostly waits, so the sessions for `scale` are made meanwhile. */
+export function run(name: ExperimentName, share: number, all: readonly ExperimentName[]) {
+  const n: Sized = (full) => Math.ceil(full * share);
+  const meanwhile = name === 'epochs' && all.includes('scale') && regulars(n(MANY_SESSIONS));
+  return Promise.all([EXPERIMENTS[name](n), meanwhile]).then(([result]) => result);
+}
 
 export type ExperimentName = keyof typeof EXPERIMENTS;
 export type Results = { [Name in ExperimentName]: Awaited<ReturnType<(typeof EXPERIMENTS)[Name]>> };

@@ -11,9 +11,9 @@ import type { Kind } from '../load/subscribers.ts';
 import { EPOCH_MS, type Timetable, timetable } from '../load/timetable.ts';
 import { mean, quantile } from '../stats.ts';
 
-/** Half join in the first epoch, and the rest in the third. */
-const JOIN_EPOCHS = [0, 2] as const;
-const EPOCHS = 5;
+/** Half join in the first epoch, and the rest in the second. */
+const JOIN_EPOCHS = [0, 1] as const;
+const EPOCHS = 4;
 const SAMPLE_MS = 3000;
 
 export async function measureListeners(count: number, renewal: Kind) {

@@ -5,17 +5,21 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messagesOf, regulars } from '../load/crowd.ts';
 import { expectStatus, get, present, ticketIn } from '../load/exchanges.ts';
 import type { Reply } from '../load/reply-parser.ts';
-import type { Server } from '../load/server.ts';
 import type { Message } from '../load/subscribers.ts';
 import { startWarm } from '../load/warm-up.ts';
 import { ROUTES } from '../product.ts';
+import { part } from '../rounds.ts';
 import { quantile } from '../stats.ts';
 
 const OVERLOAD = 3;
+/** So many logins warm the server up, and as many more measure its capacity. */
 const CAPACITY_SAMPLE = 4000;
-const CONNECTIONS = 3000;
-/** As from a load balancer, which opens more when all are busy, and carries live sessions too. */
-const WIDER = { connections: 9000, reupsPerLogin: 0.05 };
+
+export interface Overload {
+  readonly seconds: number;
+  readonly connections: number;
+  readonly reupsPerLogin: number;
+}
 
 interface Outcome {
   readonly message: Message;
@@ -35,13 +39,11 @@ function check({ reply, message }: Outcome): void {
   if (!/\r\nretry-after: \d/i.test(reply.head)) throw new Error('A 503 has no Retry-After.');
 }
 
-async function flood(
-  server: Server,
-  seconds: number,
-  { connections, reupsPerLogin }: typeof WIDER,
-) {
-  const readers = await regulars(CAPACITY_SAMPLE);
-  const capacity = 1e6 / (await server.present(messagesOf(readers, 0))).elapsed;
+export async function measureOverload({ seconds, connections, reupsPerLogin }: Overload) {
+  const readers = await regulars(2 * CAPACITY_SAMPLE);
+  const { server } = await startWarm({ server: { cores: 1 } });
+  await server.present(messagesOf(part(readers, 0, 2), 0));
+  const capacity = 1e6 / (await server.present(messagesOf(part(readers, 1, 2), 0))).elapsed;
   // A login that is refused is offered again, so few more are needed than can be served.
   const members = await regulars(
     readers.length + connections + Math.ceil(1.5 * capacity * seconds),
@@ -68,7 +70,8 @@ async function flood(
     while (sent.login < due && inFlight < connections) {
       const reup = sent.reup < reupsPerLogin * sent.login ? reups.pop() : undefined;
       const message = reup ?? logins.pop();
-      if (!message) throw new Error('The server took far more logins than its capacity.');
+      // Only a machine that has sped up since its capacity was measured can use them all.
+      if (!message) break;
       pending.push(send(message));
     }
   }
@@ -79,6 +82,7 @@ async function flood(
     outcomes.filter((one) => one.message.kind === kind && one.reply.status === status);
   const served = those('login', 200).filter(({ inTime }) => inTime).length / seconds;
   return {
+    seconds,
     connections,
     capacity,
     sent: sent.login / seconds,
@@ -89,14 +93,4 @@ async function flood(
     reupsAccepted: summarize(those('reup', 200)),
     reupsRefused: summarize(those('reup', 503)),
   };
-}
-
-export async function measureOverload(seconds: number) {
-  const servers = await startWarm({ loginsAlone: { cores: 1 }, withReups: { cores: 1 } });
-  const loginsAlone = await flood(servers.loginsAlone, seconds, {
-    connections: CONNECTIONS,
-    reupsPerLogin: 0,
-  });
-  servers.loginsAlone.pool.close();
-  return { seconds, loginsAlone, withReups: await flood(servers.withReups, seconds, WIDER) };
 }

@@ -15,7 +15,7 @@ function listenersChart(
   return {
     title: `${name} CPU, as ${figure(reup.listeners)} listeners arrive`,
     kind: 'lines',
-    xTitle: 'Seconds. Half of them join from 0 to 15, and the rest from 30 to 45',
+    xTitle: 'Seconds',
     yTitle: '% of one core',
     labels: everyNth(
       reup.samples.map(({ second }) => second),

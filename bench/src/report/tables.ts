@@ -62,7 +62,7 @@ function machineLine(machine: Machine): string {
     'native-ifma': 'the native addon with AVX-512 IFMA',
   };
   const peers = Object.entries(machine.peers).map((peer) => peer.join(' '));
-  return `Recorded on ${machine.cores} cores of an ${machine.processor} (load average \
+  return `Recorded on ${machine.cores} cores (${machine.processor}, load average \
 ${figure(machine.loadBefore)} at the start), with ${backends[machine.backend]}, ${machine.system}, \
 Node ${machine.node}, Redis ${machine.redis}, ${peers.join(' and ')}.`;
 }
@@ -123,14 +123,14 @@ function throughputTable(throughput: Results['throughput']): string {
 ![Requests a second](images/performance-throughput.svg)`;
 }
 
-function overloadTable({ loginsAlone, withReups }: Results['overload']): string {
-  const row = (name: string, read: (run: typeof withReups) => Cell): Cell[] => [
+function overloadTable({ overload, flood }: Partial<Results>): string {
+  const row = (name: string, read: (run: Results['overload']) => Cell): Cell[] => [
     name,
-    read(loginsAlone),
-    read(withReups),
+    overload && read(overload),
+    flood && read(flood),
   ];
   return table(
-    ['', 'Logins alone', 'With re-ups'],
+    ['', '`overload`', '`flood`'],
     [
       row('Connections', (run) => run.connections),
       row('Capacity, logins a second', (run) => run.capacity),
@@ -210,7 +210,7 @@ export function tables({ machine, results }: Run): Record<string, string> {
     proxy: section(results.proxy, proxyLine),
     coldPage: section(results.coldPage, coldPageLine),
     throughput: section(results.throughput, throughputTable),
-    overload: section(results.overload, overloadTable),
+    overload: overloadTable(results),
     latency: section(results.latency, latencyLine),
     listeners: section(results.listeners, listenersTable),
     scale: section(results.scale, scaleTable),
