@@ -4,17 +4,18 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { BINARY_TYPE, JSON_TYPE, ROUTES } from '../../common/src/http.ts';
+import { limitExchange } from '../../common/src/node/stalls.ts';
 import { until } from '../../common/test/support/process.ts';
 import { createWorld, listen } from './support/world.ts';
 
 afterEach(() => void vi.useRealTimers());
 
-async function start() {
+async function start(handle?) {
   const { auth } = await createWorld();
   const exchanges = [];
   const url = await listen((request, response) => {
     exchanges.push({ socket: request.socket, response });
-    auth.handle(request, response);
+    (handle ?? auth.handle)(request, response);
   });
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   const socket = connect(Number(new URL(url).port), '127.0.0.1').on('error', () => {});
@@ -63,4 +64,13 @@ test('a client that reads its replies keeps its connection, and one that does no
   });
   vi.advanceTimersByTime(20_000);
   expect(accepted.destroyed).toBe(true);
+});
+
+test('a client is not cut for waiting on a slow server', async () => {
+  const { socket, exchanges } = await start(limitExchange);
+  socket.write('GET / HTTP/1.1\r\nhost: a\r\n\r\n');
+  await until(() => exchanges.length > 0);
+  vi.advanceTimersByTime(70_000);
+  exchanges[0].response.end('counted');
+  expect(`${await once(socket, 'data')}`).toMatch(/counted$/);
 });

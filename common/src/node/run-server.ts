@@ -63,19 +63,19 @@ export async function runServer(runnable: Runnable, options: ListenOptions): Pro
       );
     };
   const handleAdmin: RequestListener = (request, response) => {
+    if (runnable.admin && request.url !== '/metrics') return runnable.admin(request, response);
+    limitExchange(request, response);
     if (request.url === '/metrics') {
       metrics.metrics().then(
         (text) => response.setHeader('content-type', metrics.contentType).end(text),
         (error) => sendProblem(response, asAnonPassError(error, logger)),
       );
-    } else if (runnable.admin) runnable.admin(request, response);
-    else sendProblem(response, new AnonPassError('not_found'));
+    } else sendProblem(response, new AnonPassError('not_found'));
   };
 
   const mainServer = createServer({ ...TIMEOUTS, ...(upgrade && FOR_A_PROXY) }, withHealth(handle));
   if (upgrade) mainServer.on('upgrade', upgrade);
-  // This ends a connection on which nothing moves, as when its replies are not read.
-  const adminServer = createServer(TIMEOUTS, withHealth(handleAdmin)).setTimeout(KEEP_ALIVE_MS);
+  const adminServer = createServer(TIMEOUTS, withHealth(handleAdmin));
   const [main, admin] = [new Listener(mainServer), new Listener(adminServer)];
 
   const stop = async (): Promise<void> => {

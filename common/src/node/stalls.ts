@@ -14,8 +14,11 @@ export function limitExchange(request: IncomingMessage, response: ServerResponse
   const timer = setTimeout(() => {
     // A request that was made up in this process has no connection, nor any `complete`.
     if (response.writableFinished && request.complete !== false) return;
-    if (request.complete || response.headersSent) return void request.socket.destroy();
-    sendProblem(response, new AnonPassError('request_timeout'), { connection: 'close' });
+    if (response.headersSent || request.socket.destroyed) return void request.socket.destroy();
+    if (!request.complete) {
+      sendProblem(response, new AnonPassError('request_timeout'), { connection: 'close' });
+    }
+    // The reply is yet to leave, or the server is still working on it.
     timer.refresh();
   }, EXCHANGE_MS).unref();
   // A refusal may leave before the body that it refuses has arrived.

@@ -13,7 +13,6 @@ import {
 import { corsHeaders, isWalletOrigin } from '../../../common/src/in-page.ts';
 import { MAX_MESSAGE_BYTES } from '../../../common/src/messages.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
-import { limitExchange } from '../../../common/src/node/stalls.ts';
 import { describeIssue, id } from '../../../common/src/schemas.ts';
 import type { FailureLimit } from '../failure-limit.ts';
 import type { Keyring } from '../keys/keyring.ts';
@@ -58,7 +57,6 @@ export function publicRoutes(parts: PublicParts): FastifyPluginAsync {
     });
 
     scope.addHook('onRequest', (request, reply, done) => {
-      limitExchange(request.raw, reply.raw);
       const { origin } = request.headers;
       if (origin && isWalletOrigin(keyring.at(now()).service, origin))
         reply.headers(corsHeaders(origin));

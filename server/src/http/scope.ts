@@ -70,6 +70,10 @@ export function isolate(
   scope.addHook('onRoute', (route) => {
     route.logLevel = 'silent';
   });
+  scope.addHook('onRequest', (request, reply, done) => {
+    limitExchange(request.raw, reply.raw);
+    done();
+  });
   scope.setErrorHandler((thrown, request, reply) => {
     const error = asAnonPassError(thrown, logger);
     onProblem(error, request, reply);
