@@ -51,7 +51,8 @@ test.each([
   ['a file', async () => ({ dir: await newServiceDir() })],
   ['memory', async () => ({})],
 ])('billing work on a ledger in %s keeps giving the event loop turns', async (_, options) => {
-  const { vouchers } = (await createWorld(await options())).auth;
+  const { auth, clock } = await createWorld(await options());
+  const { vouchers } = auth;
   const turnsDuring = async (work) => {
     let turns = 0;
     let next = setImmediate(function turn() {
@@ -62,12 +63,18 @@ test.each([
     clearImmediate(next);
     return turns;
   };
-  await Promise.all(many(2000, () => vouchers.mint()));
+  const mintLater = () => {
+    clock.time++;
+    return vouchers.mint();
+  };
+  await Promise.all(many(2000, mintLater));
+  const times = (await vouchers.list()).map(({ createdAt }) => createdAt);
+  expect(times).toEqual(many(2000, (i) => clock.time - i));
   const inARow = async () => {
     for (let i = 0; i < 20; i++) await vouchers.mint();
   };
   expect(await turnsDuring(inARow)).toBeGreaterThanOrEqual(20);
-  expect(await turnsDuring(vouchers.list)).toBeGreaterThanOrEqual(4);
+  expect(await turnsDuring(vouchers.list)).toBeGreaterThanOrEqual(10);
   expect(await turnsDuring(vouchers.count)).toBeGreaterThanOrEqual(4);
 });
 

@@ -31,8 +31,10 @@ export async function openLedger(options: LedgerOptions): Promise<Ledger> {
   try {
     return await openChecked(options);
   } catch (error) {
-    if (!(error instanceof DiskError) || redis || role === 'billing') throw error;
-    logger.error(`${error.message} Logins go on; vouchers wait until it has room.`);
+    // A file that opens may still refuse the write that pins a new plan.
+    const mayPass = error instanceof DiskError || error instanceof AnonPassError;
+    if (!mayPass || redis || role === 'billing') throw error;
+    logger.error(`${error.message} Logins go on; vouchers wait for the ledger.`);
     return openedOnUse(() => openChecked(options), logger);
   }
 }

@@ -1,9 +1,12 @@
 // Orders as the publisher reads them.
 
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Plan } from '../../../common/src/directory.ts';
 import type { Ledger } from '../ledger/store.ts';
 import type { OrderCount, OrderPage, PageQuery, Voucher } from './orders.ts';
 import { ORDER_PREFIX, recordsIn, servedSeats, statusOf, type VoucherRecord } from './record.ts';
+
+const SORTED_IN_A_TURN = 1000;
 
 export function voucherOf(record: VoucherRecord, time: number): Voucher {
   const { orderId, plan, createdAt, startsAt, endsAt, attributes, overlapUntil = 0 } = record;
@@ -34,7 +37,25 @@ export async function listAll(ledger: Ledger, time: number): Promise<Voucher[]> 
   for await (const records of recordsIn(ledger)) {
     for (const record of records) byId.set(record.orderId, voucherOf(record, time));
   }
-  return [...byId.values()].sort((a, b) => b.createdAt - a.createdAt);
+  return newestFirst([...byId.values()]);
+}
+
+/** A merge sort, because sorting a million at once would hold up logins for seconds. */
+async function newestFirst(vouchers: Voucher[]): Promise<Voucher[]> {
+  if (vouchers.length <= SORTED_IN_A_TURN) {
+    await nextTurn();
+    return vouchers.sort((a, b) => b.createdAt - a.createdAt);
+  }
+  const half = vouchers.length >> 1;
+  const left = await newestFirst(vouchers.slice(0, half));
+  const right = await newestFirst(vouchers.slice(half));
+  for (let l = 0, r = 0; l + r < vouchers.length; ) {
+    const at = l + r;
+    if (at % SORTED_IN_A_TURN === 0) await nextTurn();
+    const leftIsNewer = (left[l]?.createdAt ?? -1) >= (right[r]?.createdAt ?? -1);
+    vouchers[at] = (leftIsNewer ? left[l++] : right[r++]) as Voucher;
+  }
+  return vouchers;
 }
 
 export async function listPage(
