@@ -1,0 +1,1 @@
+export default async ({ params }) => <p>{`PAID-${(await params).id}`}</p>;

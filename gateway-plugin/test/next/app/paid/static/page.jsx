@@ -1,0 +1,1 @@
+export default () => <p>PAID-prerendered</p>;

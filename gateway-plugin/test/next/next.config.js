@@ -1,0 +1,1 @@
+export default { serverExternalPackages: ['anonpass'], experimental: { cpus: 1 } };

@@ -1,0 +1,2 @@
+export const getStaticProps = () => ({ props: { text: 'Free for everyone' } });
+export default ({ text }) => <p>{text}</p>;

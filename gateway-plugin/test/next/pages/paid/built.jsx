@@ -1,0 +1,2 @@
+export const getStaticProps = () => ({ props: { text: 'PAID-prerendered' } });
+export default ({ text }) => <p>{text}</p>;
