@@ -23,10 +23,9 @@ const WAYS = {
 function expectPrivate({ headers }) {
   const { date, connection, 'x-powered-by': _, ...rest } = headers;
   const names = Object.keys(rest).filter((name) => !/^(?:content|transfer)-/.test(name));
-  expect(names.filter((name) => name !== 'www-authenticate').sort()).toEqual([
-    'cache-control',
-    'x-kept',
-  ]);
+  expect(names.filter((name) => !/^(?:www-authenticate|server-timing)$/.test(name)).sort()).toEqual(
+    ['cache-control', 'x-kept'],
+  );
   expect(headers['cache-control']).toBe('private, max-age=60');
 }
 

@@ -1,6 +1,6 @@
 // Changes the headers of Node's response as its head is written, after the handler has had its say.
 
-import type { OutgoingHttpHeader, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { type OutgoingHttpHeader, type OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import {
   applyMarks,
   laterMarks,
@@ -8,15 +8,17 @@ import {
   PREFLIGHT_HEADERS,
   type ReplyHeaders,
 } from '../gate/marks.ts';
+import { HeaderList } from './header-list.ts';
 
 type Given = OutgoingHttpHeaders | OutgoingHttpHeader[];
 type WriteHead = (
   this: ServerResponse,
   status: number,
   reason?: string,
-  list?: string[],
+  headers?: Given,
 ) => ServerResponse;
 
+const nodeWriteHead: unknown = ServerResponse.prototype.writeHead;
 const markerOf = Symbol('marker');
 type Marked = ServerResponse & { [markerOf]?: Marker };
 
@@ -27,20 +29,6 @@ export function markHead(response: Marked, marks: Marks): void {
     response[markerOf] = new Marker(response, marks);
     response.writeHead = writeMarkedHead as ServerResponse['writeHead'];
   }
-}
-
-/** Writes a whole head as it stands but for the marks, which Node's `setHeader` would not do. */
-export function writeList(
-  response: Marked,
-  status: number,
-  reason: string,
-  head: ReplyHeaders & { toList(): string[] },
-): void {
-  const marker = response[markerOf];
-  if (marker && response.writeHead === writeMarkedHead) {
-    applyMarks(head, marker.marks);
-    marker.writeHeadBelow.call(response, status, reason, head.toList());
-  } else response.writeHead(status, reason, head.toList());
 }
 
 class Marker implements ReplyHeaders {
@@ -72,16 +60,21 @@ class Marker implements ReplyHeaders {
   }
 }
 
-function writeMarkedHead(this: Marked, status: number, reason?: string | Given, given?: Given) {
+function writeMarkedHead(this: Marked, status: number, second?: string | Given, third?: Given) {
   const marker = this[markerOf] as Marker;
-  setHeaders(this, typeof reason === 'object' ? reason : given);
-  applyMarks(marker, marker.marks);
+  const { marks, writeHeadBelow } = marker;
+  const reason = typeof second === 'string' ? second : undefined;
+  const given = listOf(typeof second === 'object' ? second : third);
+  // A head that is given whole stays whole, as it would without a guard.
+  if (writeHeadBelow === nodeWriteHead && this.getHeaderNames().length === 0) {
+    applyMarks(given, marks);
+    return writeHeadBelow.call(this, status, reason, given.flat);
+  }
+  setHeaders(this, given);
+  applyMarks(marker, marks);
   // Middleware that wrapped `writeHead` before the guard did runs after it, and could undo it.
   this.setHeader = setHeaderAndMark;
-  const { writeHeadBelow } = marker;
-  return typeof reason === 'string'
-    ? writeHeadBelow.call(this, status, reason)
-    : writeHeadBelow.call(this, status);
+  return reason ? writeHeadBelow.call(this, status, reason) : writeHeadBelow.call(this, status);
 }
 
 function setHeaderAndMark<Response extends Marked>(
@@ -96,15 +89,22 @@ function setHeaderAndMark<Response extends Marked>(
 }
 
 /** Takes each of the forms that `writeHead` does: an object, a flat list or a list of pairs. */
-function setHeaders(response: ServerResponse, headers: Given | undefined): void {
-  if (!Array.isArray(headers)) {
-    for (const name in headers) response.setHeader(name, headers[name] as OutgoingHttpHeader);
-    return;
-  }
-  const list = (Array.isArray(headers[0]) ? headers.flat() : headers) as string[];
-  for (let i = 0; i < list.length; i += 2) response.removeHeader(list[i] as string);
-  for (let i = 0; i < list.length; i += 2) {
-    response.appendHeader(list[i] as string, list[i + 1] as string);
+function listOf(given: Given | undefined): HeaderList {
+  const list = new HeaderList();
+  if (Array.isArray(given)) {
+    const flat = Array.isArray(given[0]) ? given.flat() : given;
+    for (let i = 0; i < flat.length; i += 2) list.append(`${flat[i]}`, flat[i + 1] as string);
+  } else for (const name in given) list.append(name, given[name] as OutgoingHttpHeader);
+  return list;
+}
+
+function setHeaders(response: ServerResponse, list: HeaderList): void {
+  const done = new Set<string>();
+  for (const [i, lowerName] of list.keys().entries()) {
+    const [name, value] = list.flat.slice(2 * i, 2 * i + 2) as [string, string];
+    if (done.has(lowerName)) response.appendHeader(name, value);
+    else response.setHeader(name, value);
+    done.add(lowerName);
   }
 }
 
@@ -115,7 +115,7 @@ export function withholdContent(response: ServerResponse): void {
   const answer = (status: number, reason?: string | Given, given?: Given): ServerResponse => {
     if (answered) return response;
     answered = true;
-    setHeaders(response, typeof reason === 'object' ? reason : given);
+    setHeaders(response, listOf(typeof reason === 'object' ? reason : given));
     for (const name of response.getHeaderNames()) {
       if (!PREFLIGHT_HEADERS.test(name)) response.removeHeader(name);
     }

@@ -4,16 +4,18 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import type { Dispatcher } from 'undici';
-import { writeList } from '../node/head.ts';
-import { ReplyHead } from './headers.ts';
+import type { HeaderList } from '../node/header-list.ts';
+import { forClient } from './headers.ts';
 
 const NOTHING = Buffer.alloc(0);
+/** A page within this is taken from the site in one go, which spares a pause and a resumption. */
+const BUFFER_BYTES = 64 * 1024;
 /** How a kept connection fails when the site closed it just as the request left. */
 const CLOSED_MEANWHILE = /^(?:UND_ERR_SOCKET|ECONNRESET|EPIPE)$/;
 
 export interface Relay {
   /** May change the head, or throw to refuse it. */
-  review(request: IncomingMessage, status: number, head: ReplyHead): void;
+  review(request: IncomingMessage, status: number, head: HeaderList): void;
   fail(response: ServerResponse, error: Error): void;
 }
 
@@ -50,7 +52,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     const head = this.#headOf(status, raw);
     this.retry = undefined;
     this.#resume = resume;
-    writeList(response, status, Buffer.from(reason).toString('latin1'), head);
+    response.writeHead(status, Buffer.from(reason).toString('latin1'), head.flat);
     // These may state the length of a body that they lack, which undici takes for a fault.
     if (status === 204 || status === 304) this.onComplete();
     // An event stream's client waits for the head. `flushHeaders` would send it as UTF-8.
@@ -59,8 +61,9 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   onData(chunk: Buffer): boolean {
-    if (this.response.write(chunk)) return true;
-    this.response.once('drain', this.#resume as () => void);
+    const { response } = this;
+    if (response.write(chunk) || response.writableLength < BUFFER_BYTES) return true;
+    response.once('drain', this.#resume as () => void);
     return false;
   }
 
@@ -79,8 +82,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     const head = this.#headOf(status, raw as Buffer[]);
     head.set('connection', 'upgrade');
     head.set('upgrade', 'websocket');
-    writeList(this.response, status, 'Switching Protocols', head);
-    this.response.flushHeaders();
+    this.response.writeHead(status, head.flat).flushHeaders();
     pipeline(client, site, client, () => {});
   }
 
@@ -95,8 +97,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
     }
   }
 
-  #headOf(status: number, raw: Buffer[]): ReplyHead {
-    const head = new ReplyHead(raw.map((bytes) => bytes.toString('latin1')));
+  #headOf(status: number, raw: Buffer[]): HeaderList {
+    const head = forClient(raw.map((bytes) => bytes.toString('latin1')));
     this.relay.review(this.request, status, head);
     return head;
   }

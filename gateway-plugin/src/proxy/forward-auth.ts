@@ -5,6 +5,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { formatChallenge } from '../../../common/src/http.ts';
+import { challengeTiming } from '../../../common/src/in-page.ts';
 import { withoutSessionCookie } from '../gate/cookie.ts';
 import { REVALIDATION_HEADERS } from '../gate/marks.ts';
 import type { Verdict } from '../gate/verdict.ts';
@@ -46,13 +47,14 @@ export function vouch(
     throw new AnonPassError('overloaded', 'The request was refused a moment ago.');
   }
   const { marks, permit } = verdict ?? {};
-  const challenge = marks?.teaser && marks.challenge;
+  const challenge = marks?.teaser && marks.challenge ? formatChallenge(marks.challenge) : '';
   const cookies = withoutSessionCookie(request.headers.cookie);
   // Each is sent even when empty: where one is missing, Caddy keeps the client's or makes one up.
   const headers: Record<string, string> = {
     ...Object.fromEntries(VISITOR_HEADERS.map((name) => [name, ''])),
     ...(permit && visitorHeaders(permit.visitor, siteSecret)),
-    'anonpass-challenge': challenge ? formatChallenge(challenge) : '',
+    'anonpass-challenge': challenge,
+    'anonpass-timing': challenge && challengeTiming(200, challenge),
     'anonpass-caching': marks && marks.caching !== 'site' ? 'private, no-cache' : '',
     'anonpass-vary': marks?.varies ? 'Cookie' : '',
     'cache-control': 'no-store',

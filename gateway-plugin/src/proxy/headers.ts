@@ -3,6 +3,7 @@
 
 import { withoutSessionCookie } from '../gate/cookie.ts';
 import { isReserved } from '../gate/visitor-headers.ts';
+import { HeaderList } from '../node/header-list.ts';
 
 const HOP_BY_HOP = new Set([
   'connection',
@@ -61,48 +62,11 @@ export function forSite(
   return list;
 }
 
-/** The head of a reply, on its way to the client. */
-export class ReplyHead {
-  readonly #names: string[] = [];
-  readonly #list: string[] = [];
-
-  constructor(raw: readonly string[]) {
-    eachEndToEnd(raw, (lowerName, name, value) => {
-      this.#names.push(lowerName);
-      this.#list.push(name, value);
-    });
-  }
-
-  keys(): string[] {
-    return this.#names;
-  }
-
-  get(name: string): string | undefined {
-    let joined: string | undefined;
-    for (let i = this.#names.indexOf(name); i >= 0; i = this.#names.indexOf(name, i + 1)) {
-      const value = this.#list[2 * i + 1];
-      joined = joined === undefined ? value : `${joined}, ${value}`;
-    }
-    return joined;
-  }
-
-  set(name: string, value: string): void {
-    this.delete(name);
-    this.#names.push(name);
-    this.#list.push(name, value);
-  }
-
-  delete(name: string): void {
-    for (let i = this.#names.indexOf(name); i >= 0; i = this.#names.indexOf(name, i)) {
-      this.#names.splice(i, 1);
-      this.#list.splice(2 * i, 2);
-    }
-  }
-
-  /** For `writeHead`, which spoils the bytes of a Content-Disposition that follows a length. */
-  toList(): string[] {
-    const length = this.#names.includes('content-disposition') && this.get('content-length');
-    if (length) this.set('content-length', length);
-    return this.#list;
-  }
+export function forClient(raw: readonly string[]): HeaderList {
+  const head = new HeaderList();
+  eachEndToEnd(raw, (lowerName, name, value) => head.append(name, value, lowerName));
+  // Node spoils the bytes of a Content-Disposition that comes after the length.
+  const length = head.get('content-disposition') && head.get('content-length');
+  if (length) head.set('content-length', length);
+  return head;
 }

@@ -8,9 +8,10 @@ import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
 import { sendProblem } from '../../../common/src/node/problems.ts';
 import { visitorHeaders } from '../gate/visitor-headers.ts';
+import type { HeaderList } from '../node/header-list.ts';
 import type { Visitor } from '../options.ts';
 import { Exchange, type Relay } from './exchange.ts';
-import { forSite, type ReplyHead } from './headers.ts';
+import { forSite } from './headers.ts';
 import { hideInnerAddress, redirectsToItself } from './redirects.ts';
 import { connector } from './unasked-continue.ts';
 
@@ -82,7 +83,7 @@ export class Upstream implements Relay {
     dispatch();
   }
 
-  review(request: IncomingMessage, status: number, head: ReplyHead): void {
+  review(request: IncomingMessage, status: number, head: HeaderList): void {
     const { host = '' } = request.headers;
     const asked = `${this.#schemeOf(host)}://${host}${request.url}`;
     // With the client's Host, whatever the site answers is its own affair.

@@ -23,6 +23,7 @@ export function testForwardAuth(example, startProxy, { unshared, copiesMarks = f
       response.setHeader('cache-control', 'public, max-age=600');
       if (copiesMarks && headers['anonpass-vary']) {
         response.setHeader('vary', headers['anonpass-vary']);
+        response.setHeader('server-timing', headers['anonpass-timing']);
         response.setHeader('www-authenticate', headers['anonpass-challenge']);
       }
       if (headers['if-modified-since']) response.writeHead(304).end();
@@ -137,6 +138,7 @@ export function testForwardAuth(example, startProxy, { unshared, copiesMarks = f
       vary: 'Cookie',
     });
     expect(parseChallenge(teaser.headers['www-authenticate']).serviceId).toBe(service.serviceId);
+    expect(teaser.headers['server-timing']).toContain(service.serviceId);
     expect((await get(url, '/news', newSession())).headers['cache-control']).toMatch(/^private/);
 
     const cached = { 'if-modified-since': 'Thu, 01 Jan 2026 00:00:00 GMT' };
