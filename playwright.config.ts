@@ -1,22 +1,25 @@
 import { defineConfig } from '@playwright/test';
 import { CHROMIUM, CHROMIUM_ARGS } from './e2e/support/programs.ts';
 
-const LIFETIME = 'lifetime.spec.ts';
+/** These sleep for minutes, so they get workers of their own beside the others. */
+const SLEEPERS = ['day.spec.ts', 'devices.spec.ts', 'lifetime.spec.ts'];
+const chromium = { grepInvert: /@no-chromium/ };
+const firefox = { grep: /@firefox/ };
 
 export default defineConfig({
   testDir: 'e2e',
   // More workers than cores, because these tests mostly wait for epochs to pass.
-  workers: 4,
+  workers: 6,
   fullyParallel: true,
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
   timeout: 180_000,
   expect: { timeout: 30_000 },
   use: { launchOptions: { executablePath: CHROMIUM, args: CHROMIUM_ARGS } },
-  // The longest tests start first.
   projects: [
-    { name: 'plain-chromium', testMatch: LIFETIME },
-    { name: 'firefox', grep: /@firefox/, fullyParallel: false },
-    { name: 'chromium', testIgnore: LIFETIME },
+    { name: 'chromium-sleepers', ...chromium, testMatch: SLEEPERS, workers: 1 },
+    { name: 'firefox-sleepers', ...firefox, testMatch: SLEEPERS, workers: 1 },
+    { name: 'firefox', ...firefox, testIgnore: SLEEPERS, workers: 2 },
+    { name: 'chromium', ...chromium, testIgnore: SLEEPERS, workers: 3 },
   ],
 });

@@ -5,6 +5,7 @@ import { EXTENSION } from './support/chromium.ts';
 import {
   epochsPass,
   expect,
+  FIREFOX_ONLY,
   IN_BOTH,
   lapse,
   sessionIds,
@@ -209,3 +210,26 @@ test('passes survive cleared data, a restart and an update, and the identity doe
   expect(await tracker.recognise(tab, publisher)).toEqual([]);
   expect(publisher.requestsFor(`${WELL_KNOWN}/register`)).toHaveLength(1);
 });
+
+test(
+  'a service that hangs is named, and a free page can be opened without it',
+  IN_BOTH,
+  async ({ subscribed, subscriber }) => {
+    const publisher = await subscribed();
+    publisher.intercept = ({ path }) => path.startsWith(WELL_KNOWN);
+    await subscriber.open(publisher.origin);
+    const gate = await subscriber.tabAt(subscriber.extensionUrl('gate'), 'slow to answer');
+    await subscriber.press(gate, 'Open it without logging in');
+    await subscriber.tabAt(publisher.origin, 'Front page');
+  },
+);
+
+test(
+  'with first-party isolation on, Firefox subscribes and reads',
+  FIREFOX_ONLY,
+  async ({ launch, publish }) => {
+    const subscriber = await launch({ prefs: { 'privacy.firstparty.isolate': true } });
+    const publisher = await subscribe(subscriber, await publish());
+    expect(await statusOf(await subscriber.read(publisher))).toBe(200);
+  },
+);

@@ -74,39 +74,6 @@ for (const framework of ['Express', 'Fastify'] as const) {
 }
 
 test(
-  'a copy of the wallet is refused while the first reads, and gets in after',
-  IN_BOTH,
-  async ({ subscribed, subscriber, launch }) => {
-    const publisher = await subscribed();
-    const second = await launch();
-    await second.storedDocument('wallet', await subscriber.storedDocument('wallet'));
-    await second.allow(publisher.origins);
-    const options = await second.open(second.extensionUrl('options.html'));
-    await second.press(options, 'Agree and set up');
-    await shows(options, 'Change identity');
-    await options.close();
-
-    const first = await subscriber.read(publisher);
-    await second.open(`${publisher.origin}/article`);
-    const refusal = await second.tabAt(second.extensionUrl('gate'), 'In use on another device');
-    expect(sessionIds(publisher)).toHaveLength(1);
-
-    // The first device is told, and does not fight back.
-    await shows(await subscriber.popup(first), 'Another device asked to continue');
-    await second.press(refusal, 'Continue here');
-    await second.tabAt(publisher.origin, 'The article');
-    expect(await statusOf(first)).toBe(401);
-    const [before, after] = sessionIds(publisher).map((id) =>
-      [...publisher.accepted('login'), ...publisher.accepted('reup')]
-        .filter(({ sessionId }) => sessionId === id)
-        .flatMap(({ firstEpoch, lastEpoch }) => [firstEpoch, lastEpoch]),
-    );
-    expect(Math.min(...after)).toBeGreaterThan(Math.max(...before));
-    expect(sessionIds(publisher)).toHaveLength(2);
-  },
-);
-
-test(
   'the records of two identities have no value in common',
   IN_BOTH,
   async ({ subscribed, subscriber }) => {

@@ -11,6 +11,7 @@ import {
   test,
   until,
 } from './support/fixtures.ts';
+import { magazineRoutes } from './support/magazine.ts';
 import { createTracker } from './support/tracker.ts';
 
 async function chooseMode(subscriber, mode) {
@@ -127,3 +128,39 @@ test(
     expect(identified.filter(({ session }) => session)).toEqual([]);
   },
 );
+
+test(
+  'per page: links that are clicked together each open, as a stranger',
+  IN_BOTH,
+  async ({ subscribed, subscriber }) => {
+    const publisher = await subscribed({ routes: magazineRoutes('about:blank') });
+    await chooseMode(subscriber, 'page');
+    const tab = await subscriber.read(publisher, '/story?', 'The story');
+    for (const each of 'ab') await subscriber.press(tab, `Story ${each}`, 'middle');
+    const waiting = async () =>
+      (await subscriber.tabs()).filter((each) => each.url().includes('gate.html'));
+    await until(waiting).toHaveLength(2);
+    for (const gate of await waiting()) {
+      const name = /story(?:\?|%3F)(\w)/.exec(gate.url())[1];
+      await shows(gate, 'Waiting for its turn');
+      await gate.bringToFront();
+      await subscriber.tabAt(`${publisher.origin}/story?${name}`, `The story ${name}.`);
+    }
+    const served = publisher.requestsFor('/story').filter(({ session }) => session);
+    expect(served.map(({ url }) => url).sort()).toEqual(['/story?', '/story?a', '/story?b']);
+    expect(new Set(served.map(({ session }) => session)).size).toBe(3);
+    expect(publisher.requestsFor('/story').flatMap(({ headers }) => headers.referer ?? [])).toEqual(
+      [],
+    );
+  },
+);
+
+test('per page: a teaser opens in full', IN_BOTH, async ({ subscribed, subscriber }) => {
+  const publisher = await subscribed({ routes: magazineRoutes('about:blank') });
+  await chooseMode(subscriber, 'page');
+  await subscriber.read(publisher, '/teased', 'The whole piece');
+  expect(publisher.requestsFor('/teased').map(({ session }) => Boolean(session))).toEqual([
+    false,
+    true,
+  ]);
+});

@@ -4,7 +4,7 @@ import { execFile } from 'node:child_process';
 import { readFile, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { expect, shows, subscribe, test } from './support/fixtures.ts';
+import { expect, IN_BOTH, shows, subscribe, test } from './support/fixtures.ts';
 
 const COMMAND = fileURLToPath(new URL('../dist/cli/src/bin.cjs', import.meta.url));
 const PASSPHRASE = 'four rändom words here';
@@ -131,4 +131,66 @@ test("a newer release's settings are refused, and left as they are", async ({ la
   const older = await launch({ profile });
   await shows(await older.open(older.extensionUrl('options.html')), 'saved by a newer version');
   expect(await older.storedDocument('sites')).toEqual({ version: 3 });
+});
+
+test(
+  'a bare code, a bare host and a site with no Anon-Pass each get the right answer',
+  IN_BOTH,
+  async ({ publish, subscriber }) => {
+    const [publisher, plain] = [await publish(), await publish()];
+    plain.intercept = ({ response }) => response.writeHead(404).end();
+    await subscriber.allow(publisher.origins);
+    const page = await subscriber.open(subscriber.extensionUrl('subscribe.html'));
+    const enter = async (text, answer) => {
+      await shows(page, 'Continue');
+      await page.evaluate(
+        (value) => void Object.assign(document.querySelector('input'), { value }),
+        text,
+      );
+      await subscriber.press(page, 'Continue');
+      await shows(page, answer);
+    };
+    await enter('my paper', 'neither a site’s address nor a voucher');
+    await enter((await publisher.mint()).code, 'Which site is it for?');
+    await enter(plain.origin, 'does not offer Anon-Pass');
+    plain.intercept = ({ socket }) => socket.destroy();
+    await enter(plain.origin, 'does not answer');
+    await enter(new URL(publisher.origin).host, 'Subscribe to The Fixture Post?');
+    await subscriber.press(page, 'Subscribe');
+    await shows(page, 'You are subscribed');
+  },
+);
+
+test(
+  'two tabs of settings keep each other’s changes, and a port that is not in use',
+  IN_BOTH,
+  async ({ subscriber }) => {
+    const change = async (tab, selector, properties) => {
+      await tab.bringToFront();
+      await tab.evaluate(
+        ([at, values]) => void Object.assign(document.querySelector(at), values),
+        [`#privacy ${selector}`, properties],
+      );
+      await subscriber.press(tab, 'Save settings');
+      await shows(tab, 'Saved.');
+    };
+    const tabs = [];
+    for (const _ of [1, 2]) {
+      tabs.push(await subscriber.open(subscriber.extensionUrl('options.html')));
+      await shows(tabs.at(-1), 'Save settings');
+    }
+    await change(tabs[0], '[type=number]', { value: '9150' });
+    await change(tabs[1], 'select', { value: '5' });
+    const { settings } = await subscriber.command('overview');
+    expect(settings).toMatchObject({ proxyPort: null, savedProxyPort: 9150, idleMinutes: 5 });
+  },
+);
+
+test('a file that is no wallet is called that', async ({ subscriber }) => {
+  const options = await subscriber.open(subscriber.extensionUrl('options.html'));
+  const file = { name: 'notes.txt', mimeType: 'text/plain', buffer: Buffer.from('Buy milk') };
+  await options.getByLabel('File to import').setInputFiles(file);
+  await subscriber.press(options, 'Import');
+  await expect(options.locator('.error')).toContainText(/not .*wallet/);
+  await expect(options.locator('.error')).not.toContainText('damaged');
 });

@@ -21,6 +21,10 @@ export interface LaunchOptions {
   profile?: string;
   extension?: string;
   args?: string[];
+  /** An X display on which to show the browser, with its real prompts. */
+  display?: string;
+  /** Firefox's preferences. */
+  prefs?: object;
 }
 
 export class Subscriber extends BaseSubscriber {
@@ -31,10 +35,15 @@ export class Subscriber extends BaseSubscriber {
     super();
   }
 
-  static async launch({ profile, extension, args = [] }: LaunchOptions) {
+  static async launch({ profile, extension, args = [], display }: LaunchOptions) {
     await grantAheadOfTime(profile, extension ?? EXTENSION);
     const context = await chromium.launchPersistentContext(profile, {
       executablePath: CHROMIUM,
+      ...(display && {
+        headless: false,
+        viewport: null,
+        env: { ...process.env, DISPLAY: display },
+      }),
       // A muted tab never counts as playing sound.
       ignoreDefaultArgs: ['--mute-audio'],
       args: [...CHROMIUM_ARGS, ...extensionArgs(extension), ...args],
@@ -66,15 +75,19 @@ export class Subscriber extends BaseSubscriber {
     return page;
   }
 
-  async press(page, label: string) {
+  async press(page, label: string, button = 'left') {
     const name = new RegExp(`^${label}`);
     const control = page.getByRole('button', { name }).or(page.getByRole('link', { name }));
     await control
       .first()
-      .click({ noWaitAfter: true, timeout: 30_000 })
+      .click({ button, noWaitAfter: true, timeout: 30_000 })
       .catch((error) => {
         if (!page.isClosed()) throw error;
       });
+  }
+
+  async type(page, selector: string, text: string) {
+    await page.locator(selector).pressSequentially(text);
   }
 
   allow(origins: string[]) {

@@ -1,8 +1,7 @@
 // Firefox with the built extension. Puppeteer starts it, but overlooks tabs in containers that it
 // did not make, so tabs are driven by WebDriver BiDi commands.
 
-import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import puppeteer from 'puppeteer-core';
 import { findFirefox } from './programs.ts';
@@ -10,6 +9,8 @@ import { BaseSubscriber, patternOf, until } from './subscriber.ts';
 import { TEST_HOSTS } from './tls.ts';
 
 const EXTENSION = fileURLToPath(new URL('../../dist/extension/firefox', import.meta.url));
+const ARCHIVE = `${EXTENSION}/../anonpass-firefox.zip`;
+const UUID = '0b6f3c52-7f0e-4a55-9d57-3d1c6c1b8e24';
 
 class Tab {
   address = '';
@@ -36,15 +37,25 @@ class Tab {
     return value;
   }
 
-  async click({ x, y }) {
+  async click({ x, y }, button = 0) {
     const actions = [
       { type: 'pointerMove', x, y },
-      { type: 'pointerDown', button: 0 },
-      { type: 'pointerUp', button: 0 },
+      { type: 'pointerDown', button },
+      { type: 'pointerUp', button },
     ];
     await this.send('input.performActions', {
       context: this.context,
       actions: [{ type: 'pointer', id: 'mouse', actions }],
+    });
+  }
+
+  async type(text: string) {
+    const actions = [...text].flatMap((value) =>
+      ['keyDown', 'keyUp'].map((type) => ({ type, value })),
+    );
+    await this.send('input.performActions', {
+      context: this.context,
+      actions: [{ type: 'key', id: 'keyboard', actions }],
     });
   }
 
@@ -69,22 +80,26 @@ export class FirefoxSubscriber extends BaseSubscriber {
     super();
   }
 
-  static async launch({ profile }) {
+  /** A `lasting` extension is installed as a store's would be, and outlives a restart. */
+  static async launch({ profile, display, prefs, lasting = false }) {
     const manifest = JSON.parse(readFileSync(`${EXTENSION}/manifest.json`, 'utf8'));
-    const uuid = randomUUID();
+    const { id } = manifest.browser_specific_settings.gecko;
+    const installed = `${profile}/extensions/${id}.xpi`;
+    const isFirstStart = !existsSync(installed);
+    if (lasting && isFirstStart) cpSync(ARCHIVE, installed);
     const browser = await puppeteer.launch({
       browser: 'firefox',
       executablePath: findFirefox(),
       userDataDir: profile,
+      ...(display && { headless: false, env: { ...process.env, DISPLAY: display } }),
       args: ['--remote-allow-system-access'],
       acceptInsecureCerts: true,
       networkEnabled: false,
       defaultViewport: null,
       timeout: 90_000,
       extraPrefsFirefox: {
-        'extensions.webextensions.uuids': JSON.stringify({
-          [manifest.browser_specific_settings.gecko.id]: uuid,
-        }),
+        'extensions.webextensions.uuids': JSON.stringify({ [id]: UUID }),
+        'xpinstall.signatures.required': false,
         'extensions.webextOptionalPermissionPrompts': false,
         // Half the usual, so that a session of ten short epochs outlasts it.
         'extensions.background.idle.timeout': 15_000,
@@ -94,11 +109,12 @@ export class FirefoxSubscriber extends BaseSubscriber {
         'browser.download.alwaysOpenPanel': false,
         'dom.ipc.processPrelaunch.enabled': false,
         'media.autoplay.default': 0,
+        ...prefs,
       },
     });
-    await browser.installExtension(EXTENSION);
-    const subscriber = new FirefoxSubscriber(browser, uuid);
-    await subscriber.tabAt(subscriber.extensionUrl('welcome.html'));
+    if (!lasting) await browser.installExtension(EXTENSION);
+    const subscriber = new FirefoxSubscriber(browser, UUID);
+    if (isFirstStart) await subscriber.tabAt(subscriber.extensionUrl('welcome.html'));
     return subscriber.started();
   }
 
@@ -126,15 +142,21 @@ export class FirefoxSubscriber extends BaseSubscriber {
     return this.tab(context);
   }
 
-  async press(tab: Tab, label: string) {
+  async press(tab: Tab, label: string, button = 'left') {
     let centre: object | undefined;
     await until(async () => {
       centre = await tab.evaluate(centreOf, label).catch(() => undefined);
       return centre;
     }, `a control named "${label}"`).toBeTruthy();
-    await tab.click(centre).catch(async (error) => {
+    await tab.click(centre, button === 'middle' ? 1 : 0).catch(async (error) => {
       if ((await this.tabs()).includes(tab)) throw error;
     });
+  }
+
+  async type(tab: Tab, selector: string, text: string) {
+    await tab.bringToFront();
+    await tab.evaluate((selector) => document.querySelector(selector).focus(), selector);
+    await tab.type(text);
   }
 
   // A preference makes Firefox grant what the extension asks for.

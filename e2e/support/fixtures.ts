@@ -7,13 +7,15 @@ import { argsForTestHosts } from './tls.ts';
 /** Runs a test in Firefox as well as in Chromium. */
 export const IN_BOTH = { tag: '@firefox' };
 
-export const inFirefox = () => base.info().project.name === 'firefox';
+export const FIREFOX_ONLY = { tag: ['@firefox', '@no-chromium'] };
+
+export const inFirefox = () => base.info().project.name.startsWith('firefox');
 
 export const test = base.extend({
   start: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from it.
     async ({}, use, { project }) => {
-      if (project.name === 'firefox')
+      if (project.name.startsWith('firefox'))
         await use((await import('./firefox.ts')).FirefoxSubscriber.launch);
       else await use((options) => Subscriber.launch({ ...options, args: argsForTestHosts() }));
     },

@@ -47,13 +47,13 @@ const FRAMEWORKS = {
       app.get(
         path,
         { onRequest: guard ? app.anonpass.guard(guard) : [] },
-        async ({ raw }, response) => {
+        async ({ raw, anonpass }, response) => {
           const {
             status = 200,
             type = 'text/plain',
             headers = {},
             body,
-          } = await reply(raw, urlOf(raw));
+          } = await reply(Object.assign(raw, { anonpass }), urlOf(raw));
           return response.code(status).type(type).headers(headers).send(body);
         },
       );
@@ -74,6 +74,7 @@ export interface PublisherOptions {
   /** How far the service's clock is ahead of the device's. */
   skewMs?: number;
   routes?: Routes;
+  accountPaths?: string[];
   /** Makes a server that speaks TLS, in place of plain HTTP. */
   secureServer?: (handle: Handler) => Server;
 }
@@ -141,6 +142,7 @@ export async function startPublisher(options: PublisherOptions = {}) {
   ];
   const seed = randomBytes(32);
   const config = { name, origins: [origin, media], epochSeconds, periodSeconds, plans };
+  if (options.accountPaths) Object.assign(config, { accountPaths: options.accountPaths });
   const now = () => Date.now() + skewMs;
   const auth = await createAuthServer({
     seed,

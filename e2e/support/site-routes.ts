@@ -12,7 +12,7 @@ export interface Reply {
 }
 
 export interface Route {
-  guard?: { plans?: string[]; attributes?: Record<string, true | string[]> };
+  guard?: { plans?: string[]; attributes?: Record<string, true | string[]>; optional?: true };
   reply(request: IncomingMessage & { anonpass?: object }, url: URL): Reply | Promise<Reply>;
 }
 

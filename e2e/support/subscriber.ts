@@ -18,7 +18,8 @@ export abstract class BaseSubscriber {
   abstract tabs(): Promise<object[]>;
   abstract open(url: string): Promise<object>;
   /** Clicks the button or link whose text starts so. */
-  abstract press(tab, label: string): Promise<void>;
+  abstract press(tab, label: string, button?: 'left' | 'middle'): Promise<void>;
+  abstract type(tab, selector: string, text: string): Promise<void>;
   /** Answers the browser's permission prompt ahead of time: headless, it never appears. */
   abstract allow(origins: string[]): Promise<void>;
 
@@ -70,6 +71,16 @@ export abstract class BaseSubscriber {
     await until(async () => (await this.tabs()).includes(tab), 'the old tab').toBe(false);
     await popup.close();
     return this.tabAt(origin, 'Front page');
+  }
+
+  /** Takes on a copy of another browser's wallet, as after an import. */
+  async copyWallet(from: BaseSubscriber, origins: string[]) {
+    await this.storedDocument('wallet', await from.storedDocument('wallet'));
+    await this.allow(origins);
+    const options = await this.open(this.extensionUrl('options.html'));
+    await this.press(options, 'Agree and set up');
+    await shows(options, 'Change identity');
+    await options.close();
   }
 
   async inExtension(script, argument?) {

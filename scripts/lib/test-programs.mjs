@@ -26,6 +26,8 @@ const PACKAGES = {
   git: onPath('git'),
   mpv: onPath('mpv'),
   ffmpeg: onPath('ffmpeg'),
+  xvfb: onPath('Xvfb'),
+  xdotool: onPath('xdotool'),
   wordpress: () => existsSync('/usr/share/wordpress/wp-load.php'),
   'wordpress-theme-twentytwentythree': () =>
     existsSync('/usr/share/wordpress/wp-content/themes/twentytwentythree'),

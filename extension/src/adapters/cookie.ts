@@ -8,6 +8,15 @@ export interface Jar {
   readonly storeId?: string;
 }
 
+const placed = new Map<string, LiveState>();
+const keyOf = (origin: string, storeId?: string) => `${storeId} ${origin}`;
+
+/** The cookie that a page at `url` gets. Firefox won't read back a Secure one of http://localhost. */
+export function cookieFor(url: string, storeId?: string): string | undefined {
+  const live = placed.get(keyOf(new URL(url).origin, storeId));
+  return live && live.until > Date.now() ? live.cookie : undefined;
+}
+
 function siteOf(origin: string): string {
   return `${new URL(origin).protocol}//${domainOf(origin)}`;
 }
@@ -36,7 +45,9 @@ function placesIn({ origins, storeId }: Jar) {
 }
 
 /** It expires with the session, so it is never sent late, even if this worker dies. */
-export async function setCookie(jar: Jar, { cookie, until }: LiveState): Promise<void> {
+export async function setCookie(jar: Jar, live: LiveState): Promise<void> {
+  const { cookie, until } = live;
+  for (const origin of jar.origins) placed.set(keyOf(origin, jar.storeId), live);
   await Promise.all(
     placesIn(jar).map(({ key, crossSite }) =>
       chrome.cookies.set({
@@ -54,5 +65,6 @@ export async function setCookie(jar: Jar, { cookie, until }: LiveState): Promise
 
 /** Where access was withdrawn or the store has gone this fails, and the cookie is left to expire. */
 export async function removeCookie(jar: Jar): Promise<void> {
+  for (const origin of jar.origins) placed.delete(keyOf(origin, jar.storeId));
   await Promise.allSettled(placesIn(jar).map(({ key }) => chrome.cookies.remove(key)));
 }

@@ -51,7 +51,7 @@ async function hear(
   if (message.page === 'input' || message.page === 'ask' || frameId !== 0) return { anonymous };
   // A single-page app has moved on from the address that the browser knows its script by.
   const url = withoutFragment(host.siteAt(message.url) === site ? message.url : pageUrl);
-  if (message.page === 'hidden') return void (await keepPlace(tabId, url, message.scrollY));
+  if (message.page === 'scrolled') return void (await keepPlace(tabId, url, message.scrollY));
 
   const { back, refusedByWorker } = message;
   if (refusedByWorker) {

@@ -1,7 +1,7 @@
 // Opening tabs, and telling what is in them.
 
 import { type OwnPage, pathOf } from '../addresses.ts';
-import { unlessClosed } from './tasks.ts';
+import { unlessClosed, within } from './tasks.ts';
 
 export type BrowserTab = chrome.tabs.Tab & { id: number; cookieStoreId?: string };
 
@@ -74,6 +74,12 @@ export async function openPrivateTab(): Promise<number> {
   }
   await chrome.windows.update(windowId, { focused: true });
   return (await chrome.tabs.create({ url, windowId })).id as number;
+}
+
+/** Chromium can lose a page that it is sent to while the tab is still being made. */
+export async function loadInNewTab(tabId: number, url: string): Promise<void> {
+  await within(NEW_TAB_MS, async () => (await getTab(tabId))?.status === 'complete');
+  await unlessClosed(chrome.tabs.update(tabId, { url }));
 }
 
 /** Puts one of our pages where a site's page was asked for. */

@@ -1,4 +1,5 @@
 const HEARTBEAT_MS = 10_000;
+const POLL_MS = 20;
 
 /** Runs tasks one after another. A failed task does not stop the next. */
 export function createQueue(): <Result>(task: () => Promise<Result>) => Promise<Result> {
@@ -45,4 +46,12 @@ export function whenChanged<Value>(apply: (value: Value) => Promise<unknown>) {
     applied = undefined;
   };
   return Object.assign(run, { forget });
+}
+
+/** Waits for a condition, and says whether it came in time. */
+export async function within(milliseconds: number, holds: () => boolean | Promise<boolean>) {
+  for (const deadline = Date.now() + milliseconds; Date.now() < deadline; await delay(POLL_MS)) {
+    if (await holds()) return true;
+  }
+  return false;
 }

@@ -1,11 +1,10 @@
 // The requests that sites' pages have in flight.
 
 import type { World } from '../policy/events.ts';
-import { delay } from './tasks.ts';
+import { within } from './tasks.ts';
 
 /** Browsers give up on a closed page's `keepalive` request after 30 seconds. */
 const LATEST_REPLY_MS = 35_000;
-const POLL_MS = 50;
 
 interface Request {
   readonly serviceId: string;
@@ -46,7 +45,6 @@ export function trafficNow(): World['traffic'] {
 export async function awaitLateReplies(serviceId: string): Promise<void> {
   const awaited = () =>
     [...inFlight].filter(([, each]) => each.serviceId === serviceId && each.mayReplyLate);
-  const deadline = Date.now() + LATEST_REPLY_MS;
-  while (awaited().length > 0 && Date.now() < deadline) await delay(POLL_MS);
+  await within(LATEST_REPLY_MS, () => awaited().length === 0);
   for (const [requestId] of awaited()) inFlight.delete(requestId);
 }

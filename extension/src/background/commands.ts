@@ -6,7 +6,7 @@ import { AnonPassError } from '../../../common/src/errors.ts';
 import { between } from '../../../common/src/schemas.ts';
 import { accessFor } from '../access.ts';
 import { openTab } from '../adapters/tabs.ts';
-import { delay } from '../adapters/tasks.ts';
+import { within } from '../adapters/tasks.ts';
 import { IDENTITY_MODES, type IdentityMode, LEVELS, type Level, type Settings } from '../model.ts';
 import type { Navigation, SiteEvent, Verdict } from '../policy/events.ts';
 import { agent, scheduleTopUps } from './agent.ts';
@@ -14,7 +14,6 @@ import { ExtensionError } from './failures.ts';
 import type { Background } from './host.ts';
 import { overview } from './overview.ts';
 
-const POLL_MS = 100;
 /** How long the person has to answer the browser's prompt. */
 const PROMPT_MS = 120_000;
 /** A wipe that takes longer than this waits for something that the screens show. */
@@ -28,13 +27,6 @@ const SettingsChange = v.partial(
     idleMinutes: v.pipe(v.number(), v.gtValue(0)),
   }),
 );
-
-async function within(milliseconds: number, holds: () => boolean | Promise<boolean>) {
-  for (const deadline = Date.now() + milliseconds; Date.now() < deadline; await delay(POLL_MS)) {
-    if (await holds()) return true;
-  }
-  return false;
-}
 
 export function createCommands(host: Background) {
   const siteOf = (id: string) => host.state().sites.find(({ serviceId }) => serviceId === id);

@@ -7,7 +7,7 @@ import {
   unregisterWorkers,
 } from '../adapters/in-page.ts';
 import { adapter } from '../adapters/index.ts';
-import { openPrivateTab, openTab, showPage } from '../adapters/tabs.ts';
+import { loadInNewTab, openPrivateTab, openTab, showPage } from '../adapters/tabs.ts';
 import { createQueue, unlessClosed } from '../adapters/tasks.ts';
 import { awaitLateReplies } from '../adapters/traffic.ts';
 import type { Host } from '../adapters/types.ts';
@@ -41,8 +41,7 @@ async function loadInPrivate(host: Host, tabId: number, url: string): Promise<vo
   if (!serviceId) return;
   const navigation = { tabId, url, method: 'GET', back: false, bySite: true, emptyTab: true };
   const verdict = await host.ask(serviceId, navigation);
-  if (verdict.kind === 'proceed')
-    return void (await unlessClosed(chrome.tabs.update(tabId, { url })));
+  if (verdict.kind === 'proceed') return loadInNewTab(tabId, url);
   if (verdict.kind === 'show') await showPage(tabId, verdict.page);
   await unlessClosed(chrome.tabs.remove(tabId));
 }

@@ -2,7 +2,7 @@
 // page is there and that a person is using it, and warns before a name is given.
 
 import type { Input, PageAnswer, PageMessage } from './messages.ts';
-import { asksForName, warnOfName } from './name-warning.ts';
+import { asksForName, hasWarned, warnOfName } from './name-warning.ts';
 
 const REPEAT_MS = 5000;
 
@@ -60,14 +60,19 @@ onPerson('wheel', () => report('seen'));
 onPerson('pointerdown', () => report('touched'));
 onPerson('keydown', () => report('touched'));
 onPerson('input', (target) => report(asksForName(target) ? 'named' : 'typed'));
-onPerson('focusin', async (target) => {
-  if (asksForName(target) && (await tell({ page: 'ask' }))?.anonymous) warnOfName();
-});
+// A saved login is filled in with no focus.
+for (const type of ['focusin', 'input']) {
+  onPerson(type, async (target) => {
+    if (!hasWarned() && asksForName(target) && (await tell({ page: 'ask' }))?.anonymous)
+      warnOfName();
+  });
+}
 
 if (window === top) {
   void announce(false);
   addEventListener('pageshow', ({ persisted }) => persisted && announce(true));
   if (!FIREFOX) {
-    addEventListener('pagehide', () => tell({ page: 'hidden', url: location.href, scrollY }));
+    // A message that is sent as the page goes away is lost.
+    addEventListener('scrollend', () => tell({ page: 'scrolled', url: location.href, scrollY }));
   }
 }

@@ -3,7 +3,7 @@ export type Input = 'seen' | 'touched' | 'typed' | 'named';
 /** What the script in a site's page tells the background. It never tells what was typed. */
 export type PageMessage =
   | { page: 'shown'; url: string; back: boolean; refusedByWorker: boolean }
-  | { page: 'hidden'; url: string; scrollY: number }
+  | { page: 'scrolled'; url: string; scrollY: number }
   | { page: 'input'; input: Input }
   | { page: 'ask' };
 

@@ -12,6 +12,8 @@ const BUTTON = 'font: inherit; padding: 6px 14px; cursor: pointer';
 
 let warned = false;
 
+export const hasWarned = (): boolean => warned;
+
 export function asksForName(target: EventTarget | undefined): boolean {
   if (!(target instanceof HTMLInputElement)) return false;
   const hints = `${target.getAttribute('autocomplete')} ${target.name}`;

@@ -192,7 +192,7 @@ export function pageShown(turn: Turn, tabId: number, url: string, back: boolean)
   // A tab that is new to the identity, or a step back, is the person's doing.
   if (back || !known) noteAsked(turn);
   const record = join(turn, tabId, url);
-  record.expectedUntil = record.input = record.parts = undefined;
+  record.expectedUntil = record.answeredAt = record.input = record.parts = undefined;
   if (record.refusal) record.refusal.shown = true;
   use(turn);
   spendIfPerPage(turn);

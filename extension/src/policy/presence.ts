@@ -33,8 +33,11 @@ function isPending(scene: Scene, idle: boolean): boolean {
   if (site.held.length > 0 || world.traffic[site.serviceId]?.loading) return true;
   return world.tabs.some(({ id }) => {
     const record = memberOf(scene, id);
+    if (!record) return false;
+    const { expectedUntil = 0, answeredAt = -Infinity, input } = record;
     // Back brings a draft back only if the page loads as it was, with no login in between.
-    return (record?.expectedUntil ?? 0) > world.now || (record?.input === 'typed' && !idle);
+    const hasDraft = input === 'typed' && !idle;
+    return expectedUntil > world.now || answeredAt + QUIET_MS > world.now || hasDraft;
   });
 }
 

@@ -42,6 +42,7 @@ export function pageAnswered(turn: Turn, reply: Reply<'pageAnswered'>): void {
   spendIfPerPage(turn);
   record.pageTries = record.reloading ? record.pageTries + 1 : 0;
   record.reloading = record.refusal = record.expectedUntil = undefined;
+  record.answeredAt = world.now;
   // Any other reply may be a download, which leaves the page as it is.
   if (challenge) record.input = undefined;
   if (!challenge && isAboutOnePage(site.visit.failure)) {

@@ -50,6 +50,8 @@ export interface TabRecord {
   pages: string[];
   /** Until when a page that was let in may still be on its way. */
   expectedUntil?: number;
+  /** When its page was answered, until that page is shown. */
+  answeredAt?: number;
   /** What the person has done to its page. */
   input?: 'touched' | 'typed';
   /** Its page is a paywall or teaser, which a login may open. */

@@ -4,8 +4,9 @@
 
 import { HELD_PREFIX, originOf, pageOf } from '../../addresses.ts';
 import type { Navigation, Verdict } from '../../policy/events.ts';
+import { runInPage } from '../in-page.ts';
 import { getTab, isEmptyTab, showPage } from '../tabs.ts';
-import { delay, unlessClosed } from '../tasks.ts';
+import { unlessClosed, within } from '../tasks.ts';
 import type { Host } from '../types.ts';
 import { observe } from '../web-requests.ts';
 import { isZoomTab } from '../zoom.ts';
@@ -23,7 +24,6 @@ interface Held {
 }
 
 const MATCH_MS = 1500;
-const POLL_MS = 5;
 /** Another extension's block looks like ours, and must not be reloaded for ever. */
 const RETRY_PAUSE_MS = 10_000;
 
@@ -43,11 +43,12 @@ async function ask(host: Host, held: Held, back: boolean): Promise<Verdict> {
 }
 
 async function match(url: string): Promise<Held | undefined> {
-  for (const deadline = Date.now() + MATCH_MS; Date.now() < deadline; await delay(POLL_MS)) {
-    const held = [...redirected].find((each) => each.url === url);
-    if (held && redirected.delete(held)) return held;
-  }
-  return undefined;
+  let held: Held | undefined;
+  await within(MATCH_MS, () => {
+    held = [...redirected].find((each) => each.url === url);
+    return held !== undefined && redirected.delete(held);
+  });
+  return held;
 }
 
 async function answer(host: Host, request: Request, url: string): Promise<Response> {
@@ -58,7 +59,8 @@ async function answer(host: Host, request: Request, url: string): Promise<Respon
   if (!held || (verdict?.kind === 'show' && verdict.page.name === 'gate'))
     return fetch('gate.html');
   if (verdict?.kind === 'show') void showPage(held.tabId, verdict.page);
-  return new Response(null, { status: 204 });
+  // With no type, Chromium would take it for a download.
+  return new Response(null, { status: 204, headers: { 'content-type': 'text/html' } });
 }
 
 /** For a tab that shows the browser's error page in place of the site's. */
@@ -92,6 +94,14 @@ export function listenForHolds(host: Host): void {
     const { request } = event as FetchEvent;
     const url = request.url.includes(`/${HELD_PREFIX}`) && pageOf(request.url)?.url;
     if (url && originOf(url)) (event as FetchEvent).respondWith(answer(host, request, url));
+  });
+  // Chromium can lose the events of a request that is made while this worker starts.
+  chrome.tabs.onUpdated.addListener(async (tabId, { status }, { url = '' }) => {
+    await host.ready;
+    const site = status === 'complete' && host.siteAt(url);
+    if (!site || site.tabs[tabId]?.identity === site.identity.id) return;
+    if (!(await runInPage(tabId, () => true)))
+      await takeUpBlocked(host, { tabId, url, method: 'GET' }, false);
   });
   const pages = { types: ['main_frame' as const] };
   observe(

@@ -4,6 +4,7 @@ import type { WebRequest } from 'webextension-polyfill';
 import { isAccountPath } from '../../../../common/src/account-paths.ts';
 import { COOKIE_NAME } from '../../../../common/src/http.ts';
 import { isVoucherLink, originOf } from '../../addresses.ts';
+import { cookieFor } from '../cookie.ts';
 import { isEmptyTab, showPage } from '../tabs.ts';
 import type { Host } from '../types.ts';
 import { isZoomTab } from '../zoom.ts';
@@ -35,17 +36,15 @@ async function mayPass(host: Host, request: Request): Promise<boolean> {
 }
 
 /** Firefox picks a request's cookies before it is held, and so before the login. */
-async function withSession(request: WebRequest.OnBeforeSendHeadersDetailsType) {
-  const { url, method, cookieStoreId: storeId, requestHeaders = [] } = request;
-  if (method !== 'GET') return {};
-  const query = { url, name: COOKIE_NAME, storeId, firstPartyDomain: null };
-  const [session] = await browser.cookies.getAll(query);
+function withSession(request: WebRequest.OnBeforeSendHeadersDetailsType) {
+  const { url, method, cookieStoreId, requestHeaders = [] } = request;
+  const session = method === 'GET' && cookieFor(url, cookieStoreId);
   if (!session) return {};
   const isCookie = ({ name }: { name: string }) => name.toLowerCase() === 'cookie';
   const others = (requestHeaders.find(isCookie)?.value ?? '')
     .split('; ')
     .filter((pair) => pair && !pair.startsWith(`${COOKIE_NAME}=`));
-  const value = [...others, `${COOKIE_NAME}=${session.value}`].join('; ');
+  const value = [...others, `${COOKIE_NAME}=${session}`].join('; ');
   const rest = requestHeaders.filter((header) => !isCookie(header));
   return { requestHeaders: [...rest, { name: 'Cookie', value }] };
 }
@@ -58,7 +57,7 @@ export function listenForHolds(host: Host): void {
     ['blocking'],
   );
   browser.webRequest.onBeforeSendHeaders.addListener(
-    async (request) => (host.siteAt(request.url) ? withSession(request) : {}),
+    withSession,
     { ...EVERYWHERE, types: ['main_frame'] },
     ['blocking', 'requestHeaders'],
   );
