@@ -55,7 +55,9 @@ describe.each(EVERY_SITE)('%s', (_name, startSite) => {
       'cache-control': 'private, max-age=600',
       vary: 'Accept-Encoding, Cookie',
     });
-    expect(plansOf(reply)).toBeUndefined();
+    expect([plansOf(reply), reply.headers['last-modified']]).toEqual([undefined, undefined]);
+    const file = await get(url, '/any?accept-ranges=bytes', { headers: { cookie } });
+    expect(file.headers['last-modified']).toBeDefined();
   });
 
   test('a teaser for a cookie that may yet fit is never reused unasked', async () => {

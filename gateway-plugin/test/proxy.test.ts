@@ -195,6 +195,12 @@ test('no other upgrade opens a tunnel, and a misplaced one harms nothing', async
   expect((await get(url, '/', reader)).status).toBe(200);
 });
 
+test("a WebSocket that the site declines gets the site's own answer", async () => {
+  const site = await listen((_request, response) => response.writeHead(404).end());
+  const { url, reader } = await start({ upstream: site.url });
+  await expect(openSocket(url, reader)).rejects.toThrow('404');
+});
+
 test('an app that is down gives 502, and one that breaks off is not made to look whole', async () => {
   const { url, reader } = await start();
   expect((await get(url, '/broken', reader)).complete).toBe(false);

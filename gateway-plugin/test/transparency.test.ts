@@ -216,6 +216,21 @@ test('made-up exchanges arrive as through nginx', async () => {
   await fc.assert(exchange, { seed: 1, numRuns: 100 });
 });
 
+test('a reply that is not HTTP gets 502, and harms no other', async () => {
+  const { ours } = await start();
+  for (const broken of [
+    'nonsense\r\n\r\n',
+    sized([OK, 'X-A: \x01'], 'x'),
+    sized([OK, 'Content-Length: 2'], 'x'),
+    sized([OK, `X-A: ${'a'.repeat(70_000)}`], 'x'),
+    message(['HTTP/1.1 101 Switching Protocols', 'Connection: upgrade', 'Upgrade: h2c']),
+    message(['HTTP/1.1 100 Continue']),
+  ]) {
+    expect((await ours(message(ask('/')), broken)).statusCode, broken.slice(0, 40)).toBe(502);
+  }
+  expect((await ours(message(ask('/')), sized([`${OK}\x01`], 'x'))).body).toBe('x');
+});
+
 test("no redirect shows the site's inner address, or leads to another host", async () => {
   const { ours, origin } = await start();
   const host = origin.slice('http:'.length);

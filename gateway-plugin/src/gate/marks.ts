@@ -59,6 +59,11 @@ export function applyMarks(headers: ReplyHeaders, marks: Marks): void {
     if (addChallenge(headers, marks) && caching === 'private') caching = 'revalidated';
   }
   if (caching === 'site') return;
+  // Or a browser would keep the whole page past the session. A file needs them to be resumed.
+  if (marks.varies && !headers.get('accept-ranges')) {
+    headers.delete('etag');
+    headers.delete('last-modified');
+  }
   for (const name of [...headers.keys()]) if (OVERRIDES.test(name)) headers.delete(name);
   headers.set('cache-control', privateDirectives(headers.get('cache-control'), caching));
 }

@@ -19,6 +19,11 @@ export interface Relay {
   fail(response: ServerResponse, error: Error): void;
 }
 
+/** undici decodes a reason phrase as UTF-8, and lets through controls that Node would throw at. */
+function sendable(reason: string): string {
+  return Buffer.from(reason.replace(/\p{Cc}/gu, ' ')).toString('latin1');
+}
+
 /** It uses undici's raw callbacks, since only they give a header's own bytes. */
 export class Exchange implements Dispatcher.DispatchHandler {
   /** Set for a request that may safely be sent a second time. */
@@ -52,7 +57,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     const head = this.#headOf(status, raw);
     this.retry = undefined;
     this.#resume = resume;
-    response.writeHead(status, Buffer.from(reason).toString('latin1'), head.flat);
+    response.writeHead(status, sendable(reason), head.flat);
     // These may state the length of a body that they lack, which undici takes for a fault.
     if (status === 204 || status === 304) this.onComplete();
     // An event stream's client waits for the head. `flushHeaders` would send it as UTF-8.
