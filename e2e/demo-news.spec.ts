@@ -4,7 +4,7 @@ import AxeBuilder from '@axe-core/playwright';
 import { runCli, tempDir } from '../common/test/support/process.ts';
 import { buy, expect, HOSTS, test } from './support/demo.ts';
 
-test('a reader goes from the paywall to the article, and the records do not join up', async ({
+test('a reader goes from the teaser to the article, and the records do not join up', async ({
   demo,
   subscriber,
 }) => {
@@ -14,6 +14,8 @@ test('a reader goes from the paywall to the article, and the records do not join
   await page.getByRole('link', { name: 'A lighthouse never asks' }).click();
   await expect(page.getByRole('heading', { name: 'Keep reading, unwatched' })).toBeVisible();
   expect(await page.content()).not.toContain(ending);
+  const teaser = await fetch(page.url());
+  expect([teaser.status, teaser.headers.get('vary')]).toEqual([200, 'Cookie']);
 
   await page.getByRole('link', { name: 'Get a subscription' }).click();
   await expect(page.getByText('This checkout is pretend.')).toBeVisible();

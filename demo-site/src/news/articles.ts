@@ -5,7 +5,7 @@ export interface Article {
   readonly summary: string;
   /** The picture, in the demo's `art` folder. */
   readonly art: string;
-  /** The first is shown at the paywall. */
+  /** The first is the teaser. */
   readonly paragraphs: readonly string[];
 }
 

@@ -1,4 +1,4 @@
-import type { Refusal } from 'anonpass/fastify';
+import type { Refusal, Visitor } from 'anonpass/fastify';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { type Html, html } from '../html.ts';
 import { heading, sendPage } from '../layout.ts';
@@ -15,34 +15,37 @@ const pathOf = (article: Article): string => `/articles/${article.slug}`;
 
 export async function newsPages(app: FastifyInstance): Promise<void> {
   app.get('/', (_request, reply) => sendPage(reply, { title: 'Front page', body: frontPage() }));
+  const onRequest = app.anonpass.guard({ optional: true });
   for (const article of ARTICLES) {
-    app.get(pathOf(article), { onRequest: app.anonpass.guard() }, (request, reply) => {
-      const ending = html`<aside class="notice">
-        The publisher knows you only as session <code>${request.anonpass?.sessionId.slice(0, 8)}</code>.
-        <a href="/records">See what the publisher sees</a>.
-      </aside>`;
-      return sendPage(reply, {
-        title: article.title,
-        body: story(article, article.paragraphs, ending),
-      });
+    app.get(pathOf(article), { onRequest }, ({ anonpass: visitor }, reply) => {
+      const body = visitor
+        ? story(article, article.paragraphs, sessionNote(visitor))
+        : story(article, article.paragraphs.slice(0, 1), offer('Keep reading, unwatched'));
+      return sendPage(reply, { title: article.title, body });
     });
   }
 }
 
 /** It also stands before the access proxy's origins, where none of this site's paths exist. */
 export function sendPaywall(reply: FastifyReply, refusal: Refusal, homeUrl: string): void {
-  const { request } = reply;
-  const article = ARTICLES.find((candidate) => pathOf(candidate) === request.routeOptions.url);
-  const offer = html`<section class="card paywall">
-    <h2>${article ? 'Keep reading, unwatched' : 'This is for subscribers'}</h2>
+  const body = html`<div class="column">${offer('This is for subscribers', refusal.message)}</div>`;
+  sendPage(reply, { title: 'For subscribers', body, base: homeUrl });
+}
+
+function offer(title: string, reason?: string): Html {
+  return html`<section class="card paywall">
+    <h2>${title}</h2>
     <p>Pay once. After that we can tell that you are a subscriber, but not which one.</p>
     <a class="button" href="/checkout">Get a subscription</a>
-    <p class="small">${refusal.message}</p>
+    ${reason && html`<p class="small">${reason}</p>`}
   </section>`;
-  const body = article
-    ? story(article, article.paragraphs.slice(0, 1), offer)
-    : html`<div class="column">${offer}</div>`;
-  sendPage(reply, { title: article?.title ?? 'For subscribers', body, base: homeUrl });
+}
+
+function sessionNote({ sessionId }: Visitor): Html {
+  return html`<aside class="notice">
+    The publisher knows you only as session <code>${sessionId.slice(0, 8)}</code>.
+    <a href="/records">See what the publisher sees</a>.
+  </aside>`;
 }
 
 function story(article: Article, paragraphs: readonly string[], ending: Html): Html {
