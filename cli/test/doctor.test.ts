@@ -1,8 +1,6 @@
 // Each fault is set up for real: in nginx before a live service, or in the service itself.
 
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import express from 'express';
 import { afterAll, describe, expect, test } from 'vitest';
 import { newCertificate } from '../../common/test/support/certificate.ts';
@@ -36,12 +34,18 @@ async function startApp({ onTestFinished }, { config, seed = randomBytes(32), sk
   return { ...(await listen(app)), auth, seed };
 }
 
-/** `nginx` goes in its server block. `second` describes another origin's own server. */
-async function deploy(context, { nginx = '', tls, second, ...options } = {}) {
+/**
+ * `nginx` goes in the site's server block, and `wallet` in that of the wallet's own origin.
+ * `second` describes another origin's own server.
+ */
+async function deploy(context, { nginx = '', tls, second, inPage, wallet, ...options } = {}) {
   const [port, secondPort] = [await freePort(), await freePort()];
   const origin = `${tls ? 'https' : 'http'}://127.0.0.1:${port}`;
   const other = `http://127.0.0.1:${secondPort}`;
-  const config = { origins: second ? [origin, other] : [origin] };
+  const config = {
+    origins: second ? [origin, other] : [origin],
+    inPage: wallet === undefined ? inPage : { origin: other },
+  };
   const app = await startApp(context, { config, ...options });
   const otherApp =
     second &&
@@ -59,14 +63,15 @@ async function deploy(context, { nginx = '', tls, second, ...options } = {}) {
       listen 127.0.0.1:${port} ${tls ? 'ssl' : ''}; ${secure} ${nginx}
       location / { proxy_pass http://app; }
     }
+    ${wallet === undefined ? '' : `server { listen 127.0.0.1:${secondPort}; ${wallet} location / { proxy_pass http://app; proxy_set_header Host $http_host; } }`}
     ${second && !second.isDown ? `server { listen 127.0.0.1:${secondPort}; location / { proxy_pass ${otherApp.url}; proxy_pass_header Date; } }` : ''}`,
   );
 
   async function subscribe() {
-    const wallet = `${tempDir()}/wallet.json`;
-    const agent = localAgent(wallet);
+    const file = `${tempDir()}/wallet.json`;
+    const agent = localAgent(file);
     const { serviceId } = await agent.subscribe(origin, (await app.auth.vouchers.mint({})).code);
-    return { wallet, session: agent.session(serviceId) };
+    return { file, session: agent.session(serviceId) };
   }
   async function faults(path = '/paid', { subscribed = false } = {}) {
     const session = subscribed ? (await subscribe()).session : undefined;
@@ -84,8 +89,8 @@ const matching = (...patterns) => patterns.map((pattern) => expect.stringMatchin
 test('a healthy site passes, and the command says what it could not check', async (context) => {
   const site = await deploy(context, { second: {}, nginx: 'proxy_cache pages;' });
   expect(await site.faults('/story', { subscribed: true })).toEqual([]);
-  const { wallet } = await site.subscribe();
-  const full = await runCli(['doctor', `${site.origin}/old`, '--wallet', wallet]);
+  const { file } = await site.subscribe();
+  const full = await runCli(['doctor', `${site.origin}/old`, '--wallet', file]);
   expect(full).toMatchObject({ code: 0, stderr: '' });
   expect(full.stdout).toMatch(/^ok +caching +The subscriber's reply is private/m);
 
@@ -216,29 +221,29 @@ test('long-lived cookies are named, for strangers and subscribers, without their
   expect(faults.join()).not.toContain('secret');
 });
 
-test.for([
-  ['a healthy in-page client', () => false, 'ok', "is this release's"],
-  [
-    'a script that was changed',
-    ({ path }) => /wallet-\w+\.js$/.test(path),
-    'fault',
-    "release's wallet-",
-  ],
-  ["a page on the wallet's origin", ({ path }) => path === '/', 'fault', 'can read wallets'],
-])('%s', async ([, isReplaced, verdict, says], context) => {
-  const [port, walletPort] = [await freePort(), await freePort()];
-  const [origin, wallet] = [port, walletPort].map((each) => `http://127.0.0.1:${each}`);
-  const { server } = await startApp(context, {
-    config: { origins: [origin], inPage: { origin: wallet } },
-    extra: (request, response, next) => (isReplaced(request) ? response.send('Other') : next()),
+describe('the in-page client', () => {
+  const pass = (path, directives) => `location ~ ${path} { proxy_pass http://app; ${directives} }`;
+  const rewrite =
+    'proxy_set_header Accept-Encoding ""; sub_filter_types *; sub_filter anonpass tracker;';
+
+  test.for([
+    [{}, []],
+    [{ wallet: '' }, []],
+    [{ nginx: pass('client.js', rewrite) }, [/not serve this release's client.js\.$/]],
+    [{ wallet: 'location ~ /wallet- { return 200 other; }' }, [/release's wallet-\w+.js\.$/]],
+    [{ wallet: 'location = / { return 200 page; }' }, [/can read wallets/]],
+    [
+      { wallet: '', nginx: 'location ~ frame.html { return 404; }' },
+      [/does not send the wallet's frame/],
+    ],
+    [{ nginx: 'proxy_hide_header Content-Security-Policy;' }, [/just its own policy/]],
+    [
+      { nginx: `add_header Content-Security-Policy "default-src 'self'";` },
+      [/just its own policy/],
+    ],
+    [{ nginx: 'proxy_hide_header Server-Timing;' }, [/cannot tell that a login would open/]],
+  ])('%#: finds $1', async ([setUp, says], context) => {
+    const site = await deploy(context, { inPage: true, ...setUp });
+    expect(await site.faults('/story')).toEqual(matching(...says));
   });
-  for (const each of [port, walletPort]) {
-    const front = createServer((socket) => server.emit('connection', socket));
-    await once(front.listen(each, '127.0.0.1'), 'listening');
-    context.onTestFinished(() => void front.close());
-  }
-  const findings = (await examine(new URL(`${origin}/paid`))).filter(
-    ({ check }) => check === 'in-page',
-  );
-  expect(findings[0]).toMatchObject({ verdict, says: expect.stringContaining(says) });
 });

@@ -2,16 +2,15 @@
 
 import type { Session } from '../../../agent/src/index.ts';
 import type { Service } from '../../../common/src/directory.ts';
-import { COOKIE_NAME, parseChallenge } from '../../../common/src/http.ts';
+import { COOKIE_NAME } from '../../../common/src/http.ts';
 import { variesByCookie, whyKept } from './cache-rules.ts';
 import { type Finding, fault, orOk, skip } from './finding.ts';
-import { findingsOf, type Probe, type Reply } from './probe.ts';
+import { challengeOf, findingsOf, type Probe, type Reply } from './probe.ts';
 
 const MAX_REDIRECTS = 5;
 const AS_BROWSER = { accept: 'text/html,*/*;q=0.8' };
 const OBEY = `Remove the proxy or CDN rule that changes or ignores Cache-Control or Vary, or bypass the cache for requests with the ${COOKIE_NAME} cookie. Then purge it.`;
 
-const challengeOf = ({ headers }: Reply) => parseChallenge(headers.get('www-authenticate'));
 const isSuccess = ({ status }: Reply) => status >= 200 && status < 300;
 
 async function follow(probe: Probe, { origins }: Service, start: URL): Promise<Reply> {

@@ -30,7 +30,7 @@ export async function examine(url: URL, session?: Session): Promise<Result[]> {
     clock: () => checkClocks(probe, service),
     caching: () => checkCaching(probe, service, url, session),
     tls: () => checkTls(service),
-    'in-page': () => checkInPage(probe, service, url.origin),
+    'in-page': () => checkInPage(probe, service),
     // Last, as it reads the replies that the others got.
     cookies: async () => checkCookies(probe.replies),
   };

@@ -2,54 +2,75 @@
 
 import { createHash } from 'node:crypto';
 import type { Service } from '../../../common/src/directory.ts';
-import { IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';
+import { ROUTES } from '../../../common/src/http.ts';
+import { CHALLENGE_TIMING, IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';
 import { clientFiles } from '../../../gateway-plugin/src/in-page/files.ts';
 import { type Finding, fault, orOk } from './finding.ts';
-import { onEach, type Probe } from './probe.ts';
+import { challengeOf, onEach, type Probe, type Reply } from './probe.ts';
 
 const MAX_FILE_BYTES = 2 ** 21;
 const MEND =
   'Run the same release here and on the site, and let no proxy or CDN rewrite these files.';
 
 async function checkFiles(probe: Probe, origin: string, hasFrame: boolean): Promise<Finding[]> {
+  const findings: Finding[] = [];
   const wrong: string[] = [];
   for (const { path, integrity } of Object.values(clientFiles())) {
-    if (path === IN_PAGE_ROUTES.frame && !hasFrame) continue;
-    const { status, body } = await probe.get(new URL(path, origin), { maxBytes: MAX_FILE_BYTES });
+    const isFrame = path === IN_PAGE_ROUTES.frame;
+    if (isFrame && !hasFrame) continue;
+    const { status, headers, body } = await probe.get(new URL(path, origin), {
+      maxBytes: MAX_FILE_BYTES,
+    });
     const hash = `sha384-${createHash('sha384').update(body).digest('base64')}`;
     if (status !== 200 || hash !== integrity) wrong.push(path.split('/').at(-1) as string);
+    else if (isFrame) findings.push(...checkFraming(origin, headers));
   }
-  return wrong.length > 0
-    ? [fault(`${origin} does not serve this release's ${wrong.join(', ')}.`, MEND)]
-    : [];
+  const says = `${origin} does not serve this release's ${wrong.join(', ')}.`;
+  return wrong.length > 0 ? [fault(says, MEND), ...findings] : findings;
 }
 
-async function checkWalletOrigin(probe: Probe, site: string, wallet: string): Promise<Finding[]> {
-  const findings: Finding[] = [];
+function checkFraming(origin: string, headers: Reply['headers']): Finding[] {
+  const policy = headers.get('content-security-policy') ?? '';
+  // A browser enforces each policy that it gets, so a site's own could shut the frame out.
+  if (policy.includes("'wasm-unsafe-eval'") && !policy.includes(',')) return [];
+  const next = `Let no proxy add or remove a Content-Security-Policy below ${ROUTES.directory}.`;
+  return [fault(`The wallet's frame at ${origin} does not have just its own policy.`, next)];
+}
+
+/** A page's script learns of a refusal or a teaser from Server-Timing alone. */
+function checkTiming({ url, headers }: Reply): Finding[] {
+  const isRefusedPage = challengeOf({ headers }) && headers.get('content-type')?.includes('html');
+  if (!isRefusedPage || headers.get('server-timing')?.includes(`${CHALLENGE_TIMING};`)) return [];
+  const next = "Let the gateway's Server-Timing header through.";
+  return [fault(`The in-page client cannot tell that a login would open ${url}.`, next)];
+}
+
+async function checkRedirect(probe: Probe, site: string, wallet: string): Promise<Finding[]> {
   const { headers } = await probe.get(new URL(IN_PAGE_ROUTES.frame, site));
-  if (headers.get('location') !== wallet + IN_PAGE_ROUTES.frame)
-    findings.push(fault(`${site} does not send the wallet's frame to ${wallet}.`, MEND));
-  if ((await probe.get(new URL(wallet))).status !== 404) {
-    const next =
-      'Send all of that origin to Anon-Pass, with its Host header, and mount Anon-Pass first.';
-    findings.push(fault(`${wallet} serves other pages, whose scripts can read wallets.`, next));
-  }
-  return findings;
+  if (headers.get('location') === wallet + IN_PAGE_ROUTES.frame) return [];
+  return [fault(`${site} does not send the wallet's frame to ${wallet}.`, MEND)];
 }
 
-export async function checkInPage(
-  probe: Probe,
-  { inPage }: Service,
-  site: string,
-): Promise<Finding[]> {
+async function checkAlone(probe: Probe, wallet: string): Promise<Finding[]> {
+  if ((await probe.get(new URL(wallet))).status === 404) return [];
+  const next =
+    'Send all of that origin to Anon-Pass, with its Host header, and mount Anon-Pass first.';
+  return [fault(`${wallet} serves other pages, whose scripts can read wallets.`, next)];
+}
+
+export async function checkInPage(probe: Probe, { inPage, origins }: Service): Promise<Finding[]> {
   if (!inPage) return [];
-  const wallet = inPage.origin ?? site;
-  const findings = await onEach(new Set([site, wallet]), async (origin) => [
-    ...(await checkFiles(probe, origin, origin === wallet)),
-    ...(origin === site ? [] : await checkWalletOrigin(probe, site, wallet)),
-  ]);
-  const where = inPage.origin
+  const timings = probe.replies.flatMap(checkTiming);
+  const wallet = inPage.origin;
+  const findings = await onEach(wallet ? [...origins, wallet] : origins, async (origin) => {
+    const files = await checkFiles(probe, origin, !wallet || origin === wallet);
+    if (!wallet) return files;
+    const apart =
+      origin === wallet ? checkAlone(probe, wallet) : checkRedirect(probe, origin, wallet);
+    return [...files, ...(await apart)];
+  });
+  const where = wallet
     ? ''
     : " The wallet has no origin of its own, so the site's scripts can read it.";
-  return orOk(findings, `The in-page client is this release's.${where}`);
+  return orOk([...findings, ...timings], `The in-page client is this release's.${where}`);
 }

@@ -1,6 +1,7 @@
 // Asks as a newly arrived browser would: over a new connection, and with no cookie but one given.
 
 import { Agent as ConnectionPool, fetch, type Headers } from 'undici';
+import { type Challenge, parseChallenge } from '../../../common/src/http.ts';
 import { type Finding, fault } from './finding.ts';
 
 export const TIMEOUT_MS = 10_000;
@@ -15,6 +16,9 @@ export interface Reply {
   readonly sentAt: number;
   readonly receivedAt: number;
 }
+
+export const challengeOf = ({ headers }: Pick<Reply, 'headers'>): Challenge | undefined =>
+  parseChallenge(headers.get('www-authenticate'));
 
 interface Question {
   readonly maxBytes?: number;
