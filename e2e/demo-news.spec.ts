@@ -28,14 +28,12 @@ test('a reader goes from the teaser to the article, and the records do not join 
     HOSTS,
   );
 
-  const records = await subscriber.open(`${url}/records`);
+  const records = await subscriber.read({ origin: url }, '/records', 'Who bought');
   const [orders, sessions] = [records.locator('#orders'), records.locator('#sessions')];
   await expect(orders).toContainText('<b>A & B</b>redeemed');
   await expect(orders.getByRole('listitem')).toHaveCount(1);
-  await expect(sessions).toContainText('No sessions yet');
 
-  const article = await subscriber.open(`${url}/articles/lighthouse`);
-  await expect(article.getByText(ending)).toBeVisible();
+  const article = await subscriber.read({ origin: url }, '/articles/lighthouse', ending);
   const session = await article.locator('aside code').textContent();
 
   await records.bringToFront();

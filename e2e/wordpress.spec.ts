@@ -60,6 +60,7 @@ test("an editor's post opens for the extension and for a signed-in member, at on
 }) => {
   test.slow();
   const { origin } = wordpress;
+  await subscriber.subscribe(await wordpress.voucherLink('gold'));
   const editor = await visit(browser, `${origin}/wp-admin/post-new.php`);
   const address = await publishForGold(editor, origin);
   await editor.reload();
@@ -75,10 +76,7 @@ test("an editor's post opens for the extension and for a signed-in member, at on
   await expect(member.getByText(PAID)).toBeVisible();
   expect(member.url()).toBe(address);
 
-  await subscriber.subscribe(await wordpress.voucherLink('gold'), ['http://localhost']);
-  const reader = await subscriber.open(address);
-  await expect(reader.getByText(PAID)).toBeVisible();
-  expect(reader.url()).toBe(address);
+  const reader = await subscriber.read(wordpress, '/ferry/', PAID);
   const cookies = await reader.context().cookies(origin);
   expect(cookies.map(({ name }) => name)).toEqual(['__Host-anonpass']);
 
