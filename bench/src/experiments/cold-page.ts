@@ -20,18 +20,14 @@ const PAGE_BYTES = 2000;
 
 type Visit = (session: Session, url: URL) => Promise<string>;
 
-/** In the extension's order: it logs in only once a page has been refused, and then reloads. */
+/** In the extension's order: the page's request, connecting included, is held until the login. */
 const asBrowser: Visit = async (session, url) => {
-  const dispatcher = new ConnectionPool();
-  const refusal = await request(url, { dispatcher });
-  await refusal.body.dump();
-  if (refusal.statusCode !== 401) throw new Error('The page is not guarded.');
   const { cookie } = await session.open({ origin: url.origin });
-  const page = await request(url, { dispatcher, headers: { cookie: `${COOKIE_NAME}=${cookie}` } });
-  return page.body.text();
+  const headers = { cookie: `${COOKIE_NAME}=${cookie}` };
+  return (await request(url, { dispatcher: new ConnectionPool(), headers })).body.text();
 };
 
-/** As `anonpass fetch`, which logs in before it asks. */
+/** As `anonpass fetch`, which connects to the site while it logs in. */
 const asCommand: Visit = async (session, url) =>
   (await new SiteClient(session).request(url)).body.text();
 
@@ -39,6 +35,8 @@ export async function measureColdPage(rounds: number) {
   const [dir, site, link] = [tempFolder(), await startSite(PAGE_BYTES), await startSlowLink()];
   const upstream = `http://${LOOPBACK}:${site.port}`;
   link.target = (await startServe(['--dir', dir, '--upstream', upstream], link.origin)).port;
+  const stranger = await fetch(`${link.origin}/page`);
+  if (stranger.status !== 401) throw new Error('The page is not guarded.');
   const seats = `${2 * (rounds + 1)}`;
   const voucher = await startCommand(['voucher', '--dir', dir, '--seats', seats], link.origin);
 
