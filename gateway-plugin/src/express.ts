@@ -71,8 +71,10 @@ export function anonpass(options: AnonPassOptions): AnonPass {
       return serveWellKnown(gate, request, response);
     hideSessionOnAccountPath(gate, request);
     const bypassed = bypassedGuards(request, rules);
-    if (bypassed === undefined) sendProblem(response, new AnonPassError('path_ambiguous'));
-    else if (bypassed.length === 0) next();
+    if (bypassed === undefined) {
+      const ambiguous = () => sendProblem(response, new AnonPassError('path_ambiguous'));
+      gate.turnToRefuse().then(ambiguous).catch(next);
+    } else if (bypassed.length === 0) next();
     else guardWith(bypassed.reduce(both))(request, response, next);
   };
 

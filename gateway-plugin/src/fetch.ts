@@ -53,6 +53,7 @@ export function anonpass(options: AnonPassOptions): AnonPass {
           rule = rules.ruleFor(target);
         } catch (error) {
           if (!(error instanceof AnonPassError)) throw error;
+          await gate.turnToRefuse();
           const { body, ...head } = problemReply(error);
           return new Response(body, head);
         }

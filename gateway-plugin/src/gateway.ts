@@ -103,9 +103,10 @@ export async function createGateway(
     if (isWellKnown(request.url) || isForWallet(gate, request))
       serveWellKnown(gate, request, response);
     else {
-      decide(request, response, upgrade).catch((error) =>
-        sendProblem(response, asAnonPassError(error, logger)),
-      );
+      decide(request, response, upgrade).catch(async (error) => {
+        await gate.turnToRefuse();
+        sendProblem(response, asAnonPassError(error, logger));
+      });
     }
   }
 

@@ -26,6 +26,7 @@ async function expectOnlyPaidGuarded(url, reader) {
       headers: { 'cache-control': 'private, no-cache' },
     });
   }
+  expect((await get(url, `/${'%252e./;a%5c/%2f..%3b'.repeat(20)}`)).code).toBe('path_ambiguous');
   for (const path of FREE) expect([path, (await get(url, path)).text]).toEqual([path, 'free']);
 }
 

@@ -132,6 +132,11 @@ export class Gate {
     return this.#decideSlowly(secret, { ...question, rule }, earlier);
   }
 
+  /** Every refusal waits for this, so that a flood of junk leaves time for everyone else. */
+  async turnToRefuse(): Promise<void> {
+    await this.#refusalTurns.next();
+  }
+
   refuse(rule: Rule, error = standardError('session_required')): Verdict & { refused: Refused } {
     return { marks: UNSTORED, refused: new Refused(error, rule, this.pageContext()) };
   }
@@ -205,7 +210,7 @@ export class Gate {
       return { marks: { ...this.#marks(rule, lasting ? 'site' : 'revalidated'), teaser: true } };
     }
     this.#refusals?.inc({ code: error.code });
-    await this.#refusalTurns.next();
+    await this.turnToRefuse();
     return this.refuse(rule, error);
   }
 

@@ -13,6 +13,7 @@ const ESCAPES = /(?:%[\da-f]{2})+/gi;
 const ESCAPES_BUT_DELIMITERS = /(?:%(?!2[35f]|3[bf]|5c)[\da-f]{2})+/gi;
 
 function decodeRun(run: string): string {
+  if (run.length === 3) return String.fromCharCode(Number.parseInt(run.slice(1), 16));
   const bytes = Buffer.from(run.replaceAll('%', ''), 'hex');
   return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1');
 }
