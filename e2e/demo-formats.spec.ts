@@ -1,12 +1,12 @@
-// A track starts at once if its head start is all that a browser needs. So here the browser gets
-// the head start of each response, and not a byte more however long it waits.
+// What a browser needs must fit in what the pace sends in time. So here a response gets its head
+// start, two and a half seconds' worth more for a seek, and nothing else however long it waits.
 
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import puppeteer from 'puppeteer-core';
 import { tempDir } from '../common/test/support/process.ts';
-import { headStart } from '../dist/demo-site/src/music/allowance.js';
+import { headStart, steadyRate } from '../dist/demo-site/src/music/allowance.js';
 import { readLibrary } from '../dist/demo-site/src/music/library.js';
 import { cookieFor, expect, LONG_EPOCHS, test } from './support/demo.ts';
 import { FORMATS, writeSong } from './support/music.ts';
@@ -25,26 +25,35 @@ const BROWSERS = {
   }),
 };
 
-function headStartsOnly(site, tracks, cookie) {
-  return createServer(({ url, headers: { range } }, response) => {
+function rationing(site, tracks, cookie) {
+  const server = createServer(({ url, headers: { range, 'user-agent': agent } }, response) => {
     const track = tracks.find(({ file }) => url === `/music/tracks/${file}`);
-    let left = track ? headStart(track, Number(/\d+/.exec(range)?.[0] ?? 0)) : Infinity;
-    const headers = { cookie: cookie(), ...(range && { range }) };
+    const headers = { cookie: cookie(), 'user-agent': agent, ...(range && { range }) };
     const upstream = request(site + url, { headers }, (answer) => {
       response.writeHead(answer.statusCode, answer.headers);
+      if (!track) return answer.pipe(response);
+      const offset = Number(/\d+/.exec(range)?.[0] ?? 0);
+      const forSeek = 2.5 * steadyRate(track, agent);
+      let left = headStart(track, offset) + (offset > headStart(track, 0) ? forSeek : 0);
+      answer.on('end', () => response.end());
       answer.on('data', (chunk) => {
-        response.write(chunk.subarray(0, Math.max(0, left)));
+        response.write(chunk);
         left -= chunk.length;
+        if (left <= 0) answer.pause();
       });
-      answer.on('end', () => left >= 0 && response.end());
+      server.once('seek', () => {
+        left += forSeek;
+        answer.resume();
+      });
     });
     upstream.on('error', () => response.destroy()).end();
     response.on('close', () => upstream.destroy());
   });
+  return server.setMaxListeners(0);
 }
 
 test(
-  'full-length songs with covers start and seek on their head start',
+  'full-length songs with covers start and seek on what the pace sends in time',
   { tag: '@firefox' },
   async ({ demo }, { project }) => {
     const music = tempDir();
@@ -57,7 +66,7 @@ test(
 
     const url = await demo({ music, ...LONG_EPOCHS });
     let cookie = await cookieFor(url);
-    const proxy = headStartsOnly(url, tracks, () => cookie);
+    const proxy = rationing(url, tracks, () => cookie);
     await once(proxy.listen(0, '127.0.0.1'), 'listening');
     const browser = await puppeteer.launch({ ...BROWSERS[project.name](), timeout: 90_000 });
     try {
@@ -85,6 +94,7 @@ test(
           },
           target,
         );
+        proxy.emit('seek');
         await playsPast(target, `${title} seeks`);
         expect(await page.$eval('#title', (heading) => heading.textContent)).toBe(title);
       }

@@ -115,7 +115,7 @@ test('a session that opens many responses gets its burst, and then a trickle', a
     .slice(1)
     .map((kB) => kB * 1000);
   expect(burst).toBeLessThan(150 * PCM_BYTES_PER_SECOND);
-  expect(rate).toBeLessThan(4 * PCM_BYTES_PER_SECOND);
+  expect(rate).toBeLessThanOrEqual(600_000);
 
   const size = Math.ceil((burst + 2.5 * rate) / 20);
   const range = async (index) => {

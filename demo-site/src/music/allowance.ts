@@ -13,15 +13,28 @@ const PROBED = /^audio\/(?:mpeg|mp4)$/;
 /** An M4A's table of frames. In an MP3 it covers a seek that lands short. */
 const INDEX_BYTES_PER_SECOND = 200;
 const TAG_BYTES = 64 * 1024;
-const LOWEST_RATE = 4000;
 
-/** A response goes this much faster than its track plays. */
-export const HEADROOM = 1.5;
+/** A response goes at least this much faster than its track plays. */
+const HEADROOM = 1.5;
+/**
+ * To seek a little past what it has, a browser waits for the open response to get there: for up to
+ * 1 MiB in Firefox, and 160 KiB in Chromium. These rates cover that in about two seconds.
+ */
+const FIREFOX_RATE = 500_000;
+const LOWEST_RATE = 70_000;
+
 const STARTS_AT_ONCE = 10;
-const RESPONSES_AT_ONCE = 2;
+/** What is left over beside one response fills the burst again. */
+const SESSION_HEADROOM = 1.2;
 
-export function playingRate({ bytes, coverBytes, seconds }: Track): number {
-  return Math.max(LOWEST_RATE, (bytes - coverBytes) / seconds);
+function playingRate({ bytes, coverBytes, seconds }: Track): number {
+  return (bytes - coverBytes) / seconds;
+}
+
+/** Bytes a second, after the head start. Any name may be claimed: the session's throttle holds. */
+export function steadyRate(track: Track, userAgent = ''): number {
+  const lowest = userAgent.includes('Firefox') ? FIREFOX_RATE : LOWEST_RATE;
+  return Math.max(lowest, HEADROOM * playingRate(track));
 }
 
 /** What a player needs at once, to start from this byte. */
@@ -35,9 +48,9 @@ export function headStart(track: Track, offset: number): number {
 
 export function throttleFor(tracks: readonly Track[]): Throttle {
   const start = Math.max(TAG_BYTES, ...tracks.map((track) => headStart(track, 0)));
-  const rate = Math.max(LOWEST_RATE, ...tracks.map(playingRate));
+  const rate = Math.max(FIREFOX_RATE, ...tracks.map((track) => steadyRate(track)));
   return {
     burstBytes: STARTS_AT_ONCE * start,
-    bytesPerSecond: Math.ceil(RESPONSES_AT_ONCE * HEADROOM * rate),
+    bytesPerSecond: Math.ceil(SESSION_HEADROOM * rate),
   };
 }

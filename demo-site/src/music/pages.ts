@@ -70,7 +70,8 @@ function player({ tracks, skipped }: Library, throttle: Throttle, site: string):
       <button type="button" id="toggle" class="button" aria-label="Play"></button>
       <h2 id="title">${tracks[0]?.title}</h2>
       <input id="position" type="range" value="0" step="any" aria-label="Position">
-      <span class="small"><span id="loading" role="status"></span> <time id="elapsed">0:00</time></span>
+      <time id="elapsed">0:00</time>
+      <span id="loading" class="small" role="status"></span>
     </div>
     <p id="fault" class="notice" role="alert" hidden>Playback stopped, because the session has ended or
       the site is out of reach. Press Play to try again.</p>

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyReply } from 'fastify';
 import parseRange from 'range-parser';
-import { HEADROOM, headStart, playingRate } from './allowance.ts';
+import { headStart, steadyRate } from './allowance.ts';
 import type { Track } from './library.ts';
 
 /** Not all at once: a seek in Ogg opens a dozen responses, and drops each after a few kilobytes. */
@@ -20,13 +20,19 @@ export function sendTrack(reply: FastifyReply, track: Track): FastifyReply {
   const range = Array.isArray(ranges) && ranges.length === 1 ? ranges[0] : undefined;
   const { start, end } = range ?? { start: 0, end: track.bytes - 1 };
   if (range) reply.code(206).header('content-range', `bytes ${start}-${end}/${track.bytes}`);
+  const rate = steadyRate(track, headers['user-agent']);
   reply.type(track.type).headers({ 'accept-ranges': 'bytes', 'content-length': end - start + 1 });
   return reply.send(
-    Readable.from(method === 'HEAD' ? [] : paced(track, start, end), { objectMode: false }),
+    Readable.from(method === 'HEAD' ? [] : paced(track, start, end, rate), { objectMode: false }),
   );
 }
 
-async function* paced(track: Track, start: number, end: number): AsyncGenerator<Buffer> {
+async function* paced(
+  track: Track,
+  start: number,
+  end: number,
+  rate: number,
+): AsyncGenerator<Buffer> {
   const quickBytes = headStart(track, start);
   const began = performance.now();
   let sent = 0;
@@ -37,7 +43,7 @@ async function* paced(track: Track, start: number, end: number): AsyncGenerator<
   })) {
     const due =
       HEAD_START_MS * Math.min(1, sent / quickBytes) +
-      (1000 * Math.max(0, sent - quickBytes)) / (HEADROOM * playingRate(track));
+      (1000 * Math.max(0, sent - quickBytes)) / rate;
     const wait = began + due - performance.now();
     if (wait > 0) await sleep(wait, undefined, { ref: false });
     sent += chunk.length;
