@@ -121,6 +121,7 @@ test('a renewal starts where the pass ends, however early it is bought', async (
   await button(phone, 'Renew my pass').click();
   await expectValidUntil(phone, PASS_END + 4 * WEEK_MS);
   await expect(phone.locator('#ticket-note')).toContainText('Top up');
+  await expect(button(phone, 'Top up now')).toBeHidden();
   await expectAccessible(phone);
 
   await metro.setTime(PASS_END);

@@ -2,6 +2,8 @@
 
 export const EPOCH_SECONDS = 360;
 export const WEEK_MS = 7 * 86_400_000;
+/** With the rest of this week that makes five periods, as many as one registration covers. */
+export const PASS_WEEKS = 4;
 
 export interface Purchase {
   readonly orderId: string;

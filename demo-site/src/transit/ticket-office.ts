@@ -1,9 +1,6 @@
 import type { AuthServer } from 'anonpass/server';
 import type { FastifyPluginAsync } from 'fastify';
-import { type Purchase, WEEK_MS } from './terms.ts';
-
-/** With the rest of this week that makes five periods, as many as one registration covers. */
-const PASS_WEEKS = 4;
+import { PASS_WEEKS, type Purchase, WEEK_MS } from './terms.ts';
 
 const PURCHASE = {
   type: 'object',

@@ -1,5 +1,6 @@
 import type { Subscription } from 'anonpass/agent';
 import { encode } from 'uqr';
+import { PASS_WEEKS, WEEK_MS } from '../../../src/transit/terms.ts';
 import { toCodeText } from '../shared/code-text.ts';
 import { element, setShown, setText } from '../shared/dom.ts';
 import { paidUntil } from './account.ts';
@@ -68,7 +69,8 @@ function renderPass(subscription: Subscription | undefined, now: number): void {
       ? `You have paid until ${dateAndTime.format(paid)}. Top up to fetch this week's pass.`
       : `Your pass has run out, on ${dateAndTime.format(paid)}. This phone's clock says ${dateAndTime.format(now)}: if that is wrong, correct it before you buy.`,
   );
-  setShown('#catch-up', isPaid && held < paid);
+  // Sooner than this, the metro has no later pass to give.
+  setShown('#catch-up', isPaid && held < paid && held - now <= PASS_WEEKS * WEEK_MS);
   setText('#offer', isPaid ? 'Four more weeks' : 'Unlimited rides, this week and four more');
   setText('#buy', isPaid ? 'Renew my pass' : 'Buy a pass');
   element('#buy').className = canRide || isPaid ? '' : 'primary large';
