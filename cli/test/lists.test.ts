@@ -115,6 +115,14 @@ test('anything else passes as it comes, ranges and live streams too', async () =
   expect(String((await body[Symbol.asyncIterator]().next()).value)).toBe('ID3');
 });
 
+test('a list in an encoding that the proxy lacks keeps its label', async () => {
+  const proxy = await proxyTo((_request, response) =>
+    response.setHeader('content-encoding', 'rare').end('?'),
+  );
+  const { headers, body } = await request(`${proxy}/a.m3u`);
+  expect([headers['content-encoding'], await body.text()]).toEqual(['rare', '?']);
+});
+
 test('a list past the limit is refused, however small it is compressed', async () => {
   const bomb = gzipSync(Buffer.alloc(33 * 1024 * 1024, '#'));
   const proxy = await proxyTo((_request, response) =>

@@ -62,6 +62,9 @@ export async function readAnswer(
 
   const isWhole = coversWhole(headers);
   const decoded = isWhole ? decompressed(body, headers) : undefined;
+  const isUnreadable =
+    isWhole && !decoded && (headers['content-encoding'] ?? 'identity') !== 'identity';
+  if (isUnreadable) return { status, headers, chunks: body };
   const { isList, chunks } = await sniff(decoded ?? body);
   if (!isList && !isLabelled) return { ...(decoded ? whole : { status, headers }), chunks };
   if (isWhole) return { ...whole, ...(await readList(chunks)) };
