@@ -21,7 +21,7 @@ const unfold = (page) =>
   page.locator('details').evaluateAll((all) => all.map((each) => each.toggleAttribute('open')));
 
 test('axe finds nothing on any screen, and the keyboard works', async ({ publish, subscriber }) => {
-  const publisher = await publish({ epochSeconds: 60 });
+  const publisher = await publish({ epochSeconds: 60, accountPaths: ['/checkout'] });
   const open = (path) => subscriber.open(subscriber.extensionUrl(path));
   const gate = (text) => subscriber.tabAt(subscriber.extensionUrl('gate'), text);
   await inspect(await open('welcome.html'), 'welcome', 'Pin Anon-Pass');
@@ -39,7 +39,14 @@ test('axe finds nothing on any screen, and the keyboard works', async ({ publish
   const consent = await gate('asks to know');
   await inspect(consent, 'consent', 'status: student');
   await subscriber.press(consent, 'Show it');
-  await subscriber.tabAt(publisher.origin, 'Campus');
+  await inspect(consent, 'upgrade', 'Ready in');
+  await consent.close();
+  await subscriber.read(publisher, '/listen', 'Listen');
+
+  await subscriber.open(`${publisher.origin}/checkout`);
+  const account = await gate('asks who you are');
+  await inspect(account, 'account', 'never meets');
+  await account.close();
 
   const tab = await subscriber.read(publisher);
   const badge = () =>
@@ -65,7 +72,11 @@ test('axe finds nothing on any screen, and the keyboard works', async ({ publish
   await expect(waiting.getByRole('timer')).toHaveText(/^\d+ s$/);
   await inspect(waiting, 'countdown', 'has to run out first');
   await inspect(popup, 'popup-countdown', 'New identity in');
-  await inspect(await subscriber.tabAt(subscriber.extensionUrl('parked')), 'parked', '/students');
+  await inspect(await subscriber.tabAt(subscriber.extensionUrl('parked')), 'parked', '/listen');
+
+  await subscriber.command('setLevel', (await subscriber.site()).serviceId, 'strict');
+  await inspect(waiting, 'strict', 'Allow in Incognito');
+  await inspect(popup, 'popup-strict', 'Strict needs private windows');
 
   await subscriber.withdraw(publisher.origins);
   await inspect(popup, 'popup-problem', 'Allow access');

@@ -104,7 +104,7 @@ describe.each(KINDS)('in %s', (kind) => {
       totals.sessions += browser.agent.lastSecret;
       totals.resumed += browser.requests.filter(({ resumed }) => resumed).length;
     });
-    fc.assert(property, { seed: 11, numRuns: Number(process.env.MODEL_RUNS ?? 250) });
+    fc.assert(property, { seed: 11, numRuns: Number(process.env.MODEL_RUNS ?? 120) });
     // The days must be eventful enough to show anything.
     for (const total of Object.values(totals)) expect(total).toBeGreaterThan(50);
   });

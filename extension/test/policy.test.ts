@@ -25,6 +25,13 @@ describe.each(KINDS)('in %s', (kind) => {
       expect(browser.poll(tab)).toBe(200);
     });
 
+    test('shows from its start the attributes that the person has agreed to', () => {
+      const browser = Object.assign(new ModelBrowser(kind), { consent: ['status'] });
+      browser.open(FRONT);
+      const { demand } = browser.effects.find(({ type }) => type === 'logIn');
+      expect(demand.attributes).toEqual(['status']);
+    });
+
     test.each([2, 10, 25])('goes on at once after %i seconds away, and says so', (seconds) => {
       const [browser, tab] = reading();
       const { identity } = last(browser);
@@ -222,6 +229,16 @@ describe.each(KINDS)('in %s', (kind) => {
         { url: TWO, session: 2, marks: [served[1].identity] },
       ]);
       expect(served[0].identity).not.toBe(served[1].identity);
+    });
+
+    test('opens no waiting link over a dispute', () => {
+      const [browser, tab] = reading({ mode: 'page' });
+      const waiting = browser.middleClick(tab, TWO);
+      browser.agent.contest();
+      browser.close(tab);
+      browser.pass(MINUTE);
+      expect(gateOf(waiting)).toBe('failure');
+      expect(browser.agent.logins).toHaveLength(1);
     });
 
     test('opens a free page with no countdown', () => {

@@ -1,7 +1,7 @@
 // Describes the browser to the policy.
 
 import { originOf } from '../addresses.ts';
-import type { FoundTab, Tab, World } from '../policy/events.ts';
+import type { FoundTab, Tab, WalletFacts, World } from '../policy/events.ts';
 import { originsOf, type State } from '../policy/state.ts';
 import { isJustOpened, runInPage } from './in-page.ts';
 import { addressOf, type BrowserTab } from './tabs.ts';
@@ -26,7 +26,7 @@ async function watchedWindow(): Promise<number | undefined> {
   return window?.focused && presence === 'active' ? window.id : undefined;
 }
 
-export async function lookAround(state: State, lacksAccess: readonly string[]): Promise<World> {
+export async function lookAround(state: State, wallet: WalletFacts): Promise<World> {
   const [tabs, ownPages, watched, privateAllowed] = await Promise.all([
     allTabs(),
     chrome.runtime.getContexts({ contextTypes: ['TAB'] }),
@@ -56,7 +56,7 @@ export async function lookAround(state: State, lacksAccess: readonly string[]): 
     now: Date.now(),
     hasContainers: FIREFOX,
     privateAllowed,
-    lacksAccess,
+    ...wallet,
     traffic: trafficNow(),
   };
 }

@@ -52,7 +52,7 @@ export function createCommands(host: Background) {
     await Promise.all([wiped(serviceId), host.reviewAccess()]);
   }
 
-  /** For a request of the agent's that may have brought new passes. */
+  /** For whatever changes the wallet. */
   async function thenReview(work: Promise<unknown>): Promise<void> {
     await work;
     await host.reviewAccess();
@@ -130,7 +130,8 @@ export function createCommands(host: Background) {
     topUp: (url: string) => thenReview(agent.topUp(url)),
     acceptPlan: (serviceId: string, planId: string) =>
       thenReview(agent.acceptPlan(serviceId, planId)),
-    setConsent: (serviceId: string, names: string[]) => agent.setConsent(serviceId, names),
+    setConsent: (serviceId: string, names: string[]) =>
+      thenReview(agent.setConsent(serviceId, names)),
     setMirror: (serviceId: string, url: string) => agent.setMirror(serviceId, url || undefined),
     recoveryCode: () => agent.recoveryCode(),
     recover: (code: string) => agent.recover(code),

@@ -8,14 +8,14 @@ import { createQueue, whenChanged } from '../adapters/tasks.ts';
 import type { Host } from '../adapters/types.ts';
 import { applyUniformBrowser } from '../adapters/uniform-browser.ts';
 import { findTabs, lookAround } from '../adapters/world.ts';
-import type { Event, Verdict, World } from '../policy/events.ts';
+import type { Event, Verdict, WalletFacts, World } from '../policy/events.ts';
 import { decide } from '../policy/index.ts';
 import { emptyState, originsOf } from '../policy/state.ts';
 import { isOfSite } from '../policy/turn.ts';
-import { checkAccess } from './access.ts';
 import { carryOut } from './effects.ts';
 import { placeCookie } from './sessions.ts';
 import { loadState, saveState } from './storage.ts';
+import { readWalletFacts } from './wallet-facts.ts';
 
 /** Each look calls the browser's API, which keeps the worker alive as no timer or fetch does. */
 const LOOK_MS = 1000;
@@ -29,12 +29,12 @@ export interface Background extends Host {
 
 export function createHost(): Background {
   let state = emptyState();
-  let lacksAccess: readonly string[] = [];
+  let wallet: WalletFacts = { lacksAccess: [], consent: {} };
   let timer: ReturnType<typeof setTimeout> | undefined;
   let queuedLook: Promise<void> | undefined;
   const waiting = new Map<string, (verdict: Verdict) => void>();
   const inTurn = createQueue();
-  const world = () => lookAround(state, lacksAccess);
+  const world = () => lookAround(state, wallet);
   // If the worker is killed all the same, the alarm starts another.
   const keepAlarm = whenChanged(async (wanted: boolean) =>
     wanted
@@ -74,7 +74,7 @@ export function createHost(): Background {
     const [loaded] = await Promise.all([loadState(), hideOwnOrigin(), adapter.start()]);
     const { browserStarted } = loaded;
     state = loaded.state;
-    lacksAccess = await checkAccess(state);
+    wallet = await readWalletFacts(state);
     const found = browserStarted ? await findTabs(state) : [];
     await step({ type: 'workerStarted', browserStarted, found });
     adapter.takeUp(host, found);
@@ -110,7 +110,7 @@ export function createHost(): Background {
 
     reviewAccess: () =>
       enqueue(async () => {
-        lacksAccess = await checkAccess(state);
+        wallet = await readWalletFacts(state);
         await step({ type: 'look' });
       }),
   };

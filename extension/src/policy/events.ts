@@ -19,15 +19,20 @@ export interface Tab {
   readonly loading: boolean;
 }
 
+export interface WalletFacts {
+  /** The services whose hosts the extension may not reach. */
+  readonly lacksAccess: readonly string[];
+  /** By service id: the attributes that a session shows from its start, as the person agreed. */
+  readonly consent: Readonly<Record<string, string[] | undefined>>;
+}
+
 /** The browser as it is at the moment of an event, so that no lost event can mislead the policy. */
-export interface World {
+export interface World extends WalletFacts {
   readonly now: number;
   readonly tabs: readonly Tab[];
   /** Whether each identity has a container, as in Firefox, or all share one profile. */
   readonly hasContainers: boolean;
   readonly privateAllowed: boolean;
-  /** The services whose hosts the extension may not reach. */
-  readonly lacksAccess: readonly string[];
   /** By service id. `loading` is a page or a download, and not a long poll or a paused player. */
   readonly traffic: Readonly<Record<string, { lastAt: number; loading: boolean } | undefined>>;
 }

@@ -2,7 +2,7 @@
 
 import { isAccountPath } from '../../../common/src/account-paths.ts';
 import { isVoucherLink, originOf, withoutFragment } from '../addresses.ts';
-import { needsPurchase, type Wait } from '../model.ts';
+import { isDisputed, needsPurchase, type Wait } from '../model.ts';
 import type { Navigation, Tab, Verdict } from './events.ts';
 import {
   awaitsPrivateTabs,
@@ -90,6 +90,8 @@ function judge(turn: Turn, tab: Tab, navigation: Navigation): Verdict | Wait {
   }
   if (isNextPage(turn, navigation)) {
     if (!tab.active) return 'unseen';
+    // A new identity would forget the dispute, and log in over the other device.
+    if (navigation.gate && isDisputed(site.visit.failure)) return 'failure';
     if (site.identity.stage === 'spent') return turnPage(turn, tab, navigation);
   }
   if (navigation.back && hasPast(turn, tab)) resumeIn(turn, tab, url);
@@ -161,7 +163,7 @@ function move(turn: Turn, tab: Tab, navigation: Navigation): Verdict {
   return STOP;
 }
 
-function awaitLogin(turn: Turn, tab: Tab, { url, gate }: Navigation): Wait | undefined {
+function awaitLogin(turn: Turn, tab: Tab, { url, method, gate }: Navigation): Wait | undefined {
   const { site } = turn;
   const { visit } = site;
   const record = memberOf(turn, tab.id);
@@ -174,6 +176,8 @@ function awaitLogin(turn: Turn, tab: Tab, { url, gate }: Navigation): Wait | und
   else if (!isLive(turn) && !isLoggingIn(turn) && !visit.failure && mayLogIn(turn)) {
     logIn(turn, originOf(url), visit.needs);
   }
+  // The gate page could not send the form again.
+  if (method !== 'GET') return undefined;
   // The site's own page says best how to renew or upgrade.
   if (required && visit.failure) return needsPurchase(visit.failure) ? undefined : 'failure';
   if (!isLoggingIn(turn) || (isLive(turn) && !required)) return undefined;

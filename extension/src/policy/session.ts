@@ -51,9 +51,11 @@ export function logIn(turn: Turn, origin?: string, needs?: Needs, takeOver = fal
 
 /** Logs in ahead of need, so that the first click on anything guarded works. */
 export function keepReady(turn: Turn, origin?: string): void {
-  const { mode, visit } = turn.site;
+  const { mode, visit, serviceId } = turn.site;
   if (mode === 'page' || isLive(turn) || isLoggingIn(turn) || stopsLogins(visit.failure)) return;
-  if (mayLogIn(turn)) logIn(turn, origin);
+  // A session that has begun takes epochs to add an attribute, and the person would wait.
+  const attributes = turn.world.consent[serviceId] ?? [];
+  if (mayLogIn(turn)) logIn(turn, origin, { plans: [], attributes });
 }
 
 export function endLogin({ site }: Turn, attempt: number, failure?: Failure): void {

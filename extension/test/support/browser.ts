@@ -24,6 +24,7 @@ export class ModelBrowser {
   origins = [SITE];
   accountPaths = ['/account'];
   privateAllowed = true;
+  consent = [];
   /** The service takes logins, and never answers. */
   hangs = false;
   atDevice = true;
@@ -57,7 +58,15 @@ export class ModelBrowser {
     });
     const { now, privateAllowed } = this;
     const hasContainers = this.kind === 'firefox';
-    return { now, tabs, hasContainers, privateAllowed, lacksAccess: [], traffic: {} };
+    return {
+      now,
+      tabs,
+      hasContainers,
+      privateAllowed,
+      lacksAccess: [],
+      consent: { [serviceId]: this.consent },
+      traffic: {},
+    };
   }
 
   later(event) {
@@ -116,6 +125,7 @@ export class ModelBrowser {
       isPrivate,
       marks: new Set(opener?.marks),
     };
+    tab.everRestored = opener?.everRestored;
     tab.store = isPrivate ? 'private' : (store ?? 'default');
     this.tabs.push(tab);
     if (active) this.activeId = tab.id;

@@ -21,8 +21,10 @@ export async function closeLeftoverRelays(): Promise<void> {
 
 async function openHiddenTab(cookieStoreId: string, url: string): Promise<void> {
   // A private window can hold no container, and a tab there would keep its state alive.
-  const windowId =
-    (await findWindow(false)) ?? (await browser.windows.create({ state: 'minimized' })).id;
+  const windowId = await findWindow(false);
+  if (windowId === undefined) {
+    return void (await browser.windows.create({ url, cookieStoreId, state: 'minimized' }));
+  }
   const { id } = await browser.tabs.create({ url, cookieStoreId, windowId, active: false });
   await browser.tabs.hide(id as number);
 }

@@ -1,12 +1,13 @@
-// Which subscriptions the extension can't serve as things are.
+// What the policy needs to know of the wallet.
 
 import { accessFor } from '../access.ts';
 import { showBadge } from '../adapters/badge.ts';
+import type { WalletFacts } from '../policy/events.ts';
 import type { State } from '../policy/state.ts';
 import { agent } from './agent.ts';
 
-/** Gives the ids of those without access, and marks the toolbar if any needs the person. */
-export async function checkAccess({ sites }: State): Promise<string[]> {
+/** Also marks the toolbar, if any subscription needs the person. */
+export async function readWalletFacts({ sites }: State): Promise<WalletFacts> {
   const subscriptions = await agent.subscriptions().catch(() => undefined);
   const lacking: string[] = [];
   let needsPerson = !subscriptions;
@@ -17,5 +18,8 @@ export async function checkAccess({ sites }: State): Promise<string[]> {
   }
   // Without access a site's tabs are hidden from us, so this shows on every tab.
   showBadge(needsPerson || lacking.length > 0 ? 'attention' : 'none');
-  return lacking;
+  // With several plans, only a page can say which plan's attributes it wants.
+  const single = subscriptions?.filter(({ plans }) => plans.length === 1) ?? [];
+  const consent = single.map(({ serviceId, consent }) => [serviceId, [...consent]]);
+  return { lacksAccess: lacking, consent: Object.fromEntries(consent) };
 }
