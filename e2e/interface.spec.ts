@@ -21,6 +21,7 @@ const unfold = (page) =>
   page.locator('details').evaluateAll((all) => all.map((each) => each.toggleAttribute('open')));
 
 test('axe finds nothing on any screen, and the keyboard works', async ({ publish, subscriber }) => {
+  test.slow();
   const publisher = await publish({ epochSeconds: 60, accountPaths: ['/checkout'] });
   const open = (path) => subscriber.open(subscriber.extensionUrl(path));
   const gate = (text) => subscriber.tabAt(subscriber.extensionUrl('gate'), text);

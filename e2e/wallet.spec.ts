@@ -194,3 +194,49 @@ test('a file that is no wallet is called that', async ({ subscriber }) => {
   await expect(options.locator('.error')).toContainText(/not .*wallet/);
   await expect(options.locator('.error')).not.toContainText('damaged');
 });
+
+test('a changed plan waits for the person, and then opens its pages', async ({
+  publish,
+  subscriber,
+}) => {
+  const publisher = await publish();
+  const { link } = await publisher.auth.vouchers.mint({
+    orderId: 'one',
+    plan: 'standard',
+    attributes: { status: 'other' },
+  });
+  await subscriber.subscribe(link, publisher.origins);
+  await publisher.auth.vouchers.change('one', { plan: 'premium', attributes: {} });
+  const options = await subscriber.open(subscriber.extensionUrl('options.html'));
+  await options.getByText('Renewal and removal').click();
+  await subscriber.press(options, 'Check for changes');
+  await shows(options, 'Your plan has changed to Premium');
+  await subscriber.press(options, 'Accept the plan');
+  await shows(options, 'Premium, until');
+  await subscriber.read(publisher, '/premium', 'Premium');
+  expect(publisher.accepted('login').map(({ plan }) => plan)).toEqual(['premium']);
+});
+
+test('a site that has moved is followed from its old address', async ({
+  publish,
+  subscriber,
+}, info) => {
+  const dir = info.outputPath('service');
+  await anonpass(['init', '--dir', dir, '--origin', 'https://unused.example', '--epoch', '3']);
+  const old = await subscribe(subscriber, await publish({ dir }));
+  await old.auth.close();
+  const moved = await publish({ dir });
+  old.intercept = ({ url, response }) =>
+    response
+      .writeHead(301, { location: moved.origin + url, 'access-control-allow-origin': '*' })
+      .end();
+
+  await subscriber.allow(moved.origins);
+  const options = await subscriber.open(subscriber.extensionUrl('options.html'));
+  await options.getByText('Renewal and removal').click();
+  await subscriber.press(options, 'The site has moved');
+  await shows(options, new URL(moved.origin).host);
+  await subscriber.press(options, 'Bring it back');
+  await shows(options, 'You are subscribed');
+  await subscriber.read(moved);
+});

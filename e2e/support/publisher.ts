@@ -2,6 +2,7 @@
 
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo, Server, Socket } from 'node:net';
 import { Readable } from 'node:stream';
@@ -75,6 +76,8 @@ export interface PublisherOptions {
   skewMs?: number;
   routes?: Routes;
   accountPaths?: string[];
+  /** A service's folder, whose seed and ledger it takes on. */
+  dir?: string;
   /** Makes a server that speaks TLS, in place of plain HTTP. */
   secureServer?: (handle: Handler) => Server;
 }
@@ -144,9 +147,10 @@ export async function startPublisher(options: PublisherOptions = {}) {
   const config = { name, origins: [origin, media], epochSeconds, periodSeconds, plans };
   if (options.accountPaths) Object.assign(config, { accountPaths: options.accountPaths });
   const now = () => Date.now() + skewMs;
+  const { dir } = options;
+  if (dir) await writeFile(`${dir}/config.json`, JSON.stringify({ version: 1, ...config }));
   const auth = await createAuthServer({
-    seed,
-    config,
+    ...(dir ? { dir } : { seed, config }),
     now,
     observe: (record) => records.push(record),
   });
