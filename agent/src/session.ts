@@ -14,6 +14,7 @@ import type { StoredSubscription, WalletData } from './wallet-format.ts';
 
 /** Enough to outlast a device that holds as far ahead as a service allows by default. */
 const MAX_CONNECTIONS = 8;
+const MAX_INTERRUPTIONS = 2;
 
 type WaitReason = Extract<SessionState, { status: 'waiting' }>['reason'];
 
@@ -21,6 +22,8 @@ interface Attempt {
   readonly controller: AbortController;
   readonly ready: Promise<LiveSession>;
   live?: LiveSession;
+  /** It stopped because the device slept or stalled, and not because anyone ended it. */
+  interrupted?: boolean;
 }
 
 export class SessionController implements Session {
@@ -41,6 +44,19 @@ export class SessionController implements Session {
   }
 
   async open(demand: Demand, options: OpenOptions = {}): Promise<LiveState> {
+    for (let interruptions = 0; ; interruptions++) {
+      const attempt = await this.attemptFor(demand, options);
+      try {
+        return await (await attempt.ready).meet(demand, options.approved);
+      } catch (error) {
+        if (!attempt.interrupted || interruptions === MAX_INTERRUPTIONS) throw error;
+        // The session that was interrupted is the fresh one.
+        options = { ...options, fresh: false };
+      }
+    }
+  }
+
+  private async attemptFor(demand: Demand, options: OpenOptions): Promise<Attempt> {
     const before = this.stopped;
     const [subscription] = await this.context.wallet.readSubscription(this.serviceId);
     const attributes = subscription.plans.flatMap(({ plan }) => plan.attributes);
@@ -60,14 +76,14 @@ export class SessionController implements Session {
     const givesWay =
       state.status === 'live' && (options.fresh || (options.takeOver && state.ending));
     if (givesWay) this.end().catch(() => {});
-    else if (this.attempt?.live?.wasInterrupted()) this.suspend();
+    else if (this.attempt?.live?.wasInterrupted()) this.interrupt(this.attempt);
     // A stranger's site must not learn of the subscription. Once connected, only the session's
     // own directory counts: the stored list may be this subscriber's alone.
     const known = [...subscription.origins, ...(options.approved ?? [])];
     if (!this.attempt && !known.includes(demand.origin))
       throw new AnonPassError('origin_not_listed');
     this.attempt ??= this.start(demand, options);
-    return (await this.attempt.ready).meet(demand, options.approved);
+    return this.attempt;
   }
 
   async leave(lastContact = this.context.clock.wall()): Promise<number> {
@@ -90,6 +106,11 @@ export class SessionController implements Session {
     this.stop({ status: 'idle' });
   }
 
+  private interrupt(attempt: Attempt): void {
+    attempt.interrupted = true;
+    this.suspend();
+  }
+
   private start(demand: Demand, options: OpenOptions): Attempt {
     const { context, serviceId } = this;
     const controller = new AbortController();
@@ -107,7 +128,7 @@ export class SessionController implements Session {
         this.publish(live.state);
         await live.keepAlive();
         signal.throwIfAborted();
-        this.suspend();
+        this.interrupt(attempt);
       })
       .catch((cause: unknown) => {
         if (signal.aborted) return;

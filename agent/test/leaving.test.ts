@@ -105,6 +105,19 @@ test('a short sleep costs no wait', async () => {
   expect(states).not.toContain('waiting');
 });
 
+test('a login that stalls past its own epoch is made again, and its caller sees no failure', async () => {
+  const world = await createWorld();
+  const device = await world.subscriber();
+  let stalls = 1;
+  world.tap = async ({ route }, forward) => {
+    const reply = await forward();
+    if (route === 'login' && stalls-- > 0)
+      await new Promise((done) => world.time.after(EPOCH + 2000, done));
+    return reply;
+  };
+  expect((await world.read((await device.open()).cookie)).statusCode).toBe(200);
+});
+
 test('a contested session is not taken up again past the epochs that it holds', async () => {
   const world = await createWorld();
   const device = await world.subscriber();

@@ -31,6 +31,9 @@ const PACKAGES = {
   wordpress: () => existsSync('/usr/share/wordpress/wp-load.php'),
   'wordpress-theme-twentytwentythree': () =>
     existsSync('/usr/share/wordpress/wp-content/themes/twentytwentythree'),
+  'webkit2gtk-driver': onPath('WebKitWebDriver'),
+  xvfb: onPath('xvfb-run'),
+  xauth: onPath('xauth'),
   'mariadb-server': onPath('mariadb-install-db'),
   'php-cli': onPath('php'),
   'php-fpm': () => readdirSync('/usr/sbin').some((name) => name.startsWith('php-fpm')),

@@ -3,7 +3,7 @@
 
 import { systemClock } from '../../agent/src/platform.ts';
 import { retryRefusals } from '../../agent/src/refusal.ts';
-import type { Fault, Shown, ToPage, Wanted } from './messages.ts';
+import type { Fault, Intent, Shown, ToPage, Wanted } from './messages.ts';
 import { watchAttention } from './page/attention.ts';
 import { retryFailedMedia, watchMedia } from './page/failed-media.ts';
 import { linkToFrame, unlessExtension } from './page/frame-link.ts';
@@ -34,27 +34,27 @@ function onReady(hasSubscription: boolean): void {
   subscribed = hasSubscription;
   markKnown();
   if (!subscribed) return;
-  if (refusal) void openPage(false);
+  if (refusal) void openPage('asked');
   else forgetTries();
   link.send({ type: 'attend', active: true });
   mendMedia();
 }
 
-async function open(wanted: Wanted, takeOver = false): Promise<Partial<Opened>> {
+async function open(wanted: Wanted, intent: Intent): Promise<Partial<Opened>> {
   await known;
   if (!subscribed) return {};
   const id = ++lastId;
   const opened = await new Promise<Partial<Opened>>((resolve) => {
     awaited.set(id, resolve);
-    link.send({ type: 'open', id, wanted, takeOver });
+    link.send({ type: 'open', id, wanted, intent });
   });
   awaited.delete(id);
   return opened;
 }
 
-async function openPage(takeOver: boolean): Promise<void> {
+async function openPage(intent: Intent): Promise<void> {
   const { plans, attributes } = refusal?.challenge ?? {};
-  const { shown, fault } = await open({ plans, attributes }, takeOver);
+  const { shown, fault } = await open({ plans, attributes }, intent);
   if (shown) {
     hideNotice();
     if (refusal) reloadIfWorthIt(refusal, shown);
@@ -63,7 +63,7 @@ async function openPage(takeOver: boolean): Promise<void> {
 }
 
 function tell({ code, message }: Fault): void {
-  const continueHere = { label: 'Continue here', run: () => void openPage(true) };
+  const continueHere = { label: 'Continue here', run: () => void openPage('takeOver') };
   if (code === 'pass_in_use')
     showNotice(
       'Your subscription was in use on another device, which has been asked to stop.',
@@ -74,11 +74,17 @@ function tell({ code, message }: Fault): void {
       'Another device asked for your subscription, so this one has stopped.',
       continueHere,
     );
-  else showNotice(message);
+  // A change in the panel ended it, and the frame goes on by itself.
+  else if (code !== 'session_ended') showNotice(message);
 }
 
 function mendMedia(): void {
-  if (subscribed) void retryFailedMedia(async () => (await open({})).shown);
+  if (!subscribed) return;
+  void retryFailedMedia(async (playWasPressed) => {
+    const { shown, fault } = await open({}, playWasPressed ? 'asked' : 'unasked');
+    if (fault && playWasPressed) tell(fault);
+    return shown;
+  });
 }
 
 /** Like `fetch`, but answers a refusal with a login and asks again. */
@@ -88,7 +94,7 @@ function fetchWithSession(input: RequestInfo | URL, init?: RequestInit): Promise
     send: () => fetch(request.clone()),
     read: ({ status, headers }) => ({ status, authenticate: headers.get('www-authenticate') }),
     async open(wanted) {
-      const { shown, fault } = await open(wanted);
+      const { shown, fault } = await open(wanted, 'asked');
       if (fault) tell(fault);
       else hideNotice();
       return shown;

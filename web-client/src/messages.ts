@@ -11,6 +11,9 @@ export type Role = 'keeper' | 'panel' | 'passkey';
 export type Wanted = Omit<Demand, 'origin'>;
 export type Shown = Pick<LiveState, 'plan' | 'disclosed' | 'origins'>;
 
+/** Only a person's own act may disturb another device, and only `takeOver` waits for it to stop. */
+export type Intent = 'unasked' | 'asked' | 'takeOver';
+
 export interface Fault {
   readonly code: ErrorCode;
   readonly message: string;
@@ -23,7 +26,7 @@ export type ToFrame =
       readonly type: 'open';
       readonly id: number;
       readonly wanted: Wanted;
-      readonly takeOver: boolean;
+      readonly intent: Intent;
     }
   | { readonly type: 'voucher'; readonly code: string | undefined; readonly redeem: boolean };
 

@@ -38,9 +38,12 @@ const failedElements = (): Loader[] =>
   });
 
 /** `open` gives nothing if there is no session to be had. */
-export async function retryFailedMedia(open: () => Promise<Shown | undefined>): Promise<void> {
-  if (failedElements().length === 0) return;
-  const shown = await open();
+export async function retryFailedMedia(
+  open: (playWasPressed: boolean) => Promise<Shown | undefined>,
+): Promise<void> {
+  const failed = failedElements();
+  if (failed.length === 0) return;
+  const shown = await open(failed.some((element) => wantsToPlay.has(element)));
   if (!shown) return;
   for (const element of failedElements()) {
     const address = addressOf(element);

@@ -3,7 +3,7 @@
 import { hasCode, PASSING_FAULTS } from '../../../agent/src/retry.ts';
 import type { LiveState, Session, SessionState } from '../../../agent/src/types.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
-import type { Fault, Wanted } from '../messages.ts';
+import type { Fault, Intent, Wanted } from '../messages.ts';
 import { agent, asFault, changes, hearPage, subscriptionAt, tellPage, warmUp } from './agent.ts';
 import { setCookie } from './cookie.ts';
 import { Turn } from './turn.ts';
@@ -35,7 +35,10 @@ class Keeper {
     this.settle();
   }
 
-  async open(wanted: Wanted, takeOver: boolean): Promise<LiveState> {
+  async open(wanted: Wanted, intent: Intent): Promise<LiveState> {
+    if (intent === 'unasked' && localStorage.getItem(YIELDED_KEY))
+      throw new AnonPassError('session_contested');
+    const takeOver = intent === 'takeOver';
     this.opening++;
     try {
       const session = await this.findSession();
@@ -68,7 +71,7 @@ class Keeper {
     if (this.opening > 0) return;
     if (!this.turn.held) this.session?.suspend();
     // A failure shows in the session's state, and matters once a page is refused.
-    else if (!localStorage.getItem(YIELDED_KEY)) this.open({}, false).catch(() => {});
+    else this.open({}, 'unasked').catch(() => {});
   }
 
   private async findSession(): Promise<Session> {
@@ -119,8 +122,8 @@ export function keepSession(): void {
     const current = keeper;
     if (message.type === 'attend') current.attend(message.active);
     if (message.type !== 'open') return;
-    const { id, wanted, takeOver } = message;
-    current.open(wanted, takeOver).then(
+    const { id, wanted, intent } = message;
+    current.open(wanted, intent).then(
       ({ plan, disclosed, origins }) =>
         tellPage({ type: 'opened', id, shown: { plan, disclosed, origins } }),
       async (cause) => tellPage({ type: 'opened', id, fault: await current.explain(cause) }),
