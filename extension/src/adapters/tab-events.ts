@@ -2,6 +2,7 @@
 
 import { isVoucherLink } from '../addresses.ts';
 import { forgetBadge } from './badge.ts';
+import { listenForBlobTabs } from './blob-tabs.ts';
 import { getTab, listenForNewTabs, showPage } from './tabs.ts';
 import type { Host } from './types.ts';
 import { isZoomTab } from './zoom.ts';
@@ -36,6 +37,10 @@ export function listenToTabs(host: Host): void {
   type Opened = chrome.webNavigation.WebNavigationSourceCallbackDetails;
   const onOpened = ({ tabId, sourceTabId: openerId }: Opened) =>
     void host.dispatch({ type: 'tabOpened', tabId, openerId });
+  if (!FIREFOX)
+    listenForBlobTabs(
+      (tabId, openerId) => void host.dispatch({ type: 'tabOpened', tabId, openerId }),
+    );
   // The API is there only once its optional permission is.
   const listenForOpeners = () => {
     const opened = chrome.webNavigation?.onCreatedNavigationTarget;

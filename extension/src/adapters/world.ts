@@ -3,6 +3,7 @@
 import { originOf } from '../addresses.ts';
 import type { FoundTab, Tab, WalletFacts, World } from '../policy/events.ts';
 import { originsOf, type State } from '../policy/state.ts';
+import { blobAddressOf } from './blob-tabs.ts';
 import { isJustOpened, runInPage } from './in-page.ts';
 import { addressOf, type BrowserTab } from './tabs.ts';
 import { delay, unlessClosed } from './tasks.ts';
@@ -39,7 +40,7 @@ export async function lookAround(state: State, wallet: WalletFacts): Promise<Wor
     const url =
       tab.url ||
       ownPages.find(({ tabId }) => tabId === id)?.documentUrl ||
-      (isPopup ? await addressOf(id) : undefined);
+      (isPopup ? ((await addressOf(id)) ?? (await blobAddressOf(id))) : undefined);
     return {
       id,
       url,

@@ -1,7 +1,10 @@
 // A page can read its zoom, which browsers keep for each host and pass on to private windows. It
 // can be reset only through a tab that is at that host, so that is done only when there is cause.
 
-const LOAD_TIMEOUT_MS = 5000;
+import { delay, unlessClosed } from './tasks.ts';
+
+const LOAD_TIMEOUT_MS = 10_000;
+const POLL_MS = 20;
 const BLANK = 'about:blank';
 
 const ownTabs = new Set<number>();
@@ -14,8 +17,10 @@ export const isZoomTab = (tabId: number): boolean => ownTabs.has(tabId);
 export function listenForZoom(isSite: (url: string) => Promise<boolean>): void {
   chrome.tabs.onZoomChange.addListener(async ({ tabId, newZoomFactor, zoomSettings }) => {
     if (isZoomTab(tabId) || newZoomFactor === zoomSettings.defaultZoomFactor) return;
-    const url = (await chrome.tabs.get(tabId).catch(() => undefined))?.url;
-    if (url && (await isSite(url))) await chrome.storage.local.set({ [keyOf(url)]: true });
+    const { url, incognito } = (await unlessClosed(chrome.tabs.get(tabId))) ?? {};
+    // A private window's own zoom goes with it.
+    if (url && !incognito && (await isSite(url)))
+      await chrome.storage.local.set({ [keyOf(url)]: true });
   });
 }
 
@@ -25,19 +30,13 @@ export async function isZoomed(origin: string): Promise<boolean | undefined> {
   return (await chrome.storage.local.get<Record<string, boolean | undefined>>(key))[key];
 }
 
-async function load(tabId: number, url: string): Promise<void> {
-  const { promise, resolve } = Promise.withResolvers<void>();
-  const onUpdated = (id: number, { status }: chrome.tabs.OnUpdatedInfo, tab: chrome.tabs.Tab) => {
-    if (id === tabId && status === 'complete' && tab.url !== BLANK && !tab.pendingUrl) resolve();
-  };
-  const timeout = setTimeout(resolve, LOAD_TIMEOUT_MS);
-  chrome.tabs.onUpdated.addListener(onUpdated);
-  try {
-    await Promise.all([promise, chrome.tabs.update(tabId, { url })]);
-  } finally {
-    clearTimeout(timeout);
-    chrome.tabs.onUpdated.removeListener(onUpdated);
+/** Fails if the tab is slow, so that a site can't hold up a wipe for long. */
+async function loaded(tabId: number, url?: string): Promise<void> {
+  for (const deadline = Date.now() + LOAD_TIMEOUT_MS; Date.now() < deadline; await delay(POLL_MS)) {
+    const tab = await chrome.tabs.get(tabId);
+    if (tab.status === 'complete' && (!url || tab.url === url)) return;
   }
+  throw new Error('The tab did not load.');
 }
 
 /** `prepare` readies a blank tab, and gives an address at the origin's host to load there. */
@@ -51,12 +50,15 @@ export async function resetZoom(
   const tabId = (await chrome.tabs.create({ url: BLANK, windowId, active: false })).id as number;
   ownTabs.add(tabId);
   try {
-    await load(tabId, await prepare(tabId));
+    const url = await prepare(tabId);
+    await loaded(tabId);
+    await chrome.tabs.update(tabId, { url });
+    await loaded(tabId, url);
     await chrome.tabs.setZoom(tabId, 0);
     await chrome.storage.local.set({ [keyOf(origin)]: false });
     await chrome.tabs.remove(tabId);
   } catch {
-    // The person closed the tab, or the browser won't zoom it. The next wipe tries again.
-    await chrome.tabs.remove(tabId).catch(() => undefined);
+    // The person closed the tab, or it did not load. The next wipe tries again.
+    await unlessClosed(chrome.tabs.remove(tabId));
   }
 }

@@ -34,7 +34,11 @@ export function renewNow(turn: Turn): void {
   site.identity.stage = 'wiping';
   const closing = wipe?.closing ?? [];
   const running = wipe?.running ?? false;
-  site.visit = { ...newVisit(), contactAt, wipe: { closesTabs: true, closing, running } };
+  site.visit = {
+    ...newVisit(),
+    contactAt,
+    wipe: { closesTabs: true, closing, running, again: running },
+  };
 }
 
 /** For a tab whose place another takes, so that it leaves no placeholder. */
@@ -75,7 +79,7 @@ export function advanceWipe(turn: Turn): void {
     closeTab(turn, id);
   }
   if (open.length > 0 || awaitsPrivateTabs(turn)) return;
-  wipe.running = true;
+  Object.assign(wipe, { running: true, again: false });
   const { serviceId, origins, level, identity } = site;
   effects.push({
     type: 'wipe',
@@ -90,7 +94,7 @@ export function finishWipe(turn: Turn, id: string, container: string | undefined
   const { wipe } = site.visit;
   const wantsContainer = world.hasContainers && site.level === 'everyday' && !site.paused;
   const outdated = wantsContainer !== Boolean(container) || awaitsPrivateTabs(turn);
-  if (!wipe || outdated || tabsToClose(turn).length > 0) {
+  if (!wipe || wipe.again || outdated || tabsToClose(turn).length > 0) {
     // The person asked for another change meanwhile, so the wipe is done again.
     if (wipe) wipe.running = false;
     if (container) site.retired.push(container);
@@ -136,6 +140,7 @@ export function resumeIn(turn: Turn, tab: Tab, url: string): boolean {
 /** Wipes an unused identity again, as more access lets a wipe reach further. */
 export function wipeAgain(turn: Turn): void {
   const { site } = turn;
+  if (site.visit.wipe) site.visit.wipe.again = true;
   if (site.identity.stage !== 'fresh') return;
   site.identity = { ...site.identity, since: 0 };
   renewUnseen(turn);

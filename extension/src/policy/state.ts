@@ -91,7 +91,7 @@ export interface Visit {
   /** From the session's own directory. Kept for longer, they could be one subscriber's tag. */
   directory?: { origins: readonly string[]; accountPaths: readonly string[] };
   /** While the stage is `wiping`. */
-  wipe?: { closesTabs: boolean; closing: number[]; running: boolean };
+  wipe?: { closesTabs: boolean; closing: number[]; running: boolean; again?: boolean };
 }
 
 export interface Site extends SiteRecord {

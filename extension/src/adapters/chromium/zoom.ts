@@ -6,14 +6,19 @@ import { resetZoom } from '../zoom.ts';
 import { bySpareRoute } from './proxy.ts';
 
 const remove = (header: string) => ({ header, operation: 'remove' as const });
+const set = (header: string, value: string) => ({ header, operation: 'set' as const, value });
 
-/** Past the rules that hold the site's pages back, and with no cookie either way. */
+/** Past the rules that hold the site's pages back, and with no cookie, and shown as inert text. */
 function rulesFor(tabId: number): Rule[] {
   const condition: Rule['condition'] = { tabIds: [tabId], resourceTypes: ['main_frame'] };
   const action: Rule['action'] = {
     type: 'modifyHeaders',
     requestHeaders: [remove('cookie')],
-    responseHeaders: [remove('set-cookie'), remove('content-disposition'), remove('location')],
+    responseHeaders: [
+      ...['set-cookie', 'content-disposition', 'location', 'refresh'].map(remove),
+      set('content-type', 'text/plain'),
+      set('content-security-policy', "sandbox; default-src 'none'"),
+    ],
   };
   return [
     { priority: HEADER_PRIORITY - 1, action: { type: 'allow' }, condition },
@@ -21,12 +26,11 @@ function rulesFor(tabId: number): Rule[] {
   ];
 }
 
-/** Viewed as source, the reply runs no script and loads nothing more. */
 export async function resetZoomOf(origin: string): Promise<void> {
   await bySpareRoute(origin, () =>
     resetZoom(origin, async (tabId) => {
       await replaceRules('session', 'zoom', rulesFor(tabId));
-      return `view-source:${origin}${ROUTES.directory}`;
+      return origin + ROUTES.directory;
     }),
   );
   await replaceRules('session', 'zoom', []);
