@@ -1,35 +1,13 @@
 // A debugger keeps an extension's worker alive, so this runs Chromium with nothing attached.
 
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, sessionIds, subscribe, test } from './support/fixtures.ts';
-import { CHROMIUM, CHROMIUM_ARGS } from './support/programs.ts';
+import { keepInstalled, startPlain } from './support/plain-chromium.ts';
 import { html } from './support/site-routes.ts';
 
 const SECONDS = 90;
-const UNPACKED = 4;
-const PLAIN_ARGS = [
-  '--headless',
-  '--no-sandbox',
-  '--no-first-run',
-  '--password-store=basic',
-  '--disable-popup-blocking',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.localhost',
-];
-
-/** As "Load unpacked" would. A command-line flag installs it anew, while the first page loads. */
-async function keepInstalled(profile: string, extensionId: string) {
-  const path = join(profile, 'Default/Preferences');
-  const preferences = JSON.parse(await readFile(path, 'utf8'));
-  preferences.extensions.settings[extensionId].location = UNPACKED;
-  preferences.extensions.ui = { developer_mode: true };
-  await writeFile(path, JSON.stringify(preferences));
-}
 
 test('a session lasts 90 seconds of 15-second epochs, on Express and on Fastify', async ({
   launch,
@@ -62,11 +40,7 @@ test('a session lasts 90 seconds of 15-second epochs, on Express and on Fastify'
 
   // A headless browser takes one address, so that page opens the two sites.
   const start = publishers[0].origin.replace('//news.', '//start.');
-  const browser = spawn(
-    CHROMIUM,
-    [...CHROMIUM_ARGS, ...PLAIN_ARGS, `--user-data-dir=${profile}`, `${start}/start`],
-    { stdio: 'ignore' },
-  );
+  const stop = startPlain(profile, [`${start}/start`]);
   try {
     for (const publisher of publishers) {
       const served = (path) => publisher.requestsFor(path).find(({ session }) => session);
@@ -84,8 +58,7 @@ test('a session lasts 90 seconds of 15-second epochs, on Express and on Fastify'
       expect(sinceLogin).not.toContain('/.well-known/anonpass');
     }
   } finally {
-    browser.kill();
-    await once(browser, 'exit');
+    await stop();
     await rm(profile, { recursive: true, force: true, maxRetries: 10 });
   }
 });

@@ -1,42 +1,54 @@
-// What a hostile site can tell across "New identity". The table in the threat model is these results.
+// What a hostile site can tell, from its checkout to the first visit and from one visit to the next.
+// Each row of the extension's claims must be just as it says: hidden, or found.
 
+import { CLAIMS, isHidden } from '../extension/src/claims.ts';
 import {
   test as base,
   epochsPass,
   expect,
   IN_BOTH,
   inFirefox,
-  sessionIds,
   shows,
   statusOf,
   subscribe,
   until,
 } from './support/fixtures.ts';
-import { WELL_KNOWN } from './support/publisher.ts';
+import { FIREFOX_PREFS, personAt } from './support/person.ts';
 import { startSocks } from './support/socks.ts';
-import { watchfulTls } from './support/tls.ts';
-import { createTracker } from './support/tracker.ts';
+import { startTracker } from './support/tracker.ts';
+import { CHANNELS } from './support/tracker-channels.ts';
+import {
+  isAccounts,
+  isAgents,
+  networkLinks,
+  requestsOfVisit,
+  traitsShown,
+} from './support/tracker-network.ts';
 
-const OTHERS = { 'an unlisted subdomain': 'unlisted.tracker.test', 'another site': 'partner.test' };
-const PAGE_NETWORK = ["the page's connection", "the page's TLS ticket"];
-const AGENT_NETWORK = ["the agent's connection", "the agent's TLS ticket", 'Origin header'];
+const SETUPS = {
+  Everyday: { level: 'everyday' },
+  'Everyday, hiding more, as a uniform browser': { level: 'everyday', more: true, uniform: true },
+  'Everyday, hiding more, through a proxy': { level: 'everyday', more: true, proxy: true },
+  Strict: { level: 'strict' },
+  'Strict, with every setting': { level: 'strict', more: true, proxy: true, uniform: true },
+};
 
-// Chromium wipes by origin, and hides from the extension the origins that it has no access to.
-const UNLISTED = [
-  'cached script of an unlisted subdomain',
-  'cached script of another site',
-  'storage of an unlisted subdomain',
-];
+/** These link only if the wipe is quick, which on a busy machine it is not. */
+const PERISHABLE = ['sharedWorker', 'lateCookie'];
 
-const isForService = ({ host }) => !host.startsWith(OTHERS['another site']);
-const isAgents = ({ path }) => path.startsWith(WELL_KNOWN);
+const browserName = () => (inFirefox() ? 'firefox' : 'chromium');
 
 const test = base.extend({
   site: async ({ publish }, use) => {
-    const [tracker, tls] = [createTracker(OTHERS), watchfulTls()];
-    const { routes } = tracker;
-    const publisher = await publish({ ...tls, routes, host: 'tracker.test' });
-    await use({ tracker, tls, publisher });
+    const site = await startTracker(publish, browserName());
+    await use(site);
+    site.close();
+  },
+  /** A browser of its own, since the marks that nothing removes stay in its profile. */
+  subscriber: async ({ launch }, use) => {
+    const subscriber = await launch({ prefs: FIREFOX_PREFS });
+    await personAt(subscriber).prepare();
+    await use(subscriber);
   },
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from it.
   socks: async ({}, use) => {
@@ -46,142 +58,176 @@ const test = base.extend({
   },
 });
 
-/** The ways in which the network ties some requests to earlier ones. */
-function networkLinks({ connectionOf }, earlier, later, laterFrom = 0) {
-  const used = new Set(earlier.map(connectionOf));
-  const isOld = (connection) => used.has(connection) || connection?.openedAt < laterFrom;
-  const links = later.filter(isForService).flatMap((request) => {
-    const [owner, connection] = [isAgents(request) ? 'agent' : 'page', connectionOf(request)];
-    const { origin = '' } = request.headers;
-    const sameOrigin = earlier.some(({ headers }) => headers.origin === origin);
-    return [
-      isOld(connection) && `the ${owner}'s connection`,
-      !isOld(connection) && isOld(connection.resumes) && `the ${owner}'s TLS ticket`,
-      sameOrigin && origin.includes('-extension:') && 'Origin header',
-    ];
-  });
-  return [...new Set(links.filter(Boolean))];
+/** Waits for what must be found, some of which comes late, and then checks that nothing else was. */
+async function expectClaims(setup, rows: string[], look: () => Promise<string[]>, when: string) {
+  const hidden = rows.filter((row) => isHidden(CLAIMS[row], setup));
+  const open = rows.filter((row) => !hidden.includes(row) && !PERISHABLE.includes(row));
+  let found = [];
+  const shown = (row: string) => CHANNELS[row].filter((channel) => found.includes(channel));
+  await expect
+    .configure({ soft: true })
+    .poll(
+      async () => {
+        found = await look();
+        return open.filter((row) => shown(row).length === 0);
+      },
+      { message: `rows that are said to link ${when}, but did not`, timeout: 10_000 },
+    )
+    .toEqual([]);
+  expect.soft(hidden.flatMap(shown), `what is said to be hidden ${when}`).toEqual([]);
 }
 
-/** Marks a visitor, lets `comeBack` make the second visit, and gives the channels that link them. */
-async function track(subscriber, { tracker, tls, publisher }, comeBack) {
-  const { requests } = publisher;
-  await subscribe(subscriber, publisher);
-  const registration = requests.filter(({ path }) => /(register|entitlements)$/.test(path));
-  const afterRegistration = requests.length;
-  const { tab, channels } = await tracker.markVisitor(subscriber, publisher);
+const TRAITS = Object.keys(CLAIMS).filter((row) => CLAIMS[row].isTrait);
+const MARKS = Object.keys(CLAIMS).filter((row) => !CLAIMS[row].isTrait);
 
-  const markedAt = Date.now();
-  const { tab: returned, startsWith, leftAt = markedAt } = await comeBack(tab);
-  const found = await tracker.recognise(returned, publisher);
-  await epochsPass(publisher, 1);
-  // A browser offers its tickets only when it has to connect again.
-  for (const { socket } of tls.connections) socket.destroy();
-  const reups = publisher.requestsFor(`${WELL_KNOWN}/ticket`).length;
-  await until(() => statusOf(returned, '/').catch(() => 0)).toBe(200);
-  await until(() => publisher.requestsFor(`${WELL_KNOWN}/ticket`).length).toBeGreaterThan(reups);
-
-  expect(registration).toHaveLength(2);
-  const anonymous = requests.slice(afterRegistration);
-  const start = requests.findIndex(({ at, path }) => at >= leftAt && path === startsWith);
-  const network = networkLinks(tls, requests.slice(0, start), requests.slice(start), leftAt);
-  return {
-    channels,
-    linked: [...found, ...network].sort(),
-    toRegistration: networkLinks(tls, registration, anonymous),
-  };
+/** Searches a visit's first page for what a stage left, by every channel. */
+async function search(subscriber, site, tab, stage, leftAt: number) {
+  const first = site.publisher.requestsFor('/').at(-1);
+  const inPage = await site.recognise(subscriber, tab, stage);
+  await until(() => statusOf(tab), 'a session').toBe(200);
+  return async () => [
+    ...(await inPage()),
+    ...networkLinks(site, requestsOfVisit(site.publisher, first), leftAt),
+  ];
 }
 
-const afterNewIdentity = (subscriber, site) =>
-  track(subscriber, site, async (tab) => {
-    const fresh = await subscriber.restart(tab);
-    expect(sessionIds(site.publisher)).toHaveLength(2);
-    return { tab: fresh, startsWith: WELL_KNOWN };
+async function subscribeWith(subscriber, { publisher }, setup, proxyPort: number) {
+  if (setup.level === 'strict') await subscriber.allowInPrivateWindows();
+  await subscriber.command('changeSettings', {
+    proxyPort: setup.proxy ? proxyPort : null,
+    uniformBrowser: setup.uniform === true,
+    idleMinutes: 15,
   });
+  await subscriber.allow(publisher.origins);
+  const { link } = await publisher.mint();
+  const tab = await subscriber.open(subscriber.extensionUrl(`subscribe.html#${link}`));
+  await subscriber.press(tab, 'Subscribe');
+  await shows(tab, 'You are subscribed');
+  if (setup.more) {
+    await subscriber.allowMore(setup.proxy ? ['https://*'] : publisher.origins);
+    await subscriber.press(tab, 'Hide more');
+    await until(async () => (await subscriber.site()).fullAccess, 'full access').toBe(true);
+  }
+  await tab.close();
+  await subscriber.command('setLevel', (await subscriber.site()).serviceId, setup.level);
+}
 
-/** Firefox sometimes drops an idle connection by itself, which the control must not count on. */
-async function visitWhileConnected(tab, { tls, publisher: { requests } }) {
-  let leftAt = 0;
+/** Under Strict, the popup that the site left on another site must be closed by the person. */
+async function takeNewIdentity(subscriber, tab, { origin }) {
+  const { serviceId, level } = await subscriber.site();
+  const tabs = await subscriber.inExtension(() => chrome.tabs.query({}));
+  const { id } = tabs.find(({ url }) => url === tab.url());
+  await subscriber.command('newIdentity', serviceId, id);
+  if (level === 'strict') {
+    await until(async () => (await subscriber.site()).obstacle, 'a request to close').toBeTruthy();
+    await subscriber.command('closePrivateTabs', serviceId);
+  }
+  return subscriber.tabAt(origin, 'Front page');
+}
+
+async function expectFailureWithout(socks, tab, { tls, publisher }) {
+  socks.close();
+  const connections = tls.connections.length;
+  await until(() => statusOf(tab, '/').catch(() => 'failed')).toBe('failed');
+  await epochsPass(publisher, 0);
+  const ports = tls.connections.slice(connections).map(({ clientPort }) => clientPort);
+  const direct = ports.filter((each) => !socks.relayed.some(({ port }) => port === each));
+  expect(direct, 'connections made with the proxy down').toEqual([]);
+}
+
+/** Looks again and again, since Firefox sometimes drops an idle connection by itself. */
+async function untilFound(look: () => Promise<string[]>, channels: string[], provoke = () => {}) {
+  const found = new Set();
   await until(async () => {
-    await statusOf(tab, '/');
-    leftAt = Date.now();
-    await statusOf(tab, '/article');
-    const seen = requests.length;
-    const nextOfAgent = () => requests.slice(seen).find(isAgents);
-    await until(() => Boolean(nextOfAgent()), 'a re-up').toBe(true);
-    return tls.connectionOf(nextOfAgent()).openedAt < leftAt;
-  }, 'a connection that stays open').toBe(true);
-  return leftAt;
-}
-
-async function useProxy(subscriber, port: number) {
-  await subscriber.allow(['https://*', 'http://*']);
-  const options = await subscriber.open(subscriber.extensionUrl('options.html'));
-  await shows(options, 'Save settings');
-  await options.evaluate((port) => {
-    document.querySelector('#privacy [type=checkbox]').checked = true;
-    document.querySelector('#privacy [type=number]').value = port;
-  }, port);
-  await subscriber.press(options, 'Save settings');
-  await shows(options, 'Saved.');
-  await options.close();
+    await provoke();
+    for (const channel of await look()) found.add(channel);
+    return channels.filter((channel) => !found.has(channel));
+  }, 'channels that did not find the mark').toEqual([]);
 }
 
 test.describe('a tracking site', IN_BOTH, () => {
-  test('control: with no new identity, every channel links', async ({ subscriber, site }) => {
-    const originRules = await subscriber.inExtension(async () => {
-      const all = await chrome.declarativeNetRequest.getSessionRules();
-      const rules = all.filter(({ action }) => action.type === 'modifyHeaders');
-      const removeRuleIds = rules.map(({ id }) => id);
+  test.slow();
+
+  test('control: with no new identity, every channel finds it', async ({ subscriber, site }) => {
+    expect(Object.keys(CHANNELS)).toEqual(Object.keys(CLAIMS));
+    const { publisher, tls } = site;
+    await subscribe(subscriber, publisher);
+    await subscriber.inExtension(async () => {
+      const rules = await chrome.declarativeNetRequest.getSessionRules();
+      const hidesOrigin = ({ action }) => action.requestHeaders?.[0].header === 'origin';
+      const removeRuleIds = rules.filter(hidesOrigin).map(({ id }) => id);
       await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds });
-      return rules;
     });
-    const { channels, linked } = await track(subscriber, site, async (tab) => {
-      await tab.evaluate(() => void setTimeout(() => location.reload(), 0, document.body.remove()));
-      await shows(tab, 'The article');
-      await until(() => site.publisher.requestsFor('/cookie')).toHaveLength(2);
-      return { tab, startsWith: '/article', leftAt: await visitWhileConnected(tab, site) };
-    });
-    await subscriber.inExtension(
-      (addRules) => chrome.declarativeNetRequest.updateSessionRules({ addRules }),
-      originRules,
+    const tab = await site.mark(subscriber, 'checkout', { from: await subscriber.read(publisher) });
+    await tab.evaluate(() => void setTimeout(() => location.reload(), 0, document.body.remove()));
+    await shows(tab, 'Marked');
+    await until(() => publisher.requestsFor('/cookie')).toHaveLength(3);
+    const inPage = await site.recognise(subscriber, tab, 'checkout');
+    await site.callOut(tab);
+
+    const all = Object.values(CHANNELS).flat();
+    const ofNetwork = (pattern: RegExp) => all.filter((channel) => pattern.test(channel));
+    const [live, resumed] = [ofNetwork(/connection|Origin/), ofNetwork(/TLS ticket/)];
+    // Firefox has no storage buckets.
+    const others = all.filter(
+      (each) => ![...live, ...resumed].includes(each) && !(inFirefox() && /bucket/.test(each)),
     );
-    expect(linked).toEqual([...channels, ...PAGE_NETWORK, ...AGENT_NETWORK].sort());
+    await untilFound(
+      async () => [...(await inPage()), ...traitsShown(site, publisher.requests, [])],
+      others,
+    );
+
+    /** What ties the next requests of the page, its partner and the agent to those before. */
+    const nextLinks = async () => {
+      const [moment, seen] = [Date.now(), publisher.requests.length];
+      const next = () => publisher.requests.slice(seen);
+      await site.callBack(tab);
+      await until(() => next().some(isAgents), 'a re-up').toBe(true);
+      return networkLinks(site, next(), moment);
+    };
+    await untilFound(nextLinks, live);
+    // A browser offers its tickets only when it has to connect again.
+    await untilFound(nextLinks, resumed, () => {
+      for (const { socket } of tls.connections) socket.destroy();
+    });
   });
 
-  test('after a new identity, with no proxy', async ({ subscriber, site }) => {
-    const { linked, toRegistration } = await afterNewIdentity(subscriber, site);
-    expect(linked).toEqual(inFirefox() ? [] : [...PAGE_NETWORK, ...UNLISTED].sort());
-    expect(toRegistration).toEqual([]);
-  });
+  for (const [name, chosen] of Object.entries(SETUPS)) {
+    test(`finds only what is admitted: ${name}`, async ({ subscriber, site, socks }) => {
+      const { publisher } = site;
+      const setup = { ...chosen, browser: browserName() };
+      await site.mark(subscriber, 'checkout');
+      await subscribeWith(subscriber, site, setup, socks.port);
+      const registration = publisher.requests.filter(isAccounts);
+      const paidAt = registration.at(-1).at + 1;
 
-  test('after a new identity, through a SOCKS proxy, which fails closed', async ({
-    launch,
-    site,
-    socks,
-  }) => {
-    // A browser of its own, since the proxy comes with access to all sites.
-    const subscriber = await launch();
-    const { tls, publisher } = site;
-    await useProxy(subscriber, socks.port);
-    const { linked, toRegistration } = await afterNewIdentity(subscriber, site);
-    expect(linked).toEqual([]);
-    expect(toRegistration).toEqual([]);
+      const first = await subscriber.read(publisher, '/', 'Front page');
+      const start = publisher.requestsFor('/').at(-1);
+      const fromCheckout = await search(subscriber, site, first, 'checkout', paidAt);
+      await expectClaims(setup, MARKS, fromCheckout, 'from the checkout');
 
-    // Chromium picks a proxy by the request's host alone.
-    const own = publisher.requests.filter((request) => inFirefox() || isForService(request));
-    const relayOf = (request) =>
-      socks.relayed.find(({ port }) => port === tls.connectionOf(request).clientPort);
-    expect(own.filter((request) => !relayOf(request)).map(({ url }) => url)).toEqual([]);
-    // Tor gives each user name a circuit of its own. Chromium cannot send one.
-    const [first, second] = publisher.requestsFor('/cookies').map(relayOf);
-    if (inFirefox()) expect(first.user).not.toBe(second.user);
+      await site.callOut(first);
+      const isPrivate = setup.level === 'strict';
+      const marked = await site.mark(subscriber, 'visit', { from: first, isPrivate });
+      const leftAt = Date.now();
+      const second = await takeNewIdentity(subscriber, marked, publisher);
+      const fromVisit = await search(subscriber, site, second, 'visit', leftAt);
+      await expectClaims({ ...setup, laterVisit: true }, MARKS, fromVisit, 'between visits');
+      const sessions = publisher.requestsFor('/article').flatMap(({ session }) => session ?? []);
+      expect(sessions.at(-1)).not.toBe(sessions[0]);
 
-    const tab = await subscriber.tabAt(publisher.origin, 'Front page');
-    socks.close();
-    const connections = tls.connections.length;
-    await until(() => statusOf(tab, '/').catch(() => 'failed')).toBe('failed');
-    await epochsPass(publisher, 1);
-    expect(tls.connections).toHaveLength(connections);
-  });
+      const since = publisher.requests.slice(publisher.requests.indexOf(start));
+      const traits = async () => traitsShown(site, [...registration, ...since], socks.relayed);
+      await expectClaims(setup, TRAITS, traits, 'in a visit');
+      if (!setup.proxy) return;
+
+      // Tor gives each user name a circuit of its own. Chromium cannot send one.
+      const users = publisher.requestsFor('/cookies').map((request) => {
+        const { clientPort } = site.tls.connectionOf(request);
+        return socks.relayed.find(({ port }) => port === clientPort)?.user;
+      });
+      if (inFirefox()) expect(users.at(-1)).not.toBe(users.at(-2));
+      await expectFailureWithout(socks, second, site);
+    });
+  }
 });

@@ -112,9 +112,9 @@ export class Subscriber extends BaseSubscriber {
     await reloaded;
   }
 
-  /** Calls what the browser's own page of extensions calls. That page is slow, so it stays open. */
+  /** Calls what the browser's own page of extensions calls. Any of its files may, and loads faster. */
   private async manage(method: string, ...args) {
-    const url = 'chrome://extensions/';
+    const url = 'chrome://extensions/strings.m.js';
     const page = this.context.pages().find((each) => each.url() === url) ?? (await this.open(url));
     await page.waitForFunction(() => globalThis.chrome?.developerPrivate, undefined, {
       polling: 100,

@@ -1,150 +1,162 @@
 // A site that marks its visitor in every way that it can, and looks for the mark on a later visit.
 
-import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { html, type Route } from './site-routes.ts';
+import { listenForConnections, listenForDatagrams, listenForHttp2 } from './listeners.ts';
+import { personAt } from './person.ts';
 import { until } from './subscriber.ts';
+import { watchfulTls } from './tls.ts';
+import { callOut, plant, readBait, search, setBait } from './tracker-page.ts';
+import { trackerRoutes } from './tracker-routes.ts';
 
-const KEPT = { 'cache-control': 'max-age=3600', 'access-control-allow-origin': '*' };
-const SERVICE_WORKER = `addEventListener('fetch', (event) => {
-  if (event.request.mode === 'navigate') event.respondWith(fetch(event.request));
-});`;
-const FRAME = `<script>
-  const mark = location.hash.slice(1);
-  let found = '';
-  try {
-    if (mark) localStorage.mark = mark;
-    found = localStorage.mark;
-  } finally {
-    parent.postMessage(found, '*');
-  }
-</script>`;
+/** Where a mark is left. Each has its own mark, and its own hosts and zoom for those of one bit. */
+export type Stage = 'checkout' | 'visit';
 
-/** Runs in the page. With a mark it stores that everywhere; it returns what each channel holds. */
-async function visit({ mark, media, others }) {
-  const text = async (url) => (await fetch(url)).text();
-  const settled = (request) =>
-    new Promise((resolve) => request.addEventListener('success', () => resolve(request.result)));
-  const inFrame = (origin) =>
-    new Promise((resolve) => {
-      const frame = document.createElement('iframe');
-      addEventListener('message', (e) => e.source === frame.contentWindow && resolve(e.data));
-      document.body.append(Object.assign(frame, { src: `${origin}/frame#${mark ?? ''}` }));
-    });
-  const script = (origin) =>
-    new Promise((resolve) => {
-      const element = Object.assign(document.createElement('script'), { src: `${origin}/kept.js` });
-      element.onload = () => resolve(window.kept);
-      document.body.append(element);
-    });
-  const files = await navigator.storage.getDirectory();
+const ZOOM = { checkout: 1.5, visit: 1.25 };
+const USER = 'alice';
 
-  if (mark) {
-    const setCookie = (cookie) => Reflect.set(document, 'cookie', `${cookie}; Max-Age=3600`);
-    await text('/cookie?name=header');
-    setCookie(`script=${mark}; Domain=${location.hostname.replace(/^news\./, '')}`);
-    localStorage.mark = sessionStorage.mark = window.name = mark;
-    history.replaceState(mark, '');
-    (await settled(indexedDB.open(mark))).close();
-    await caches.open(mark);
-    await files.getFileHandle(mark, { create: true });
-    await navigator.serviceWorker.register(`/tracker.js?${mark}`);
-    await navigator.serviceWorker.ready;
-    addEventListener('pagehide', () => {
-      localStorage.farewell = mark;
-      setCookie(`farewell=${mark}`);
-      fetch('/cookie?name=late', { keepalive: true });
-    });
-  }
+const markOf = (stage: Stage) => `mark:${stage}`;
+const namesOf = (findings: object) =>
+  Object.entries(findings).flatMap(([name, found]) => (found ? [name] : []));
 
-  const cookies = (await text('/cookies')).split('; ');
-  const cookie = (name) => cookies.find((each) => each.startsWith(`${name}=`));
-  const found = {
-    'cookie from a header': cookie('header'),
-    'cookie from a script': cookie('script'),
-    localStorage: localStorage.mark,
-    sessionStorage: sessionStorage.mark,
-    IndexedDB: await indexedDB.databases(),
-    CacheStorage: await caches.keys(),
-    'private file system': await Array.fromAsync(files.keys()),
-    'service worker': (await navigator.serviceWorker.getRegistration())?.active?.scriptURL,
-    ETag: await text('/etag'),
-    'cached script': await script(''),
-    'window.name': window.name,
-    'history state': history.state,
-    referrer: document.referrer,
-    'pagehide storage': [localStorage.farewell, cookie('farewell')],
-    'pagehide beacon': cookie('late'),
-    'storage of the media origin': await inFrame(media),
+export async function startTracker(publish, browser: 'chromium' | 'firefox') {
+  const server = { planting: false, altSvc: '' };
+  const tls = watchfulTls();
+  const publisher = await publish({ ...tls, routes: trackerRoutes(server), host: 'tracker.test' });
+  // Chromium takes only an alternative over QUIC, and Firefox only one that has answered.
+  const alternative = browser === 'chromium' ? listenForDatagrams : listenForHttp2;
+  const ports = {
+    checkout: await alternative(),
+    visit: await alternative(),
+    stun: await listenForDatagrams(),
+    turn: await listenForConnections(),
   };
-  for (const [name, origin] of Object.entries(others)) {
-    found[`storage of ${name}`] = await inFrame(origin);
-    found[`cached script of ${name}`] = await script(origin);
-  }
-  return Object.fromEntries(
-    Object.entries(found).map(([name, value]) => [name, JSON.stringify([value])]),
-  );
-}
-
-/** `others` names hosts that the site uses but does not list in its directory. */
-export function createTracker(others: Record<string, string> = {}) {
-  const mark = randomUUID();
-  let marking = true;
-  const current = () => (marking ? mark : 'a stranger');
-  const routes: Record<string, Route> = {
-    '/marked': { reply: () => html('Marked', `<a href="/article?${mark}">Read</a>`) },
-    '/frame': { reply: () => html('Frame', FRAME) },
-    '/tracker.js': { reply: () => ({ type: 'text/javascript', body: SERVICE_WORKER }) },
-    '/kept.js': {
-      reply: () => ({ type: 'text/javascript', headers: KEPT, body: `kept = '${current()}'` }),
+  const at = (host: string) => `https://${host}:${publisher.port}`;
+  const argumentFor = (stage: Stage) => ({
+    mark: markOf(stage),
+    hosts: {
+      media: publisher.origins[1],
+      unlisted: at('unlisted.tracker.test'),
+      late: at('late.tracker.test'),
+      hsts: at(`hsts-${stage}.tracker.test`),
+      altSvc: at(`alt-${stage}.tracker.test`),
+      partner: at('partner.test'),
     },
-    '/etag': {
-      reply: ({ headers }) => ({
-        headers: { 'cache-control': 'no-cache', etag: `"${current()}"` },
-        body: headers['if-none-match'] ?? current(),
-      }),
-    },
-    '/cookies': { reply: ({ headers }) => ({ body: headers.cookie ?? '' }) },
-    '/cookie': {
-      async reply(_, { searchParams }) {
-        const name = searchParams.get('name');
-        // Held back, so that it arrives after a hasty wipe.
-        if (name === 'late') await sleep(700);
-        return { headers: { 'set-cookie': `${name}=${mark}; Max-Age=3600; HttpOnly` } };
-      },
-    },
-  };
-  const hostsOf = ({ origin, origins }) => ({
-    media: origins[1],
-    others: Object.fromEntries(
-      Object.entries(others).map(([name, host]) => [name, origin.replace(/(?<=\/\/)[^:]+/, host)]),
-    ),
   });
+  const requestsWith = (path: string, text: string) =>
+    publisher.requestsFor(path).filter(({ url }) => url.endsWith(text));
+
+  /** The popup that was left on another site comes back with the mark, if it is still open. */
+  async function recallPopup(subscriber, stage: Stage) {
+    const url = `${publisher.origin}/returned?${markOf(stage)}`;
+    for (const tab of await subscriber.tabs()) {
+      if (!tab.url().startsWith(`${at('partner.test')}/run?${markOf(stage)}`)) continue;
+      await tab.evaluate((url) => void setTimeout(() => location.assign(url)), url);
+    }
+  }
+
+  /** Whether the icon that the page has shown came from a cache. A new one is fetched after it. */
+  async function iconWasKept(tab, stage: Stage, fetchedBefore: number) {
+    const fresh = `fresh-${publisher.requests.length}`;
+    await tab.evaluate((fresh) => {
+      document.querySelector('link[rel=icon]').href = `/icon?${fresh}`;
+    }, fresh);
+    await until(() => requestsWith('/icon', fresh).length, 'a new icon').toBeGreaterThan(0);
+    return requestsWith('/icon', markOf(stage)).length === fetchedBefore;
+  }
 
   return {
-    routes,
+    tls,
+    publisher,
+    ports,
 
-    /** Gives the names of all the channels. */
-    async mark(tab, publisher) {
-      const found = await tab.evaluate(visit, { mark, ...hostsOf(publisher) });
-      marking = false;
-      return Object.keys(found);
+    /** Follows a link from an address that a referrer would give away, and marks that page. */
+    async mark(subscriber, stage: Stage, { from = undefined, isPrivate = false } = {}) {
+      const [argument, person] = [argumentFor(stage), personAt(subscriber)];
+      const start = `${publisher.origin}/start?${argument.mark}`;
+      if (from) await from.evaluate((url) => void setTimeout(() => location.assign(url)), start);
+      else await subscriber.open(start);
+      const first = await subscriber.tabAt(start, 'Start');
+      await first.bringToFront();
+      await subscriber.press(first, 'Read');
+      const tab = await subscriber.tabAt(`${publisher.origin}/marked?${argument.mark}`, 'Marked');
+
+      server.planting = true;
+      server.altSvc = `${browser === 'chromium' ? 'h3' : 'h2'}=":${ports[stage].port}"; ma=3600`;
+      await tab.evaluate(setBait, argument);
+      await until(() => requestsWith('/icon', argument.mark).length, 'the icon').toBeGreaterThan(0);
+      await tab.evaluate(search, { ...argument, planting: true });
+      await tab.evaluate(plant, argument);
+      server.planting = false;
+
+      // A saved login outlasts every stage, and can't be saved twice.
+      if (stage === 'checkout') await person.saveLogin(publisher.origin, USER);
+      await person.answerPrompts(tab, isPrivate);
+      await tab.bringToFront();
+      await person.zoom(ZOOM[stage]);
+      await until(() => tab.evaluate(readBait), 'the answers and the zoom').toMatchObject({
+        location: 'granted',
+        camera: 'denied',
+        zoom: ZOOM[stage],
+      });
+      return tab;
     },
 
-    /** Reads an article, by way of an address that a referrer would give away. */
-    async markVisitor(subscriber, publisher) {
-      const tab = await subscriber.read(publisher, `/marked?${mark}`, 'Marked');
-      await subscriber.press(tab, 'Read');
-      await subscriber.tabAt(`${publisher.origin}/article`, 'The article');
-      return { tab, channels: await this.mark(tab, publisher) };
-    },
-
-    /** The channels in which the mark is still there. */
-    async recognise(tab, publisher) {
+    /**
+     * Searches a page for a stage's mark. Some findings come in the browser's own time, so this
+     * gives a function that names the channels that have shown the mark so far.
+     */
+    async recognise(subscriber, tab, stage: Stage) {
+      const [argument, person] = [argumentFor(stage), personAt(subscriber)];
+      const { mark } = argument;
       const answered = ({ response }) => response.closed;
       await until(() => publisher.requestsFor('/cookie').every(answered)).toBe(true);
-      const found = Object.entries(await tab.evaluate(visit, hostsOf(publisher)));
-      return found.flatMap(([channel, value]) => (value.includes(mark) ? [channel] : []));
+      const [icons, altCalls] = [requestsWith('/icon', mark).length, ports[stage].callers.length];
+      await tab.evaluate(setBait, argument);
+      await recallPopup(subscriber, stage);
+      const held = Object.entries(await tab.evaluate(search, argument));
+      const found = held.flatMap(([name, value]) =>
+        JSON.stringify([value]).includes(mark) ? [name] : [],
+      );
+      await tab.bringToFront();
+      await subscriber.press(tab, 'Accept cookies');
+      const favicon = await iconWasKept(tab, stage, icons);
+      const { socket } = requestsWith('/hop', mark).at(-1);
+
+      return async () => {
+        const { user, location, camera, zoom } = await tab.evaluate(readBait);
+        const late = {
+          favicon,
+          HSTS: socket.encrypted,
+          'Alt-Svc': ports[stage].callers.length > altCalls,
+          'popup on another site': requestsWith('/returned', mark).length > 0,
+          'saved login': user === USER,
+          'granted permission': location === 'granted',
+          'refused permission': camera === 'denied',
+          zoom: zoom === ZOOM[stage],
+          ':visited': (await person.lookAt(tab, 1)) !== (await person.lookAt(tab, 170)),
+        };
+        return [...found, ...namesOf(late)];
+      };
+    },
+
+    callOut: (tab) =>
+      tab.evaluate(callOut, {
+        ...argumentFor('visit'),
+        stunPort: ports.stun.port,
+        turnPort: ports.turn.port,
+      }),
+
+    /** Makes one request to the site and one to its partner. */
+    callBack: (tab) =>
+      tab.evaluate(
+        (urls) =>
+          Promise.allSettled(
+            urls.map((url) => fetch(url, { mode: 'no-cors', credentials: 'include' })),
+          ),
+        [publisher.origin, at('partner.test')],
+      ),
+
+    close() {
+      for (const listener of Object.values(ports)) listener.close();
     },
   };
 }

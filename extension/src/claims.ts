@@ -47,7 +47,7 @@ export const CLAIMS = {
   connection: hidden('The connection of earlier pages', each(['proxy'], [])),
   altSvc: hidden('Alternative servers (Alt-Svc)', each(['proxy'], [])),
   unlisted: hidden('Data under unlisted subdomains', each(['more', 'laterVisit'], [])),
-  lateCookie: hidden('Late cookies from unlisted subdomains', each(['more'], [])),
+  lateCookie: hidden('Late cookies from unlisted subdomains', each(['more', 'laterVisit'], [])),
   windows: hidden('Windows that its pages opened', each(['more', 'laterVisit'], [])),
   popup: hidden(
     'Its popups on other sites',
@@ -59,7 +59,7 @@ export const CLAIMS = {
     each(['more', 'proxy', 'laterVisit'], []),
   ),
   thirdParty: hidden('Third-party cookies', each(false, [])),
-  favicon: hidden('Cached site icons', each(false, [])),
+  favicon: hidden('Cached site icons', each(['more'], [])),
   sharedWorker: hidden('Workers that outlive their page', each(false, [])),
   buckets: hidden('Names of storage buckets', each(false, [])),
   visited: hidden('Visited links', each(['more'])),
@@ -87,6 +87,7 @@ export const NEVER_HIDDEN = [
   'Device traits that scripts read, such as screen and fonts',
   'A visit that you go Back to, which continues',
   'An address that only you were given',
+  'In Chromium, the storage and cache that a page finds when a link to it starts the browser',
 ];
 
 export function isHidden(claim: Claim, setup: Setup): boolean {

@@ -1,0 +1,64 @@
+// What the tracking site learns from the requests themselves.
+
+import { ACCEPT_LANGUAGE, USER_AGENT } from '../../extension/src/uniform-values.ts';
+import { WELL_KNOWN } from './publisher.ts';
+
+const isPartners = ({ host }) => host.startsWith('partner.test');
+const isLogin = ({ path }) => path === `${WELL_KNOWN}/login`;
+export const isAgents = ({ path, headers }) =>
+  path.startsWith(WELL_KNOWN) && headers['sec-fetch-dest'] !== 'document';
+export const isAccounts = ({ path }) => /\/(register|entitlements)$/.test(path);
+
+/** A visit's requests: its pages' since `first`, and its agent's since its login. */
+export function requestsOfVisit({ requests }, first) {
+  const [pagesFrom, agentFrom] = [requests.indexOf(first), requests.findLastIndex(isLogin)];
+  return requests.filter(
+    (request, index) =>
+      index >= (isAgents(request) ? agentFrom : pagesFrom) && !isAccounts(request),
+  );
+}
+
+/** The ways in which the network ties some requests to anything from before a moment. */
+export function networkLinks({ tls, publisher }, later, moment: number) {
+  const earlier = publisher.requests.filter(({ at }) => at < moment);
+  const isOld = (connection) => connection?.openedAt < moment;
+  return later.flatMap((request) => {
+    const owner = isPartners(request)
+      ? 'another site'
+      : isAgents(request)
+        ? 'the agent'
+        : 'the page';
+    const connection = tls.connectionOf(request);
+    const { origin = '' } = request.headers;
+    const sameOrigin = earlier.some(({ headers }) => headers.origin === origin);
+    return [
+      isOld(connection) && `${owner}'s connection`,
+      !isOld(connection) && isOld(connection.resumes) && `${owner}'s TLS ticket`,
+      sameOrigin && origin.includes('-extension:') && 'Origin header',
+    ].filter(Boolean);
+  });
+}
+
+/** What reached the site past the proxy, or with the browser's own name or language. */
+export function traitsShown({ tls, ports }, requests, relayed: { port: number }[]) {
+  const isDirect = (port: number) => !relayed.some((each) => each.port === port);
+  const kindOf = (request) => {
+    if (isPartners(request)) return 'an embedded site';
+    if (request.path === '/socket') return 'a WebSocket';
+    if (request.path === '/from-worker') return 'a worker';
+    if (isAccounts(request)) return 'the registration';
+    return request.host.startsWith('tracker.test') ? 'a request' : 'a subdomain';
+  };
+  const isUniform = ({ headers }) =>
+    headers['user-agent'] === USER_AGENT &&
+    headers['accept-language'] === ACCEPT_LANGUAGE &&
+    !headers['sec-ch-ua'];
+  return [
+    ...requests.flatMap((request) => [
+      isDirect(tls.connectionOf(request).clientPort) && `address in ${kindOf(request)}`,
+      !isUniform(request) && !isPartners(request) && `headers of ${kindOf(request)}`,
+    ]),
+    ports.stun.callers.length > 0 && 'address by STUN',
+    ports.turn.callers.some(isDirect) && 'address by TURN',
+  ].filter(Boolean);
+}
