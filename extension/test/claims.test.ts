@@ -1,0 +1,40 @@
+// After changing the claims, `npx vitest run extension/test/claims.test.ts -u` rewrites the docs.
+
+import { readFile } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { CLAIMS, NEVER_HIDDEN } from '../src/claims.ts';
+
+const THREAT_MODEL = fileURLToPath(new URL('../../docs/threat-model.md', import.meta.url));
+const NEEDS = { more: 'more', proxy: 'proxy', uniform: 'uniform', laterVisit: 'later' };
+
+function cell(cover) {
+  if (!cover) return '**no**';
+  return cover.map((need) => NEEDS[need]).join(', ') || 'yes';
+}
+
+/** Marks that fare alike share a row. */
+function table() {
+  const rows = new Map();
+  for (const { words, everyday, strict } of Object.values(CLAIMS)) {
+    const covers = [everyday, strict].flatMap(({ chromium, firefox }) => [chromium, firefox]);
+    const cells = covers.map(cell).join(' | ');
+    rows.set(cells, [...(rows.get(cells) ?? []), words]);
+  }
+  return [
+    '| Hidden? | Everyday, Chromium | Everyday, Firefox | Strict, Chromium | Strict, Firefox |',
+    '|---|---|---|---|---|',
+    ...[...rows].map(([cells, marks]) => `| ${marks.join('. ')} | ${cells} |`),
+    '',
+    'No level hides:',
+    '',
+    ...NEVER_HIDDEN.map((words) => `- ${words}.`),
+  ].join('\n');
+}
+
+test('the threat model claims what the popup does', async () => {
+  const section = /(?<=<!-- claims -->\n).*(?=\n<!-- \/claims -->)/s;
+  const text = await readFile(THREAT_MODEL, 'utf8');
+  expect(text).toMatch(section);
+  await expect(text.replace(section, table)).toMatchFileSnapshot(THREAT_MODEL);
+});
