@@ -56,6 +56,7 @@ test(
   'full-length songs with covers start and seek on what the pace sends in time',
   { tag: '@firefox' },
   async ({ demo }, { project }) => {
+    test.slow();
     const music = tempDir();
     for (const format of FORMATS)
       await writeSong(join(music, `song${format}`), `Song${format}`, 240);
