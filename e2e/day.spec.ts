@@ -138,6 +138,11 @@ test(
     });
 
     expect(await countedDown()).toBe(false);
+    // An unseen change of identity opens no tab, and tells the site nothing.
+    const opened = publisher
+      .requestsFor(WELL_KNOWN)
+      .map(({ headers }) => headers['sec-fetch-dest']);
+    expect(opened).not.toContain('document');
     const pages = publisher.requests.filter(
       ({ path }) => !/^\/(manifest|favicon)/.test(path) && !path.startsWith(WELL_KNOWN),
     );

@@ -15,8 +15,10 @@ export const isZoomTab = (tabId: number): boolean => ownTabs.has(tabId);
 
 /** Browsers report a tab's zoom when it changes, and when the tab comes to a zoomed host. */
 export function listenForZoom(isSite: (url: string) => Promise<boolean>): void {
-  chrome.tabs.onZoomChange.addListener(async ({ tabId, newZoomFactor, zoomSettings }) => {
-    if (isZoomTab(tabId) || newZoomFactor === zoomSettings.defaultZoomFactor) return;
+  chrome.tabs.onZoomChange.addListener(async ({ tabId, newZoomFactor }) => {
+    // Chromium reports every navigation, and leaves the default out of the event.
+    const usual = (await unlessClosed(chrome.tabs.getZoomSettings(tabId)))?.defaultZoomFactor ?? 1;
+    if (isZoomTab(tabId) || Math.abs(newZoomFactor - usual) < 0.001) return;
     const { url, incognito } = (await unlessClosed(chrome.tabs.get(tabId))) ?? {};
     // A private window's own zoom goes with it.
     if (url && !incognito && (await isSite(url)))
