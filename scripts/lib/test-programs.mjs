@@ -26,7 +26,6 @@ const PACKAGES = {
   git: onPath('git'),
   mpv: onPath('mpv'),
   ffmpeg: onPath('ffmpeg'),
-  xvfb: onPath('Xvfb'),
   xdotool: onPath('xdotool'),
   wordpress: () => existsSync('/usr/share/wordpress/wp-load.php'),
   'wordpress-theme-twentytwentythree': () =>

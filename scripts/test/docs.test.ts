@@ -1,0 +1,28 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ROOT } from '../lib/run.mjs';
+import { localLinks, proseOf } from './links.ts';
+
+const anchorsIn = (path) =>
+  [...proseOf(path).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+test('every link in the docs leads to a file, and to a heading that it has', () => {
+  const broken = localLinks(ROOT).filter(
+    ({ path, anchor }) => !existsSync(path) || (anchor && !anchorsIn(path).includes(anchor)),
+  );
+  expect(broken).toEqual([]);
+});
+
+test('the README lists every page', () => {
+  const listed = localLinks(ROOT)
+    .filter(({ page }) => page === 'README.md')
+    .map(({ path }) => path);
+  const pages = readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md'));
+  expect(pages.filter((name) => !listed.includes(join(ROOT, 'docs', name)))).toEqual([]);
+});
