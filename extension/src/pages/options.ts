@@ -1,3 +1,4 @@
+import type { Overview } from '../model.ts';
 import { readOverview, watchOverview } from '../ui/background.ts';
 import { backupSection } from '../ui/backup.ts';
 import { fill, h, redrawOnChange, startPage, t } from '../ui/dom.ts';
@@ -12,7 +13,23 @@ const settings = settingsSection(first.settings);
 const section = (id: 'subscriptions' | 'privacy' | 'backup', ...children: HTMLElement[]) =>
   h('section', { id }, h('h2', {}, t(`section_${id}`)), ...children);
 
-redraw(first);
+function show(overview: Overview): void {
+  // A session's comings and goings would redraw a form while the person types in it.
+  const sites = overview.sites.map((site) => {
+    const session = { status: site.session.status === 'paused' ? 'paused' : 'idle' } as const;
+    return {
+      ...site,
+      session,
+      resumed: false,
+      asked: site.failure ? site.asked : [],
+      passesEndAt: 0,
+    };
+  });
+  redraw({ ...overview, sites });
+  settings.follow(overview.settings);
+}
+
+show(first);
 fill(
   main,
   h('h1', {}, t('subscriptionsAndSettings')),
@@ -26,12 +43,4 @@ fill(
 );
 document.getElementById(location.hash.slice(1))?.scrollIntoView();
 
-void watchOverview((overview) => {
-  // A session's comings and goings would redraw a form while the person types in it.
-  const sites = overview.sites.map((site) => {
-    const session = { status: site.session.status === 'paused' ? 'paused' : 'idle' } as const;
-    return { ...site, session, resumed: false, passesEndAt: 0 };
-  });
-  redraw({ ...overview, sites });
-  settings.follow(overview.settings);
-});
+void watchOverview(show);
