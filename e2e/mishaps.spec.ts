@@ -15,9 +15,9 @@ import {
   test,
   until,
 } from './support/fixtures.ts';
+import { createTracker } from './support/page-marks.ts';
 import { WELL_KNOWN } from './support/publisher.ts';
 import { patternOf } from './support/subscriber.ts';
-import { createTracker } from './support/tracker.ts';
 
 const MINUTE = 60_000;
 

@@ -12,7 +12,7 @@ import {
   until,
 } from './support/fixtures.ts';
 import { magazineRoutes } from './support/magazine.ts';
-import { createTracker } from './support/tracker.ts';
+import { createTracker } from './support/page-marks.ts';
 
 async function chooseMode(subscriber, mode) {
   const options = await subscriber.open(subscriber.extensionUrl('options.html'));
