@@ -1,5 +1,6 @@
 // The requests that sites' pages have in flight.
 
+import type { Level } from '../model.ts';
 import type { World } from '../policy/events.ts';
 import { within } from './tasks.ts';
 
@@ -42,9 +43,10 @@ export function trafficNow(): World['traffic'] {
 }
 
 /** A reply that comes after its page has closed can still set a cookie. */
-export async function awaitLateReplies(serviceId: string): Promise<void> {
+export async function awaitLateReplies(serviceId: string, level: Level): Promise<void> {
   const awaited = () =>
     [...inFlight].filter(([, each]) => each.serviceId === serviceId && each.mayReplyLate);
-  await within(LATEST_REPLY_MS, () => awaited().length === 0);
+  // A private window's requests go with it, and Chromium does not report their end.
+  if (level !== 'strict') await within(LATEST_REPLY_MS, () => awaited().length === 0);
   for (const [requestId] of awaited()) inFlight.delete(requestId);
 }

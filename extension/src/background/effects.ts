@@ -23,7 +23,7 @@ async function wipe(host: Host, effect: Extract<Effect, { type: 'wipe' }>): Prom
   try {
     // The first wipe stops service workers, and the second takes what was still on its way.
     await oneWipeAtATime(() => adapter.wipe(request));
-    await awaitLateReplies(serviceId);
+    await awaitLateReplies(serviceId, request.level);
     const { embeds = request.embeds } =
       host.state().sites.find((site) => site.serviceId === serviceId)?.identity ?? {};
     await oneWipeAtATime(() => adapter.wipe({ ...request, embeds }));
