@@ -12,6 +12,8 @@ import { forgetTries, pageRefusal, reloadIfWorthIt } from './page/refused-page.t
 
 type Opened = Extract<ToPage, { type: 'opened' }>;
 
+const RETRY_MS = 3000;
+
 const refusal = pageRefusal();
 const link = linkToFrame('keeper', receive);
 const awaited = new Map<number, (opened: Partial<Opened>) => void>();
@@ -59,7 +61,10 @@ async function openPage(intent: Intent): Promise<void> {
     hideNotice();
     if (refusal) reloadIfWorthIt(refusal, shown);
     else mendMedia();
-  } else if (fault) tell(fault);
+  } else if (fault) {
+    tell(fault);
+    if (fault.passing) setTimeout(() => openPage('unasked'), RETRY_MS);
+  }
 }
 
 function tell({ code, message }: Fault): void {
@@ -74,8 +79,7 @@ function tell({ code, message }: Fault): void {
       'Another device asked for your subscription, so this one has stopped.',
       continueHere,
     );
-  // A change in the panel ended it, and the frame goes on by itself.
-  else if (code !== 'session_ended') showNotice(message);
+  else showNotice(message);
 }
 
 function mendMedia(): void {

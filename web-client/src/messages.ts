@@ -17,6 +17,8 @@ export type Intent = 'unasked' | 'asked' | 'takeOver';
 export interface Fault {
   readonly code: ErrorCode;
   readonly message: string;
+  /** Trying again shortly may well work. */
+  readonly passing?: boolean;
 }
 
 export type ToFrame =

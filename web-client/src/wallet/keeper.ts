@@ -62,6 +62,7 @@ class Keeper {
     const offered = curable && (await subscriptionAt(this.origin))?.offeredPlans.length;
     return {
       code,
+      passing: isPassing(asFault(cause)),
       message: offered ? 'Your plan has changed. Accept the new one to go on.' : message,
     };
   }
@@ -113,7 +114,14 @@ class Keeper {
 }
 
 const isPassing = (error: AnonPassError): boolean =>
-  hasCode(error, ...PASSING_FAULTS, 'time_inconsistent', 'session_unknown', 'epoch_out_of_range');
+  hasCode(
+    error,
+    ...PASSING_FAULTS,
+    'session_ended',
+    'time_inconsistent',
+    'session_unknown',
+    'epoch_out_of_range',
+  );
 
 export function keepSession(): void {
   let keeper: Keeper | undefined;
