@@ -23,7 +23,16 @@ async function installPeers() {
 
 await main(async () => {
   const args = process.argv.slice(2);
-  await installTestPrograms(['redis-server', 'nginx', 'clang', 'llvm', 'cmake', 'g++', 'make']);
+  await installTestPrograms([
+    'redis-server',
+    'nginx',
+    'chromium',
+    'clang',
+    'llvm',
+    'cmake',
+    'g++',
+    'make',
+  ]);
   await installPeers();
   await buildProduct();
   const measuresCards = args.length === 0 || args.some((arg) => arg.includes('cards'));

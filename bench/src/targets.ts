@@ -23,6 +23,7 @@ export const TARGETS = {
   proxyVsNginx: atLeast(0.45, "The reverse proxy's pages a second ÷ nginx's"),
   overloadGoodput: atLeast(0.6, 'Logins served under threefold overload ÷ capacity'),
   coldPageRoundTrips: atMost(5, 'Round trips to a first guarded page'),
+  inPageSeconds: atMost(1.5, "Seconds to a returning reader's article, in page"),
   bytesPerSession: atMost(1200, "A live session's bytes, with embedded stores"),
 };
 
@@ -42,7 +43,7 @@ export function footprintIn({ requests, scale }: Partial<Results>) {
 
 /** The targets that these results bear on. */
 export function score(results: Partial<Results>): Score[] {
-  const { peers, requests, proxy, overload, coldPage } = results;
+  const { peers, requests, proxy, overload, coldPage, inPage } = results;
   const bytes = footprintIn(results);
   const figures: Partial<Record<Key, Pick<Score, 'value' | 'quartiles'>>> = {
     ...peers?.ratios,
@@ -50,6 +51,7 @@ export function score(results: Partial<Results>): Score[] {
     ...proxy?.ratios,
     ...(overload && { overloadGoodput: { value: overload.goodput } }),
     ...(coldPage && { coldPageRoundTrips: { value: coldPage.browser } }),
+    ...(inPage && { inPageSeconds: { value: inPage.seconds } }),
     ...(bytes && { bytesPerSession: { value: bytes.total } }),
   };
   return (Object.keys(TARGETS) as Key[]).flatMap((key) => {

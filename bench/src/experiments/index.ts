@@ -5,6 +5,7 @@ import { stopChildren } from '../load/children.ts';
 import { regulars } from '../load/crowd.ts';
 import { measureColdPage } from './cold-page.ts';
 import { measureEpochs } from './epochs.ts';
+import { measureInPage } from './in-page.ts';
 import { measureLatency } from './latency.ts';
 import { measureListeners } from './listeners.ts';
 import { measureOperations, measurePeers } from './operations.ts';
@@ -29,6 +30,7 @@ export const EXPERIMENTS = {
   operations: (n: Sized) => measureOperations(n(7)),
   cards: (n: Sized) => measureCards({ samples: n(7) }),
   coldPage: (n: Sized) => measureColdPage(n(3)),
+  inPage: (n: Sized) => measureInPage(n(5)),
   proxy: (n: Sized) => measureProxy(n(16)),
   requests: (n: Sized) => measureRequests(n(20_000), n(60)),
   listeners: async (n: Sized) => ({
@@ -59,4 +61,11 @@ export type ExperimentName = keyof typeof EXPERIMENTS;
 export type Results = { [Name in ExperimentName]: Awaited<ReturnType<(typeof EXPERIMENTS)[Name]>> };
 
 /** Enough for the targets. */
-export const QUICK_SCALE = { peers: 0.35, coldPage: 0.3, proxy: 0.3, requests: 0.3, overload: 0.6 };
+export const QUICK_SCALE = {
+  peers: 0.35,
+  coldPage: 0.3,
+  inPage: 0.4,
+  proxy: 0.3,
+  requests: 0.3,
+  overload: 0.6,
+};
