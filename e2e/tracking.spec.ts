@@ -110,6 +110,12 @@ async function subscribeWith(subscriber, { publisher }, setup, proxyPort: number
   }
   await tab.close();
   await subscriber.command('setLevel', (await subscriber.site()).serviceId, setup.level);
+  if (setup.more && !(await subscriber.site()).fullAccess) {
+    const options = await subscriber.open(subscriber.extensionUrl('options.html'));
+    await subscriber.press(options, 'Hide more');
+    await until(async () => (await subscriber.site()).fullAccess, 'access for Strict').toBe(true);
+    await options.close();
+  }
 }
 
 /** Under Strict, the popup that the site left on another site must be closed by the person. */
@@ -208,7 +214,9 @@ test.describe('a tracking site', IN_BOTH, () => {
 
       await site.callOut(first);
       const isPrivate = setup.level === 'strict';
-      const marked = await site.mark(subscriber, 'visit', { from: first, isPrivate });
+      // There the extension's setting outranks the person's answers, even within the visit.
+      const asksAfresh = isPrivate && setup.more && !inFirefox();
+      const marked = await site.mark(subscriber, 'visit', { from: first, isPrivate, asksAfresh });
       const leftAt = Date.now();
       const second = await takeNewIdentity(subscriber, marked, publisher);
       const fromVisit = await search(subscriber, site, second, 'visit', leftAt);

@@ -7,6 +7,7 @@ const BROWSERS = {
     minimum_chrome_version: '130',
     background: { service_worker: 'background.js', type: 'module' },
     permissions: ['offscreen'],
+    optional: ['contentSettings'],
     // Held pages are redirected here. The address changes at each start, and no page can learn it.
     // Only this pattern covers an address that the person typed.
     web_accessible_resources: [
@@ -26,6 +27,7 @@ const BROWSERS = {
     },
     background: { scripts: ['background.js'], type: 'module' },
     permissions: ['contextualIdentities', 'tabHide', 'webRequestBlocking'],
+    optional: [],
   },
 };
 
@@ -35,7 +37,7 @@ const BROWSERS = {
  * @param {string} version
  */
 export function manifest(browser, version) {
-  const { permissions, ...particular } = BROWSERS[browser];
+  const { permissions, optional, ...particular } = BROWSERS[browser];
   return {
     manifest_version: 3,
     name: '__MSG_name__',
@@ -60,7 +62,7 @@ export function manifest(browser, version) {
       ...permissions,
     ],
     // Each of these brings a warning, which as a required permission would stop an update.
-    optional_permissions: ['history', 'privacy', 'webNavigation'],
+    optional_permissions: ['history', 'privacy', 'webNavigation', ...optional],
     optional_host_permissions: ['https://*/*', 'http://*/*', 'wss://*/*', 'ws://*/*'],
     content_security_policy: {
       extension_pages: "script-src 'self' 'wasm-unsafe-eval'; object-src 'none'",

@@ -69,7 +69,11 @@ export async function startTracker(publish, browser: 'chromium' | 'firefox') {
     ports,
 
     /** Follows a link from an address that a referrer would give away, and marks that page. */
-    async mark(subscriber, stage: Stage, { from = undefined, isPrivate = false } = {}) {
+    async mark(
+      subscriber,
+      stage: Stage,
+      { from = undefined, isPrivate = false, asksAfresh = false } = {},
+    ) {
       const [argument, person] = [argumentFor(stage), personAt(subscriber)];
       const start = `${publisher.origin}/start?${argument.mark}`;
       if (from) await from.evaluate((url) => void setTimeout(() => location.assign(url)), start);
@@ -93,8 +97,8 @@ export async function startTracker(publish, browser: 'chromium' | 'firefox') {
       await tab.bringToFront();
       await person.zoom(ZOOM[stage]);
       await until(() => tab.evaluate(readBait), 'the answers and the zoom').toMatchObject({
-        location: 'granted',
-        camera: 'denied',
+        location: asksAfresh ? 'prompt' : 'granted',
+        camera: asksAfresh ? 'prompt' : 'denied',
         zoom: ZOOM[stage],
       });
       return tab;

@@ -3,6 +3,7 @@
 import type { ServiceSummary } from '../../agent/src/types.ts';
 import { patternsFor } from './addresses.ts';
 import { domainPatterns } from './domains.ts';
+import type { Level } from './model.ts';
 
 export interface Access {
   readonly origins: string[];
@@ -26,14 +27,16 @@ export function accessFor({ origins, authUrl }: Service): Access {
 }
 
 /** Also what it takes to see unlisted subdomains and opened windows, and to forget visited links. */
-export function accessWanted(service: Service, proxied = false): Access {
+export function accessWanted(service: Service & { level?: Level }, proxied = false): Access {
   const forProxy = proxied ? ACCESS_FOR_PROXY : { origins: [], permissions: [] };
+  // Chromium's private windows inherit the permissions that a site was refused.
+  const forStrict = service.level === 'strict' && !FIREFOX ? ['contentSettings' as const] : [];
   return {
     origins: [
       ...accessFor(service).origins,
       ...domainPatterns(service.origins, SCHEMES),
       ...forProxy.origins,
     ],
-    permissions: ['history', 'webNavigation', ...forProxy.permissions],
+    permissions: ['history', 'webNavigation', ...forStrict, ...forProxy.permissions],
   };
 }

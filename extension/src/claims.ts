@@ -1,9 +1,9 @@
 // The one list of what is hidden from a site. The tracking test checks each row, and the popup and
 // the threat model's table are made from it.
 
-export type Browser = 'chromium' | 'firefox';
-
 import type { Level } from './model.ts';
+
+export type Browser = 'chromium' | 'firefox';
 
 /**
  * What a mark's hiding can depend on. `more` is the access that "Hide more" asks for. `laterVisit`
@@ -49,11 +49,7 @@ export const CLAIMS = {
   unlisted: hidden('Data under unlisted subdomains', each(['more', 'laterVisit'], [])),
   lateCookie: hidden('Late cookies from unlisted subdomains', each(['more', 'laterVisit'], [])),
   windows: hidden('Windows that its pages opened', each(['more', 'laterVisit'], [])),
-  popup: hidden(
-    'Its popups on other sites',
-    each(['more', 'laterVisit'], ['laterVisit']),
-    each(['laterVisit']),
-  ),
+  popup: hidden('Its popups on other sites', each(['more', 'laterVisit'], ['laterVisit'])),
   partners: hidden(
     'Embedded sites’ cached files and partitioned cookies',
     each(['more', 'proxy', 'laterVisit'], []),
@@ -67,7 +63,11 @@ export const CLAIMS = {
   savedLogin: hidden('A saved password and its user name', NEVER),
   hsts: hidden('HTTPS-only flags (HSTS)', NEVER),
   granted: hidden('Permissions that you granted', NEVER),
-  refused: hidden('Permissions that you refused', NEVER, each(false, [])),
+  refused: hidden(
+    'A refusal of the camera, microphone, location, clipboard or notifications',
+    NEVER,
+    each(['more'], []),
+  ),
   address: trait('Your IP address, in requests to it', each(['proxy'])),
   webSocket: trait('Your IP address, by WebSocket', each(['proxy'], ['more', 'proxy'])),
   sideDoors: trait(
@@ -86,6 +86,7 @@ export const NEVER_HIDDEN = [
   'A refusal to log in or to show something, which is itself a signal',
   'Device traits that scripts read, such as screen and fonts',
   'A visit that you go Back to, which continues',
+  'In Chromium, any other permission that you refused it',
   'An address that only you were given',
   'In Chromium, the storage and cache that a page finds when a link to it starts the browser',
 ];

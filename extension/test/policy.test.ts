@@ -259,6 +259,16 @@ describe.each(KINDS)('in %s', (kind) => {
       expect(last(browser)).toMatchObject({ isPrivate: true, session: 2, marks: [] });
     });
 
+    test('does not follow a tab that was open at the checkout', () => {
+      const browser = new ModelBrowser(kind);
+      const popup = browser.open(BLOG);
+      browser.run({ type: 'setLevel', level: 'strict', tabId: -1 });
+      browser.restart({ restore: true });
+      browser.redirect(popup, `${SITE}/?mark`);
+      expect(popup.url).toContain('parked.html');
+      expect(browser.requests).toEqual([]);
+    });
+
     test('does not load the site without private windows', () => {
       const browser = Object.assign(new ModelBrowser(kind), { privateAllowed: false });
       browser.run({ type: 'setLevel', level: 'strict', tabId: -1 });

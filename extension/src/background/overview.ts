@@ -38,7 +38,10 @@ function obstacleOf(site: Site | undefined, world: World): SiteView['obstacle'] 
 
 async function siteView(state: State, world: World, subscription: Subscription): Promise<SiteView> {
   const site = state.sites.find(({ serviceId }) => serviceId === subscription.serviceId);
-  const wanted = accessWanted(subscription, state.settings.proxyPort !== null);
+  const wanted = accessWanted(
+    { ...subscription, level: site?.level },
+    state.settings.proxyPort !== null,
+  );
   const others = world.tabs.filter(
     ({ isPrivate, url }) => isPrivate && !(site && isOfSite(site, url)),
   );

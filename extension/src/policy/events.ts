@@ -109,8 +109,6 @@ export interface WipeRequest {
   readonly origins: readonly string[];
   /** Other origins that the identity's pages were seen to use. */
   readonly embeds: readonly string[];
-  /** When the identity began, or 0 at the first wipe, which follows a checkout. */
-  readonly since: number;
   readonly level: Level;
 }
 

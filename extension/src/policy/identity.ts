@@ -84,7 +84,7 @@ export function advanceWipe(turn: Turn): void {
   effects.push({
     type: 'wipe',
     serviceId,
-    request: { origins, embeds: identity.embeds, since: identity.since, level },
+    request: { origins, embeds: identity.embeds, level },
     withContainer: world.hasContainers && level === 'everyday' && !site.paused,
   });
 }
@@ -101,7 +101,7 @@ export function finishWipe(turn: Turn, id: string, container: string | undefined
     return;
   }
   if (site.identity.container) site.retired.push(site.identity.container);
-  site.identity = { id, container, since: world.now, embeds: [], stage: 'fresh' };
+  site.identity = { id, container, embeds: [], stage: 'fresh' };
   site.visit.wipe = undefined;
   // Restored tabs, and pages that came back from the browser's memory, know the visit before.
   for (const tab of siteTabs(turn)) carryOn(turn, tab);
@@ -142,6 +142,5 @@ export function wipeAgain(turn: Turn): void {
   const { site } = turn;
   if (site.visit.wipe) site.visit.wipe.again = true;
   if (site.identity.stage !== 'fresh') return;
-  site.identity = { ...site.identity, since: 0 };
   renewUnseen(turn);
 }

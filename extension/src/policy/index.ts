@@ -63,7 +63,7 @@ function makeRoom(state: State, serviceId: string, origins: readonly string[], i
     }
   }
   if (!isNew) return;
-  const identity = { id: 'checkout', since: 0, embeds: [], stage: 'wiping' as const };
+  const identity = { id: 'checkout', embeds: [], stage: 'wiping' as const };
   const choices = { mode: 'visit', level: 'everyday', paused: false } as const;
   state.sites.push(newSite(serviceId, { origins: [], ...choices, identity, retired: [] }));
 }

@@ -120,6 +120,8 @@ function isSuspect(turn: Turn, tab: Tab, { gate, emptyTab, back, method, url }: 
   const earlier = hasPast(turn, tab) || (record && site.identity.stage === 'wiping');
   if (gate || emptyTab || !earlier) return false;
   if (!record) return tab.url !== url;
+  // It was open before we could watch it, so it may be a popup of the checkout.
+  if (isStrict(site) && record.pages.length === 0) return true;
   // A form can't be moved to another tab. A container keeps it apart where it is.
   if (method !== 'GET' && !world.hasContainers) return true;
   if (record.role === 'barred') return back && (!world.hasContainers || wasIn(record.pages, url));

@@ -30,7 +30,7 @@ export function resumeAfterBrowser(turn: Turn, found: readonly FoundTab[]): void
   site.inPrivate = true;
   // Without containers, nothing tells which of the restored tabs have been at the site.
   const identity = `before-${site.identity.id.slice(-36)}`;
-  for (const { id } of world.hasContainers ? [] : world.tabs) {
+  for (const { id } of world.hasContainers && !isStrict(site) ? [] : world.tabs) {
     site.tabs[id] = { identity, role: 'reader', pages: [], pageTries: 0 };
   }
   if (site.identity.stage === 'wiping') renewNow(turn);

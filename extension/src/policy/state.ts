@@ -15,8 +15,6 @@ export interface Identity {
   readonly id: string;
   /** Firefox's cookie store for it. */
   readonly container?: string;
-  /** When the wipe before it ended. */
-  readonly since: number;
   /** The other origins that its pages loaded from. */
   embeds: string[];
   /** A `spent` identity serves the page that it has open, and the next page gets a new one. */

@@ -14,7 +14,7 @@ export interface Stored {
     string,
     Omit<SiteRecord, 'level' | 'retired' | 'identity'> &
       Partial<Pick<SiteRecord, 'level' | 'retired'>> & {
-        identity: Omit<Identity, 'since' | 'embeds'> & Partial<Identity>;
+        identity: Omit<Identity, 'embeds'> & Partial<Identity>;
       }
   >;
 }
@@ -37,7 +37,7 @@ export function fromStored({ version, settings, sites }: Stored): State {
         level: 'everyday',
         retired: [],
         ...record,
-        identity: { since: 0, embeds: [], ...record.identity },
+        identity: { embeds: [], ...record.identity },
       }),
     ),
     startedAt: 0,

@@ -1,4 +1,5 @@
 import { barrierOf } from '../../policy/barriers.ts';
+import { isStrict } from '../../policy/state.ts';
 import { routingOf } from '../routing.ts';
 import { getTab } from '../tabs.ts';
 import { whenChanged } from '../tasks.ts';
@@ -7,6 +8,7 @@ import { observeAfresh } from '../web-requests.ts';
 import { applyBarriers } from './barriers.ts';
 import { closeOffscreen, openChannel } from './channels.ts';
 import { listenForHolds, takeUpBlocked } from './holds.ts';
+import { askAfreshAt } from './private-permissions.ts';
 import { applyProxy, proxyIsOverruled } from './proxy.ts';
 import { listenForLastingCookies } from './short-cookies.ts';
 import { wipe } from './wipe.ts';
@@ -19,6 +21,7 @@ export const chromium: BrowserAdapter = {
     listenForLastingCookies(host);
     chrome.permissions.onAdded.addListener(observeAfresh);
     chrome.permissions.onAdded.addListener(route.forget);
+    chrome.permissions.onAdded.addListener(askAfreshAt.forget);
     chrome.proxy.settings.onChange.addListener(() => void host.dispatch({ type: 'look' }));
   },
 
@@ -40,6 +43,10 @@ export const chromium: BrowserAdapter = {
   async enforce(state, world) {
     await route(routingOf(state));
     const barriers = state.sites.map((site) => barrierOf({ site, world }));
+    const strict = world.tabs.some(({ isPrivate }) => isPrivate)
+      ? state.sites.filter(isStrict)
+      : [];
+    await askAfreshAt(strict.flatMap(({ origins }) => origins));
     await applyBarriers(barriers, await proxyIsOverruled());
   },
 
