@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CardIssuer, softwareCard } from '../src/index.ts';
 import { describeCard, fails } from './card-contract.ts';
-import { metro, NOW, STUDENT, scratchFolder, withBytes } from './fixtures.ts';
+import { hex, metro, STUDENT, scratchFolder, withBytes } from './fixtures.ts';
 
 const issuer = await metro();
 
