@@ -35,6 +35,16 @@ test.each([HOUR, -HOUR])('a clock wrong by %i ms for 2 s loses nothing', async (
   expect(logger.lines.join()).toMatch(`The clock has leapt 3600 s ${error > 0 ? 'ahead' : 'back'}`);
 });
 
+test('a clock set back cannot claim an epoch whose records are gone', async () => {
+  const { client, clock, epoch, subscriber } = await createWorld();
+  const pass = await subscriber();
+  await client.login(pass.login(random(), epoch));
+  wait(clock, (3 * EPOCH_MS) / 1000);
+  await client.login(pass.login(random(), epoch + 3));
+  clock.toEpoch(epoch);
+  expect((await client.login(pass.login(random(), epoch))).outcome).toBe('epoch_out_of_range');
+});
+
 test('records go on time, and after a leap once it has lasted', async () => {
   const terms = { serviceId: 'id', epochSeconds: EPOCH_MS / 1000, periodEpochs: 9000, maxAhead: 4 };
   const [clock, logger] = [{ time: 0 }, recordingLogger()];

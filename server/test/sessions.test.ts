@@ -220,16 +220,6 @@ describe('in one process', () => {
     expect((await here.client.login(login)).outcome).toBe('key_unknown');
   });
 
-  test('a clock set back cannot claim an epoch whose records are gone', async () => {
-    const { client, clock, epoch, subscriber } = await createWorld();
-    const pass = await subscriber();
-    await client.login(pass.login(random(), epoch));
-    clock.toEpoch(epoch + 3);
-    await client.login(pass.login(random(), epoch + 3));
-    clock.toEpoch(epoch);
-    expect((await client.login(pass.login(random(), epoch))).outcome).toBe('epoch_out_of_range');
-  });
-
   test('a grant counts as delivered only when the gateway took it', async () => {
     const { auth, client, epoch, subscriber } = await createWorld();
     const login = (await subscriber()).login(random(), epoch);

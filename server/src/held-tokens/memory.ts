@@ -10,6 +10,8 @@ import {
 } from './store.ts';
 
 const SWEEP_MS = 1000;
+/** How many dropped epochs are remembered: a day's worth at the default length. */
+const DROPPED_KEPT = 5760;
 const HELD: Outcome = { status: 'held' };
 
 /** A byte to a character, which takes a quarter less memory than base64url. */
@@ -22,6 +24,8 @@ export class MemoryHeldTokens implements HeldTokens {
   readonly #epochs = new Map<number, Map<string, string>>();
   /** The latest epoch over which each holder was contested. */
   readonly #contests = new Map<string, number>();
+  /** A clock that is set back must not claim these again. A single mark would outlast a leap. */
+  readonly #dropped = new Set<number>();
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
   readonly #expiryClock: ExpiryClock;
 
@@ -36,7 +40,7 @@ export class MemoryHeldTokens implements HeldTokens {
   }
 
   async claim(claim: Claim): Promise<Outcome> {
-    if (this.#isStale(claim.firstEpoch)) return { status: 'stale' };
+    if (this.#isStale(claim)) return { status: 'stale' };
     const contested = this.#contests.get(claim.holder) ?? claim.firstEpoch;
     const startsAfresh = contested < claim.firstEpoch && this.#firstHolder(claim) === undefined;
     if (startsAfresh) this.#contests.delete(claim.holder);
@@ -44,7 +48,7 @@ export class MemoryHeldTokens implements HeldTokens {
   }
 
   async extend(claim: Claim): Promise<Outcome> {
-    if (this.#isStale(claim.firstEpoch)) return { status: 'stale' };
+    if (this.#isStale(claim)) return { status: 'stale' };
     // The stored string is kept rather than the claim's, so all of a session's records share one.
     const holder = this.#firstHolder(claim);
     if (holder !== claim.holder) return { status: 'unknown' };
@@ -80,15 +84,22 @@ export class MemoryHeldTokens implements HeldTokens {
     return HELD;
   }
 
-  #isStale(epoch: number): boolean {
-    return expiryOf(this.terms, epoch) <= this.now();
+  #isStale({ firstEpoch, tokens }: Claim): boolean {
+    const wasDropped = tokens.some((_, i) => this.#dropped.has(firstEpoch + i));
+    return wasDropped || expiryOf(this.terms, firstEpoch) <= this.now();
   }
 
   #sweep(): void {
     const time = this.#expiryClock.read();
     const hasExpired = (epoch: number): boolean => expiryOf(this.terms, epoch) <= time;
     for (const epoch of this.#epochs.keys()) {
-      if (hasExpired(epoch)) this.#epochs.delete(epoch);
+      if (!hasExpired(epoch)) continue;
+      this.#epochs.delete(epoch);
+      this.#dropped.add(epoch);
+    }
+    for (const oldest of this.#dropped) {
+      if (this.#dropped.size <= DROPPED_KEPT) break;
+      this.#dropped.delete(oldest);
     }
     for (const [holder, epoch] of this.#contests) {
       if (hasExpired(contestReach(this.terms, epoch))) this.#contests.delete(holder);
