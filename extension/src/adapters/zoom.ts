@@ -1,10 +1,9 @@
 // A page can read its zoom, which browsers keep for each host and pass on to private windows. It
 // can be reset only through a tab that is at that host, so that is done only when there is cause.
 
-import { delay, unlessClosed } from './tasks.ts';
+import { unlessClosed, within } from './tasks.ts';
 
 const LOAD_TIMEOUT_MS = 10_000;
-const POLL_MS = 20;
 const BLANK = 'about:blank';
 
 const ownTabs = new Set<number>();
@@ -34,11 +33,11 @@ export async function isZoomed(origin: string): Promise<boolean | undefined> {
 
 /** Fails if the tab is slow, so that a site can't hold up a wipe for long. */
 async function loaded(tabId: number, url?: string): Promise<void> {
-  for (const deadline = Date.now() + LOAD_TIMEOUT_MS; Date.now() < deadline; await delay(POLL_MS)) {
+  const isLoaded = await within(LOAD_TIMEOUT_MS, async () => {
     const tab = await chrome.tabs.get(tabId);
-    if (tab.status === 'complete' && (!url || tab.url === url)) return;
-  }
-  throw new Error('The tab did not load.');
+    return tab.status === 'complete' && (!url || tab.url === url);
+  });
+  if (!isLoaded) throw new Error('The tab did not load.');
 }
 
 /** `prepare` readies a blank tab, and gives an address at the origin's host to load there. */

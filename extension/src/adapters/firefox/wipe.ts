@@ -11,7 +11,8 @@ async function resetZooms(request: WipeRequest): Promise<void> {
     if (!((await isZoomed(origin)) ?? request.origins.includes(origin))) continue;
     await resetZoom(origin, async (tabId) => {
       await browser.tabs.hide(tabId);
-      return `https://${new URL(origin).hostname}:${BARRED_PORT}/`;
+      // By the origin's own scheme, or the tab's address would be hidden from us.
+      return Object.assign(new URL(origin), { port: BARRED_PORT }).href;
     });
   }
 }
