@@ -1,9 +1,11 @@
+import { readFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import {
   button,
   buyPass,
   EPOCH_MS,
   expectAccessible,
+  recoveryCodeOf,
   showCode,
   shownCode,
   test,
@@ -97,4 +99,21 @@ test('mistakes and outages get a message and lose nothing', async ({ metro, requ
     await button(phone, 'Remove the pass from this phone').click();
     await expect(button(phone, 'Buy a pass')).toBeVisible();
   });
+});
+
+test('a wallet opens where version 1 of the app kept it', async ({ metro, context }) => {
+  const vector = (name) =>
+    readFileSync(new URL(`../agent/test/vectors/${name}`, import.meta.url), 'utf8');
+  // Any page of the origin that does not run the app.
+  const gate = await metro.open('/gate/north', context);
+  await gate.evaluate(async (text) => {
+    const opening = indexedDB.open('anonpass', 1);
+    opening.onupgradeneeded = () => opening.result.createObjectStore('wallet').put(text, 'text');
+    await new Promise((resolve) => opening.addEventListener('success', resolve));
+    opening.result.close();
+  }, vector('wallet-v1.json'));
+
+  const app = await metro.open('/app/', context);
+  await expect(app.locator('#account')).toBeVisible();
+  expect(await recoveryCodeOf(app)).toBe(JSON.parse(vector('recovery-v1.json')).recoveryCode);
 });
