@@ -22,7 +22,9 @@ const unfold = (page) =>
 
 test('axe finds nothing on any screen, and the keyboard works', async ({ publish, subscriber }) => {
   test.slow();
-  const publisher = await publish({ epochSeconds: 60, accountPaths: ['/checkout'] });
+  // One epoch begins now and outlasts the test, so no countdown ends while it is looked at.
+  const clock = { epochSeconds: 600, skewMs: -(Date.now() % 600_000) };
+  const publisher = await publish({ ...clock, accountPaths: ['/checkout'] });
   const open = (path) => subscriber.open(subscriber.extensionUrl(path));
   const gate = (text) => subscriber.tabAt(subscriber.extensionUrl('gate'), text);
   await inspect(await open('welcome.html'), 'welcome', 'Pin Anon-Pass');
@@ -36,12 +38,6 @@ test('axe finds nothing on any screen, and the keyboard works', async ({ publish
   await confirmation.keyboard.press('Enter');
   await inspect(confirmation, 'subscribed', 'You are subscribed');
 
-  await subscriber.open(`${publisher.origin}/students`);
-  const consent = await gate('asks to know');
-  await inspect(consent, 'consent', 'status: student');
-  await subscriber.press(consent, 'Show it');
-  await inspect(consent, 'upgrade', 'Ready in');
-  await consent.close();
   await subscriber.read(publisher, '/listen', 'Listen');
 
   await subscriber.open(`${publisher.origin}/checkout`);
@@ -65,9 +61,14 @@ test('axe finds nothing on any screen, and the keyboard works', async ({ publish
   await unfold(popup);
   await inspect(popup, 'popup', 'Your IP address');
 
-  // The session must have enough time left for the countdown to be looked at.
-  const end = () => (publisher.heldUntil() + 1) * 60_000;
-  await expect.poll(() => end() - Date.now(), { timeout: 60_000 }).toBeGreaterThan(12_000);
+  await subscriber.open(`${publisher.origin}/students`);
+  const consent = await gate('asks to know');
+  await inspect(consent, 'consent', 'status: student');
+  await subscriber.press(consent, 'Show it');
+  await inspect(consent, 'upgrade', 'Ready in');
+  await consent.close();
+
+  await tab.bringToFront();
   await popup.getByRole('button', { name: 'New identity' }).press('Enter');
   const waiting = await gate('New identity in');
   await expect(waiting.getByRole('timer')).toHaveText(/^\d+ s$/);

@@ -14,6 +14,7 @@ import {
   subscribe,
   test,
   until,
+  visitEnds,
 } from './support/fixtures.ts';
 import { createTracker } from './support/page-marks.ts';
 import { WELL_KNOWN } from './support/publisher.ts';
@@ -200,7 +201,7 @@ test('passes survive cleared data, a restart and an update, and the identity doe
   );
   await tracker.markVisitor(before, publisher);
   await before.close();
-  await lapse(publisher);
+  await visitEnds(publisher);
 
   const manifest = JSON.parse(await readFile(`${extension}/manifest.json`, 'utf8'));
   await writeFile(`${extension}/manifest.json`, JSON.stringify({ ...manifest, version: '99' }));

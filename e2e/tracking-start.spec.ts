@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startDisplay } from './support/display.ts';
-import { expect, lapse, subscribe, test, until } from './support/fixtures.ts';
+import { expect, subscribe, test, until, visitEnds } from './support/fixtures.ts';
 import { keepInstalled, startPlain } from './support/plain-chromium.ts';
 import { html } from './support/site-routes.ts';
 
@@ -32,7 +32,7 @@ test('a link that starts the browser opens, with no cookie of the last visit', a
   expect(headers.cookie.match(/=marked/g)).toHaveLength(2);
   await subscriber.close();
   await keepInstalled(profile, subscriber.extensionId);
-  await lapse(publisher);
+  await visitEnds(publisher);
 
   const seen = publisher.requests.length;
   const screen = await startDisplay();

@@ -55,6 +55,13 @@ export async function subscribe(subscriber, publisher: Publisher) {
 export const lapse = (publisher: Publisher) =>
   until(() => publisher.epoch() - publisher.heldUntil(), 'a lapse').toBeGreaterThan(0);
 
+/**
+ * For a browser that has quit: until then it would go on with its last session. It may have claimed
+ * an epoch that the service never saw, and a new identity waits up to one more.
+ */
+export const visitEnds = (publisher: Publisher) =>
+  until(() => publisher.epoch() - publisher.heldUntil(), "the visit's end").toBeGreaterThan(2);
+
 export async function epochsPass(publisher: Publisher, count: number) {
   const last = publisher.epoch() + count;
   await expect.poll(publisher.epoch, { timeout: 120_000, intervals: [100] }).toBeGreaterThan(last);
