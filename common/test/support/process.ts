@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -29,12 +29,22 @@ export function tempDir(): string {
   return folder;
 }
 
+const PORTS_EACH = 200;
+const FIRST_PORT = 12_000 + (process.pid % 100) * PORTS_EACH;
+let portsGiven = 0;
+
+/**
+ * One of this process's own, below those that the system hands out. Another test's server could
+ * get one of those while ours starts or restarts.
+ */
 export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
+  for (let tries = 0; tries < PORTS_EACH; tries++) {
+    const port = FIRST_PORT + (portsGiven++ % PORTS_EACH);
+    const server = createServer().listen(port, '127.0.0.1');
+    const isFree = await once(server, 'listening').then(Boolean, () => false);
+    if (isFree) return once(server.close(), 'close').then(() => port);
+  }
+  throw new Error(`The ports from ${FIRST_PORT} on are all in use.`);
 }
 
 /** Polls until `check` gives something truthy without throwing. */
