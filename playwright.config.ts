@@ -12,7 +12,6 @@ export default defineConfig({
   workers: 6,
   fullyParallel: true,
   forbidOnly: Boolean(process.env.CI),
-  reporter: 'list',
   timeout: 180_000,
   expect: { timeout: 30_000 },
   use: { launchOptions: { executablePath: CHROMIUM, args: CHROMIUM_ARGS } },

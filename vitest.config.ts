@@ -5,6 +5,8 @@ export default defineConfig({
   test: {
     include: ['*/test/**/*.test.ts', 'integrations/*/test/**/*.test.ts'],
     isolate: false,
+    // Short, so that the end of CI's log shows every suite's failures.
+    ...(process.env.CI && { reporters: 'dot' }),
     setupFiles: 'scripts/test/setup.ts',
     // The default leaves a core free, but many of these tests wait on other processes.
     maxWorkers: Math.max(4, availableParallelism() - 1),
