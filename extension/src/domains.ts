@@ -1,6 +1,7 @@
 // Apart from `addresses.ts`, so that only the pages that need it load the list of public suffixes.
 
 import { getDomain } from 'tldts';
+import { originOf } from './addresses.ts';
 
 const registrable = (hostname: string) => getDomain(hostname, { allowPrivateDomains: true });
 
@@ -8,6 +9,13 @@ const registrable = (hostname: string) => getDomain(hostname, { allowPrivateDoma
 export function domainOf(url: string): string {
   const { hostname } = new URL(url);
   return registrable(hostname) ?? hostname;
+}
+
+/** Whether the address is on the web, and on a domain of these origins. */
+export function isOnDomains(origins: readonly string[], url: string): boolean {
+  if (originOf(url) === undefined) return false;
+  const domain = domainOf(url);
+  return origins.some((origin) => domainOf(origin) === domain);
 }
 
 /** Match patterns for every host of the origins' domains. An IP address has no subdomains. */

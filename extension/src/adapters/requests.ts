@@ -2,8 +2,8 @@
 
 import { type Challenge, parseChallenge } from '../../../common/src/http.ts';
 import { originOf, withoutFragment } from '../addresses.ts';
-import { domainOf } from '../domains.ts';
-import { originsOf, type Site } from '../policy/state.ts';
+import { isOnDomains } from '../domains.ts';
+import { originsOf } from '../policy/state.ts';
 import { delay } from './tasks.ts';
 import { requestAnswered, requestEnded, requestStarted } from './traffic.ts';
 import type { Host } from './types.ts';
@@ -28,10 +28,6 @@ function isOurs(request: Request): boolean {
   return isAgents || isZoomTab(request.tabId);
 }
 
-function isOnDomain({ origins }: Site, url: string): boolean {
-  return originOf(url) !== undefined && origins.map(domainOf).includes(domainOf(url));
-}
-
 function onRequest(host: Host, request: Request): void {
   const { requestId, url, type, tabId } = request;
   const origin = originOf(url);
@@ -39,9 +35,9 @@ function onRequest(host: Host, request: Request): void {
   for (const site of host.state().sites) {
     const { serviceId, identity } = site;
     const inItsTab = site.tabs[tabId]?.identity === identity.id;
-    const bySite = isOnDomain(site, starterOf(request));
+    const bySite = isOnDomains(site.origins, starterOf(request));
     const toSite = originsOf(site).includes(origin);
-    const toDomain = isOnDomain(site, url);
+    const toDomain = isOnDomains(site.origins, url);
     if (type === 'main_frame' ? toSite : toDomain && (bySite || inItsTab)) {
       requestStarted(serviceId, requestId, type);
     }

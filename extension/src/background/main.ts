@@ -4,7 +4,7 @@ import { listenToRequests } from '../adapters/requests.ts';
 import { listenToTabs } from '../adapters/tab-events.ts';
 import { stayAwake } from '../adapters/tasks.ts';
 import { listenForZoom } from '../adapters/zoom.ts';
-import { domainOf } from '../domains.ts';
+import { isOnDomains } from '../domains.ts';
 import type { Outcome } from '../model.ts';
 import { scheduleTopUps } from './agent.ts';
 import { type Commands, createCommands } from './commands.ts';
@@ -31,7 +31,7 @@ listenToTabs(host);
 listenToPages(host);
 listenForZoom(async (url) => {
   await host.ready;
-  return host.state().sites.some(({ origins }) => origins.map(domainOf).includes(domainOf(url)));
+  return host.state().sites.some(({ origins }) => isOnDomains(origins, url));
 });
 
 chrome.runtime.onMessage.addListener(({ command, args }, sender, respond) => {

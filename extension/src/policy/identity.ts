@@ -52,6 +52,10 @@ export function awaitsPrivateTabs({ site }: Scene): boolean {
   return site.identity.stage === 'wiping' && isStrict(site) && site.inPrivate;
 }
 
+function wantsContainer({ site, world }: Scene): boolean {
+  return world.hasContainers && site.level === 'everyday' && !site.paused;
+}
+
 function tabsToClose(turn: Turn): Tab[] {
   const { site, world } = turn;
   const { closesTabs, closing } = site.visit.wipe ?? {};
@@ -67,7 +71,7 @@ function tabsToClose(turn: Turn): Tab[] {
 
 /** The order matters: the site is sealed off, then its tabs close, and only then is it wiped. */
 export function advanceWipe(turn: Turn): void {
-  const { site, world, effects } = turn;
+  const { site, effects } = turn;
   const { wipe, failure } = site.visit;
   if (!wipe || wipe.running || failure) return;
   const open = tabsToClose(turn);
@@ -85,15 +89,14 @@ export function advanceWipe(turn: Turn): void {
     type: 'wipe',
     serviceId,
     request: { origins, embeds: identity.embeds, level },
-    withContainer: world.hasContainers && level === 'everyday' && !site.paused,
+    withContainer: wantsContainer(turn),
   });
 }
 
 export function finishWipe(turn: Turn, id: string, container: string | undefined): void {
-  const { site, world } = turn;
+  const { site } = turn;
   const { wipe } = site.visit;
-  const wantsContainer = world.hasContainers && site.level === 'everyday' && !site.paused;
-  const outdated = wantsContainer !== Boolean(container) || awaitsPrivateTabs(turn);
+  const outdated = wantsContainer(turn) !== Boolean(container) || awaitsPrivateTabs(turn);
   if (!wipe || wipe.again || outdated || tabsToClose(turn).length > 0) {
     // The person asked for another change meanwhile, so the wipe is done again.
     if (wipe) wipe.running = false;

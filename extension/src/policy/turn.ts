@@ -1,7 +1,7 @@
 // One event's work on one site, and the questions about tabs that all of the policy asks.
 
 import { originOf, pageOf, withoutFragment } from '../addresses.ts';
-import { domainOf } from '../domains.ts';
+import { isOnDomains } from '../domains.ts';
 import type { Settings } from '../model.ts';
 import type { Effect, Tab, World } from './events.ts';
 import { isStrict, originsOf, type Site, type TabRecord } from './state.ts';
@@ -54,7 +54,7 @@ export function isHelper({ site }: Scene, { id, url = '' }: Tab): boolean {
   const record = site.tabs[id];
   if (!record || record.role === 'barred' || isOfSite(site, url)) return false;
   if (/^(?:about:blank|blob:)/.test(url)) return record.role === 'popup';
-  return originOf(url) !== undefined && site.origins.map(domainOf).includes(domainOf(url));
+  return isOnDomains(site.origins, url);
 }
 
 /** The tabs in which the present identity has a page. */
