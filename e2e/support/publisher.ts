@@ -76,6 +76,7 @@ export interface PublisherOptions {
   skewMs?: number;
   routes?: Routes;
   accountPaths?: string[];
+  inPage?: boolean;
   /** A service's folder, whose seed and ledger it takes on. */
   dir?: string;
   /** Makes a server that speaks TLS, in place of plain HTTP. */
@@ -146,6 +147,7 @@ export async function startPublisher(options: PublisherOptions = {}) {
   const seed = randomBytes(32);
   const config = { name, origins: [origin, media], epochSeconds, periodSeconds, plans };
   if (options.accountPaths) Object.assign(config, { accountPaths: options.accountPaths });
+  if (options.inPage) Object.assign(config, { inPage: true });
   const now = () => Date.now() + skewMs;
   const { dir } = options;
   if (dir) await writeFile(`${dir}/config.json`, JSON.stringify({ version: 1, ...config }));
