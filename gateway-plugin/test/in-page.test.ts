@@ -68,6 +68,19 @@ describe.each(EVERY_SITE)('%s', (_, startSite) => {
     }
   });
 
+  test("a ticket with no type, which any page could post, is taken from the wallet's frame alone", async () => {
+    const { ask, service } = await start({ origin: WALLET });
+    for (const [headers, status] of [
+      [{ origin: WALLET }, 204],
+      [{ origin: WALLET, 'content-type': 'text/plain' }, 415],
+      [{ origin: SITE }, 415],
+      [{}, 415],
+    ]) {
+      const body = service.ticket(newSession());
+      expect((await ask(ROUTES.ticket, { method: 'POST', headers, body })).status).toBe(status);
+    }
+  });
+
   test('a paywall and a teaser tell their script what they ask for', async () => {
     const { ask, service } = await start({});
     const paywall = await ask('/paid', HTML);

@@ -80,6 +80,25 @@ test('a malformed, oversized or stale message gets its 4xx and writes nothing', 
   expect(await writes()).not.toBe(before);
 });
 
+test("only the wallet's frame may read a login's reply, or send it with no type", async () => {
+  const wallet = 'https://wallet.news.example';
+  const { auth, epoch, subscriber } = await createWorld({ config: { inPage: { origin: wallet } } });
+  const url = await listen(auth.handle);
+  const body = (await subscriber()).login(random(), epoch);
+  for (const [headers, status, allowed = null] of [
+    [{ origin: wallet }, 200, wallet],
+    [{ origin: wallet, 'content-type': 'text/plain' }, 415, wallet],
+    [{ origin: 'https://news.example' }, 415],
+    [{}, 415],
+  ]) {
+    const reply = await fetch(url + ROUTES.login, { method: 'POST', headers, body });
+    expect(reply.status).toBe(status);
+    expect(reply.headers.get('access-control-allow-origin')).toBe(allowed);
+  }
+  const preflight = { method: 'OPTIONS', headers: { origin: wallet } };
+  expect((await fetch(url + ROUTES.register, preflight)).status).toBe(204);
+});
+
 test.each(['student', 'transit'])('no damage to a %s message gets past a 4xx', async (plan) => {
   const { client, epoch, subscriber, logger } = await createWorld();
   const attributes = plan === 'student' ? { age: 'adult', region: 'north' } : undefined;

@@ -3,6 +3,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { BINARY_TYPE, ROUTES } from '../../../common/src/http.ts';
+import { isWalletOrigin } from '../../../common/src/in-page.ts';
 import { MAX_MESSAGE_BYTES } from '../../../common/src/messages.ts';
 import { asAnonPassError, sendProblem } from '../../../common/src/node/problems.ts';
 import { readBody } from '../../../common/src/node/read-body.ts';
@@ -58,7 +59,7 @@ async function route(gate: Gate, request: IncomingMessage, response: ServerRespo
   } else if (path === ROUTES.ticket && request.method === 'POST') {
     response.setHeaders(new Headers(corsFor(gate.service(), headerOf(request))));
     limitExchange(request, response);
-    await gate.acceptTicket(await readTicket(request));
+    await gate.acceptTicket(await readTicket(gate, request));
     response.writeHead(204, { 'cache-control': 'no-store' }).end();
   } else if (isVoucherPath(path) && reads) {
     send(response, voucherHeaders(gate.pageContext()), voucherPage(gate.pageContext()));
@@ -73,10 +74,11 @@ async function route(gate: Gate, request: IncomingMessage, response: ServerRespo
   }
 }
 
-async function readTicket(request: IncomingMessage): Promise<Buffer> {
-  if (request.headers['content-type'] !== BINARY_TYPE) {
-    throw new AnonPassError('unsupported_media_type');
-  }
+async function readTicket(gate: Gate, request: IncomingMessage): Promise<Buffer> {
+  const { 'content-type': type, origin } = request.headers;
+  // The wallet's frame sends no type, which spares it a preflight.
+  const fits = type === undefined ? isWalletOrigin(gate.service(), origin) : type === BINARY_TYPE;
+  if (!fits) throw new AnonPassError('unsupported_media_type');
   return readBody(request, MAX_MESSAGE_BYTES);
 }
 

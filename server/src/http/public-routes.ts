@@ -58,8 +58,11 @@ export function publicRoutes(parts: PublicParts): FastifyPluginAsync {
 
     scope.addHook('onRequest', (request, reply, done) => {
       const { origin } = request.headers;
-      if (origin && isWalletOrigin(keyring.at(now()).service, origin))
+      if (origin && isWalletOrigin(keyring.at(now()).service, origin)) {
         reply.headers(corsHeaders(origin));
+        // The frame sends proofs with no type, which spares it a preflight.
+        if (request.method === 'POST') request.headers['content-type'] ??= BINARY_TYPE;
+      }
       done();
     });
     for (const route of [ROUTES.entitlements, ROUTES.register, ROUTES.login, ROUTES.reup]) {

@@ -6,6 +6,7 @@ import { fetchChannel, systemClock } from '../../../agent/src/platform.ts';
 import type { Subscription } from '../../../agent/src/types.ts';
 import { parseWallet } from '../../../agent/src/wallet-format.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
+import { BINARY_TYPE } from '../../../common/src/http.ts';
 import type { SuiteName } from '../../../wasm-core/src/core.ts';
 import { oncePerName } from '../../../wasm-core/src/once.ts';
 import { wrapSuite } from '../../../wasm-core/src/suite.ts';
@@ -22,6 +23,12 @@ const loadSuite = oncePerName(async (name: SuiteName) => {
   return wrapSuite(name, glue);
 });
 
+/** Servers take a body with no type from this origin as binary. Naming it costs a round trip. */
+function fetchWithoutPreflight(url: string, init: RequestInit): Promise<Response> {
+  const isBinary = new Headers(init.headers).get('content-type') === BINARY_TYPE;
+  return fetch(url, isBinary ? { ...init, headers: {} } : init);
+}
+
 const storage = indexedDbStorage();
 
 export const agent = createAgent({
@@ -29,7 +36,7 @@ export const agent = createAgent({
   clock: systemClock,
   random: (length) => crypto.getRandomValues(new Uint8Array(length)),
   // A page cannot choose its connections, which is why this level does not claim to part them.
-  openChannel: () => fetchChannel((url, init) => fetch(url, init)),
+  openChannel: () => fetchChannel(fetchWithoutPreflight),
   loadSuite,
 });
 
