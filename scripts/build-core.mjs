@@ -19,6 +19,8 @@ const FORCES_IFMA = process.env.ANONPASS_BUILD_IFMA === '1';
 
 /** Features of the `wasm` crate, each built into a file of its own. */
 const WASM_MODULES = ['keyed', 'public', 'card'];
+/** Its time goes in C++, so its Rust is optimized for size at no cost. */
+const SMALL_MODULE = 'public';
 /** Vectors speed up the constant-time table lookups, and so a login by about a seventh. */
 const WASM_FLAGS = ['-Ctarget-feature=+simd128'];
 /** @type {Partial<Record<NodeJS.Platform, string>>} */
@@ -73,7 +75,12 @@ async function compileWasm(out, env) {
   const modules = (async () => {
     for (const name of WASM_MODULES) {
       const args = ['-p', 'anonpass-wasm', '--features', name];
-      const library = { target: WASM_TARGET, args, flags: WASM_FLAGS };
+      const library = {
+        target: WASM_TARGET,
+        args,
+        flags: WASM_FLAGS,
+        small: name === SMALL_MODULE,
+      };
       const folder = await step(`Compiling ${name}.wasm`, () => buildLibrary(library, wasmEnv));
       fs.copyFileSync(join(folder, 'anonpass_wasm.wasm'), join(folder, `${name}.wasm`));
       writeJson(join(out, `${name}.notices.json`), await crateNotices(library, env));

@@ -51,7 +51,7 @@ export async function buildWebClient() {
         rolldownOptions: {
           input: join(ROOT, `web-client/src/${name}.ts`),
           output: { format: 'iife' },
-          treeshake: { moduleSideEffects: false },
+          treeshake: { moduleSideEffects: false, propertyReadSideEffects: false },
         },
       },
     });

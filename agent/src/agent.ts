@@ -14,9 +14,23 @@ import type { StoredSubscription } from './wallet-format.ts';
 
 const DAY_MS = 86_400_000;
 
+const contextOf = (options: AgentOptions): Context => ({ ...options, wallet: new Wallet(options) });
+
 export function createAgent(options: AgentOptions): Agent {
-  const wallet = new Wallet(options);
-  const context: Context = { ...options, wallet };
+  const context = contextOf(options);
+  return {
+    ...createLightAgent(options),
+    exportWallet: (passphrase) => exportWallet(context, passphrase),
+    importWallet: (text, passphrase) => importWallet(context, text, passphrase),
+  };
+}
+
+/** Without export files, so that a bundle can leave out their ciphers. */
+export function createLightAgent(
+  options: AgentOptions,
+): Omit<Agent, 'exportWallet' | 'importWallet'> {
+  const context = contextOf(options);
+  const { wallet } = context;
   const sessions = new Map<string, Session>();
 
   function session(serviceId: string): Session {
@@ -83,8 +97,6 @@ export function createAgent(options: AgentOptions): Agent {
     scan: (serviceId, { lastUnread = false } = {}) => scan(context, serviceId, lastUnread),
     recoveryCode: () => recoveryCode(context),
     recover: (code) => recover(context, code),
-    exportWallet: (passphrase) => exportWallet(context, passphrase),
-    importWallet: (text, passphrase) => importWallet(context, text, passphrase),
   };
 }
 

@@ -3,59 +3,11 @@
 
 import { AnonPassError } from '../../common/src/errors.ts';
 import type { WalletStorage } from './types.ts';
+import { connect, DATABASE, transact } from './wallet-database.ts';
 
-const DATABASE = 'anonpass';
-const PLACE = { store: 'documents', key: 'wallet' };
-/** Where version 1 of the transit app keeps it. */
-const TRANSIT_PLACE = { store: 'wallet', key: 'text' };
-
-function connect(onLost: () => void): Promise<IDBDatabase> {
-  return new Promise((resolve, reject) => {
-    const request = indexedDB.open(DATABASE);
-    request.onupgradeneeded = () => request.result.createObjectStore(PLACE.store);
-    request.onerror = () => reject(request.error);
-    request.onsuccess = () => {
-      const database = request.result;
-      database.onclose = onLost;
-      database.onversionchange = () => {
-        database.close();
-        onLost();
-      };
-      resolve(database);
-    };
-  });
-}
-
-function transact(
-  database: IDBDatabase,
-  change?: (text: string | undefined) => string,
-): Promise<string | undefined> {
-  const { store, key } = database.objectStoreNames.contains(TRANSIT_PLACE.store)
-    ? TRANSIT_PLACE
-    : PLACE;
-  return new Promise((resolve, reject) => {
-    // Strict: which tokens were shown must be on disk before one leaves.
-    const transaction = database.transaction(store, change ? 'readwrite' : 'readonly', {
-      durability: 'strict',
-    });
-    const stored = transaction.objectStore(store).get(key);
-    stored.onsuccess = () => {
-      try {
-        if (stored.result !== undefined && typeof stored.result !== 'string') {
-          throw new AnonPassError('wallet_damaged', 'It is not text.');
-        }
-        const text = change?.(stored.result);
-        if (text !== undefined && text !== stored.result) {
-          transaction.objectStore(store).put(text, key);
-        }
-      } catch (error) {
-        reject(error);
-        transaction.abort();
-      }
-    };
-    transaction.oncomplete = () => resolve(stored.result);
-    transaction.onabort = () => reject(transaction.error);
-  });
+function asText(stored: unknown): string | undefined {
+  if (stored === undefined || typeof stored === 'string') return stored;
+  throw new AnonPassError('wallet_damaged', 'It is not text.');
 }
 
 function nameFault(cause: unknown, otherwise: 'storage_blocked' | 'device_error'): AnonPassError {
@@ -71,7 +23,7 @@ export function indexedDbStorage(): WalletStorage {
     connection = undefined;
   };
 
-  async function use(change?: (text: string | undefined) => string): Promise<string | undefined> {
+  async function use(change?: (stored: unknown) => string): Promise<unknown> {
     connection ??= connect(forget);
     const database = await connection.catch((cause: unknown) => {
       forget();
@@ -85,7 +37,10 @@ export function indexedDbStorage(): WalletStorage {
     });
   }
 
-  return { read: () => use(), update: async (change) => void (await use(change)) };
+  return {
+    read: () => use().then(asText),
+    update: async (change) => void (await use((stored) => change(asText(stored)))),
+  };
 }
 
 /** For a wallet that is damaged beyond use. */

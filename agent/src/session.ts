@@ -167,7 +167,10 @@ export class SessionController implements Session {
       const close = closeWith(channel, signal);
       try {
         signal.throwIfAborted();
-        const link = await AuthLink.connect(run, channel);
+        const [link] = await Promise.all([
+          AuthLink.connect(run, channel),
+          prepareLikelyPass(run, subscription),
+        ]);
         const begin = () => LiveSession.begin(run, link, demand, { resume, avoid, onChange });
         let begun = await begin();
         if (typeof begun === 'number' && begun <= TIME_TOLERANCE_MS) {
@@ -198,18 +201,14 @@ export class SessionController implements Session {
     avoid: string | undefined,
     reason: WaitReason,
   ): Promise<string | undefined> {
-    const { context, serviceId, passes, signal } = run;
+    const { context, serviceId } = run;
     for (;;) {
-      const [{ resume, wait }, subscription] = await context.wallet.updateSubscription(
+      const { resume, wait } = await context.wallet.updateSubscription(
         serviceId,
-        (stored, wallet) => [planStart(context, wallet, stored, avoid), stored] as const,
+        (stored, wallet) => planStart(context, wallet, stored, avoid),
       );
       if (wait === 0) return resume;
-      const period = periodAt(subscription, context.clock.wall() + lastOffset(subscription) + wait);
-      const pass = subscription.passes.find((each) => each.period === period);
-      const prepared =
-        pass && passes.use(pass, (open) => open.prepare(context.random(ENTROPY_BYTES)), signal);
-      await Promise.all([this.wait(run, wait, reason), prepared]);
+      await this.wait(run, wait, reason);
     }
   }
 
@@ -251,6 +250,17 @@ export class SessionController implements Session {
     this.state = state;
     for (const listener of this.listeners) listener(state);
   }
+}
+
+/** Work for the time that the directory takes. If this is the wrong pass or a bad one, the login tells. */
+async function prepareLikelyPass(run: Run, subscription: StoredSubscription): Promise<void> {
+  const { context, passes, signal } = run;
+  const period = periodAt(subscription, context.clock.wall() + lastOffset(subscription));
+  const pass = subscription.passes.find((each) => each.period === period);
+  if (!pass) return;
+  await passes
+    .use(pass, (open) => open.prepare(context.random(ENTROPY_BYTES)), signal)
+    .catch(() => {});
 }
 
 /** Closes a channel once: when told to, or when the signal aborts. */

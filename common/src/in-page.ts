@@ -14,9 +14,12 @@ export const IN_PAGE_ROUTES = {
 
 /** A script cannot read its page's headers, but for `Server-Timing`. This entry has the challenge. */
 export const CHALLENGE_TIMING = 'anonpass';
+/** This one has the query under which the wallet's present frame may come from the browser's cache. */
+export const FRAME_TIMING = 'anonpass-frame';
 
-export function challengeTiming(status: number, challenge: string): string {
-  return `${CHALLENGE_TIMING};desc=${JSON.stringify(`${status}, ${challenge}`)}`;
+export function challengeTiming(status: number, challenge: string, frameVersion?: string): string {
+  const entry = `${CHALLENGE_TIMING};desc=${JSON.stringify(`${status}, ${challenge}`)}`;
+  return frameVersion ? `${entry}, ${FRAME_TIMING};desc=${frameVersion}` : entry;
 }
 
 /** Whether the wallet's frame runs on this origin. */

@@ -104,8 +104,11 @@ describe.each(EVERY_SITE)('%s', (_, startSite) => {
   });
 });
 
-test('all that a subscriber of the keyed suite loads is at most 150 kB', () => {
-  const { public: _pairings, tag: _sameAsClient, ...loaded } = clientFiles();
+test.each([
+  ['keyed', 'public'],
+  ['public', 'keyed'],
+])('all that a subscriber of the %s suite loads is at most 150 kB', (_, otherSuite) => {
+  const { [otherSuite]: _unused, tag: _sameAsClient, ...loaded } = clientFiles();
   const sizes = Object.values(loaded).map(({ stored }) => contentOf(stored, 'br').length);
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(150_000);
 });

@@ -14,7 +14,7 @@ const STANDARD_LIBRARY =
   'The Rust standard library (MIT OR Apache-2.0)\n\n' +
   'https://github.com/rust-lang/rust/blob/HEAD/COPYRIGHT';
 
-/** @typedef {{ target: string, args: string[], flags?: string[] }} Library */
+/** @typedef {{ target: string, args: string[], flags?: string[], small?: boolean }} Library */
 
 /**
  * @param {string[]} args
@@ -31,7 +31,7 @@ export function cargoQuietly(args, env) {
  * @param {Library} library
  * @param {NodeJS.ProcessEnv} env
  */
-export async function buildLibrary({ target, args, flags = [] }, env) {
+export async function buildLibrary({ target, args, flags = [], small }, env) {
   const cargoHome = env.CARGO_HOME || join(homedir(), '.cargo');
   const registry = join(cargoHome, 'registry', 'src');
   // Panic messages name source files, and must not name this machine's folders.
@@ -45,6 +45,7 @@ export async function buildLibrary({ target, args, flags = [] }, env) {
   ].map((remap) => `--remap-path-prefix=${remap}`);
   await cargoQuietly(['build', '--release', '--target', target, ...args], {
     ...env,
+    ...(small && { CARGO_PROFILE_RELEASE_OPT_LEVEL: 'z' }),
     CARGO_ENCODED_RUSTFLAGS: [...remaps, ...flags].join('\x1f'),
   });
   return join(TARGET, target, 'release');

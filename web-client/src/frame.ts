@@ -1,17 +1,32 @@
 // The first script on the wallet's origin. A visitor with no subscription loads nothing further.
 
-import { indexedDbStorage } from '../../agent/src/indexed-db.ts';
+import type { ServiceSummary } from '../../agent/src/types.ts';
+import { connect, transact } from '../../agent/src/wallet-database.ts';
 import { h } from './dom.ts';
 import { FILES } from './files.ts';
 import { WALLET_CHANGES } from './messages.ts';
 
+/** While the wallet's script loads. The agent sends no cookies, so it can't use the page's connection. */
+function connectAhead({ origins, authUrl }: ServiceSummary): void {
+  for (const href of new Set([...origins, authUrl])) {
+    document.head.append(h('link', { rel: 'preconnect', href, crossOrigin: 'anonymous' }));
+  }
+}
+
 /** A damaged wallet counts, so that its owner is told. */
 async function holdsSomething(): Promise<boolean> {
+  const database = await connect(() => {}).catch(() => undefined);
+  if (!database) return false;
   try {
-    const text = await indexedDbStorage().read();
-    return text !== undefined && JSON.parse(text).subscriptions.length !== 0;
-  } catch (error) {
-    return (error as { code?: string }).code !== 'storage_blocked';
+    const text = await transact(database);
+    if (text === undefined) return false;
+    const subscriptions: ServiceSummary[] = JSON.parse(text as string).subscriptions;
+    subscriptions.forEach(connectAhead);
+    return subscriptions.length !== 0;
+  } catch {
+    return true;
+  } finally {
+    database.close();
   }
 }
 

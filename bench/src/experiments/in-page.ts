@@ -4,7 +4,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { browse, timeArticle } from '../load/browser.ts';
+import { ARTICLE, browse, timeArticle } from '../load/browser.ts';
 import { tempFolder } from '../load/children.ts';
 import { startCommand, startServe } from '../load/command.ts';
 import { LOOPBACK } from '../load/connections.ts';
@@ -18,7 +18,7 @@ const ARGS = ['--disable-site-isolation-trials'];
 
 export async function measureInPage(rounds: number) {
   const upstream = createServer((_request, response) =>
-    response.setHeader('content-type', 'text/html').end('<article>The article</article>'),
+    response.setHeader('content-type', 'text/html').end(ARTICLE),
   );
   await once(upstream.listen(0, LOOPBACK).unref(), 'listening');
   const [dir, site, wallet] = [tempFolder(), await startSlowLink(), await startSlowLink()];

@@ -24,16 +24,21 @@ export async function browse<Result>(
   }
 }
 
-/** Milliseconds from asking for a page until its `<article>` is first painted. */
+/** It reports its own first paint, since asking a slowed page would take from its time. */
+export const ARTICLE = `<article>The article</article><script>
+new PerformanceObserver((list) =>
+  console.log('painted', performance.timeOrigin + list.getEntries()[0].startTime),
+).observe({ type: 'paint' });
+</script>`;
+
+/** Milliseconds from asking for a page until it shows `ARTICLE`. */
 export async function timeArticle(page: Page, url: string, slowdown = 1): Promise<number> {
   const devtools = await page.context().newCDPSession(page);
   await sleep(SETTLE_MS);
   await devtools.send('Emulation.setCPUThrottlingRate', { rate: slowdown });
+  const painted = page.waitForEvent('console', (message) => message.text().startsWith('painted'));
   const askedAt = Date.now();
-  await page.goto(url, { waitUntil: 'commit' });
-  await page.locator('article').waitFor();
-  const paintedAt = await page.evaluate<number>(`new Promise((done) => new PerformanceObserver(
-    (list) => done(performance.timeOrigin + list.getEntries()[0].startTime),
-  ).observe({ type: 'paint', buffered: true }))`);
+  const [report] = await Promise.all([painted, page.goto(url, { waitUntil: 'commit' })]);
+  const paintedAt = Number(report.text().split(' ')[1]);
   return paintedAt - askedAt;
 }

@@ -12,6 +12,7 @@ import { createLogger, type Logger } from '../../../common/src/node/logger.ts';
 import { asAnonPassError } from '../../../common/src/node/problems.ts';
 import { parseRedisUrl } from '../../../common/src/node/redis-url.ts';
 import { RemoteDirectory } from '../../../common/src/node/remote-directory.ts';
+import { frameVersion } from '../in-page/frame.ts';
 import {
   type Budgets,
   checked,
@@ -216,9 +217,9 @@ export class Gate {
 
   #marks(rule: Rule, caching: Marks['caching']): Marks {
     if (!rule.optional) return PRIVATE;
-    const serviceId = this.service()?.serviceId;
-    const challenge = serviceId === undefined ? undefined : { serviceId, ...wantedBy(rule) };
-    return { caching, varies: true, challenge };
+    const service = this.service();
+    const challenge = service && { serviceId: service.serviceId, ...wantedBy(rule) };
+    return { caching, varies: true, challenge, frameVersion: frameVersion(service) };
   }
 
   /** The cause is in the log, and is none of a client's business. */

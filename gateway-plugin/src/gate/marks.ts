@@ -14,6 +14,8 @@ export interface Marks {
   readonly varies?: boolean;
   /** What would open more at such an address. */
   readonly challenge?: Challenge;
+  /** For the in-page client, which answers that challenge. */
+  readonly frameVersion?: string;
   /** Whether the reply counts as a teaser when the site does not say. */
   readonly teaser?: boolean;
 }
@@ -74,7 +76,7 @@ function append(headers: ReplyHeaders, name: string, value: string): void {
 }
 
 /** Tells whether the reply is a teaser. */
-function addChallenge(headers: ReplyHeaders, { challenge, teaser }: Marks): boolean {
+function addChallenge(headers: ReplyHeaders, { challenge, frameVersion, teaser }: Marks): boolean {
   const said = headers.get(TEASER_HEADER)?.trim();
   headers.delete(TEASER_HEADER);
   if (!challenge || said === 'no' || !(said || teaser)) return false;
@@ -84,7 +86,7 @@ function addChallenge(headers: ReplyHeaders, { challenge, teaser }: Marks): bool
   const plans = fitting.length > 0 ? fitting : challenge.plans;
   const text = formatChallenge({ ...challenge, plans });
   append(headers, 'www-authenticate', text);
-  append(headers, 'server-timing', challengeTiming(200, text));
+  append(headers, 'server-timing', challengeTiming(200, text, frameVersion));
   return true;
 }
 

@@ -4,6 +4,7 @@ import { AnonPassError, type ErrorCode } from '../../../common/src/errors.ts';
 import { type Challenge, formatChallenge } from '../../../common/src/http.ts';
 import { challengeTiming } from '../../../common/src/in-page.ts';
 import { type ProblemReply, problemReply } from '../../../common/src/node/problems.ts';
+import { frameVersion } from '../in-page/frame.ts';
 import type { AdapterOptions, Refusal } from '../options.ts';
 import type { PageContext } from '../pages/layout.ts';
 import { paywallHeaders, paywallPage } from '../pages/paywall.ts';
@@ -63,7 +64,8 @@ export class Refused {
     const challenge = formatChallenge({ serviceId, plans, attributes });
     const headers = { ...problem.headers, 'www-authenticate': challenge };
     if (!accept?.includes('text/html')) return { ...problem, headers };
-    Object.assign(headers, { 'server-timing': challengeTiming(status, challenge) });
+    const timing = challengeTiming(status, challenge, frameVersion(this.page.service));
+    Object.assign(headers, { 'server-timing': timing });
     if (ownPaywall) return { status, headers: { ...headers, 'content-type': HTML } };
     const body = paywallPage(this.page, refusal);
     return { status, headers: { ...headers, ...paywallHeaders(this.page) }, body };

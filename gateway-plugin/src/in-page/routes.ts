@@ -6,12 +6,15 @@ import { AnonPassError } from '../../../common/src/errors.ts';
 import { COOKIE_NAME, ROUTES } from '../../../common/src/http.ts';
 import { corsHeaders, IN_PAGE_ROUTES, isWalletOrigin } from '../../../common/src/in-page.ts';
 import { clientFiles, contentOf } from './files.ts';
+import { framePolicy, frameVersion } from './frame.ts';
 
 type Header = (name: string) => string | null | undefined;
 
 export interface InPageRequest {
   readonly method: string | undefined;
   readonly path: string;
+  /** With its question mark, or empty. */
+  readonly search: string;
   readonly header: Header;
   text(maxBytes: number): Promise<string>;
 }
@@ -58,7 +61,7 @@ export async function inPageReply(
   request: InPageRequest,
 ): Promise<InPageReply> {
   if (!service) throw new AnonPassError('directory_unavailable');
-  const { method, path, header } = request;
+  const { method, path, search, header } = request;
   if (!service.inPage) {
     if (path !== IN_PAGE_ROUTES.script)
       throw new AnonPassError('not_found', 'This service has no in-page client.');
@@ -74,27 +77,19 @@ export async function inPageReply(
   if (path !== IN_PAGE_ROUTES.frame) return fileReply(request);
 
   const { origin } = service.inPage;
+  const isCurrent = search === `?${frameVersion(service)}`;
   if (origin && !isWalletHost(service, header)) {
     // Wallets live at that origin, so it does not change.
     const headers = {
-      location: origin + path,
+      location: origin + path + (isCurrent ? search : ''),
       'cache-control': `private, max-age=${MONTH_SECONDS}`,
     };
     return { status: 307, headers };
   }
-  return fileReply(request, { 'content-security-policy': framePolicy(service) });
-}
-
-function framePolicy({ origins, authUrl }: Service): string {
-  const { frame, wallet } = clientFiles();
-  return [
-    "default-src 'none'",
-    `script-src '${frame?.integrity}' '${wallet?.integrity}' 'wasm-unsafe-eval'`,
-    `connect-src 'self' ${[...new Set([...origins, authUrl])].join(' ')}`,
-    `frame-ancestors ${origins.join(' ')}`,
-    "base-uri 'none'",
-    "form-action 'none'",
-  ].join('; ');
+  return fileReply(request, {
+    'content-security-policy': framePolicy(service),
+    'cache-control': isCurrent ? `private, max-age=${MONTH_SECONDS}, immutable` : 'no-cache',
+  });
 }
 
 function fileReply({ path, header }: InPageRequest, extra?: Record<string, string>): InPageReply {
@@ -102,10 +97,7 @@ function fileReply({ path, header }: InPageRequest, extra?: Record<string, strin
   if (!file) throw new AnonPassError('not_found');
   const accepted = header('accept-encoding')?.split(/\s*,\s*/) ?? [];
   const encoding = (['br', 'gzip'] as const).find((name) => accepted.includes(name));
-  const unhashed =
-    path === IN_PAGE_ROUTES.frame
-      ? 'no-cache'
-      : `public, max-age=3600, stale-while-revalidate=${MONTH_SECONDS}`;
+  const unhashed = `public, max-age=3600, stale-while-revalidate=${MONTH_SECONDS}`;
   const headers = {
     'content-type': TYPES[extname(path)] as string,
     'cache-control': file.hashed ? 'public, max-age=31536000, immutable' : unhashed,

@@ -38,7 +38,8 @@ export function serveWellKnown(gate: Gate, request: IncomingMessage, response: S
 }
 
 async function route(gate: Gate, request: IncomingMessage, response: ServerResponse) {
-  const [path = ''] = (request.url as string).split('?', 1);
+  const { url = '' } = request;
+  const [path = ''] = url.split('?', 1);
   const reads = request.method === 'GET' || request.method === 'HEAD';
   if (!reads && request.readableEnded) {
     // Reading it again would wait for ever.
@@ -52,6 +53,7 @@ async function route(gate: Gate, request: IncomingMessage, response: ServerRespo
     const { status, headers, body } = await inPageReply(gate.service(), {
       method: request.method,
       path,
+      search: url.slice(path.length),
       header: headerOf(request),
       text: async (limit) => (await readBody(request, limit)).toString(),
     });

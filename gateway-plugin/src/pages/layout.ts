@@ -71,8 +71,6 @@ export function pageHeaders(script?: string, allow?: PagePart['allow']): Record<
       "form-action 'none'",
       "frame-ancestors 'none'",
     ].join('; '),
-    // The wallet's frame may open a window for a passkey.
-    'cross-origin-opener-policy': allow ? 'same-origin-allow-popups' : 'same-origin',
     'referrer-policy': 'no-referrer',
     'x-content-type-options': 'nosniff',
   };

@@ -22,8 +22,12 @@ const INSTALL_BY_HAND = `Install it from the link on your receipt. If you have i
 <code>chrome://extensions</code>, turn on Developer mode and choose Load unpacked; in Firefox, open
 <code>about:debugging</code> and load it as a temporary add-on.`;
 
-export const voucherHeaders = ({ service }: PageContext): Record<string, string> =>
-  pageHeaders(SCRIPT, voucherPart(service).allow);
+export function voucherHeaders({ service }: PageContext): Record<string, string> {
+  const { allow } = voucherPart(service);
+  // An opener must not reach the code. The wallet's frame may open a window for a passkey.
+  const policy = allow ? 'same-origin-allow-popups' : 'same-origin';
+  return { ...pageHeaders(SCRIPT, allow), 'cross-origin-opener-policy': policy };
+}
 
 export function voucherPage(context: PageContext): string {
   const { extension } = context.links;

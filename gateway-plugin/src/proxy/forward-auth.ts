@@ -54,7 +54,7 @@ export function vouch(
     ...Object.fromEntries(VISITOR_HEADERS.map((name) => [name, ''])),
     ...(permit && visitorHeaders(permit.visitor, siteSecret)),
     'anonpass-challenge': challenge,
-    'anonpass-timing': challenge && challengeTiming(200, challenge),
+    'anonpass-timing': challenge && challengeTiming(200, challenge, marks?.frameVersion),
     'anonpass-caching': marks && marks.caching !== 'site' ? 'private, no-cache' : '',
     'anonpass-vary': marks?.varies ? 'Cookie' : '',
     'cache-control': 'no-store',

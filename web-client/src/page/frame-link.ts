@@ -1,8 +1,9 @@
 // A page's end of the line to the wallet's frame.
 
-import { IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';
+import { FRAME_TIMING, IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';
 import { h } from '../dom.ts';
 import type { Role, ToFrame, ToPage } from '../messages.ts';
+import { serverTiming } from './server-timing.ts';
 
 const EXTENSION_MARK = 'data-anonpass-extension';
 
@@ -13,7 +14,9 @@ export interface FrameLink {
 }
 
 export function linkToFrame(role: Role, receive: (message: ToPage) => void): FrameLink {
-  const frame = h('iframe', { src: `${IN_PAGE_ROUTES.frame}#${role}`, title: 'Your subscription' });
+  const version = serverTiming(FRAME_TIMING);
+  const src = `${IN_PAGE_ROUTES.frame}${version ? `?${version}` : ''}#${role}`;
+  const frame = h('iframe', { src, title: 'Your subscription' });
   // The address redirects to the wallet's origin, if it has one of its own.
   let walletOrigin: string | undefined;
   addEventListener('message', ({ source, origin, data }) => {

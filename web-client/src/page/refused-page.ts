@@ -5,6 +5,7 @@ import { type Challenge, parseChallenge } from '../../../common/src/http.ts';
 import { CHALLENGE_TIMING } from '../../../common/src/in-page.ts';
 import type { Shown } from '../messages.ts';
 import { showNotice } from './notice.ts';
+import { serverTiming } from './server-timing.ts';
 
 const TRIES_KEY = 'anonpass-tries';
 const TRIES_LAST_MS = 30_000;
@@ -15,8 +16,7 @@ export interface PageRefusal {
 }
 
 export function pageRefusal(): PageRefusal | undefined {
-  const [navigation] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
-  const told = navigation?.serverTiming.find(({ name }) => name === CHALLENGE_TIMING)?.description;
+  const told = serverTiming(CHALLENGE_TIMING);
   const challenge = parseChallenge(told);
   return challenge && { status: Number.parseInt(told ?? '', 10), challenge };
 }

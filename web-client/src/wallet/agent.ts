@@ -1,6 +1,7 @@
+import { ed25519 } from '@noble/curves/ed25519.js';
 import * as keyed from '#core/keyed.js';
 import * as pairing from '#core/public.js';
-import { createAgent } from '../../../agent/src/agent.ts';
+import { createLightAgent } from '../../../agent/src/agent.ts';
 import { indexedDbStorage } from '../../../agent/src/indexed-db.ts';
 import { fetchChannel, systemClock } from '../../../agent/src/platform.ts';
 import type { Subscription } from '../../../agent/src/types.ts';
@@ -12,6 +13,9 @@ import { oncePerName } from '../../../wasm-core/src/once.ts';
 import { wrapSuite } from '../../../wasm-core/src/suite.ts';
 import { FILES } from '../files.ts';
 import { type ToFrame, type ToPage, WALLET_CHANGES } from '../messages.ts';
+
+// A frame checks one signature in its life, and a table for that would take twice as long to build.
+ed25519.Point.BASE.precompute(1);
 
 const loadSuite = oncePerName(async (name: SuiteName) => {
   const glue = name === 'keyed' ? keyed : pairing;
@@ -31,7 +35,7 @@ function fetchWithoutPreflight(url: string, init: RequestInit): Promise<Response
 
 const storage = indexedDbStorage();
 
-export const agent = createAgent({
+export const agent = createLightAgent({
   storage,
   clock: systemClock,
   random: (length) => crypto.getRandomValues(new Uint8Array(length)),

@@ -1,0 +1,52 @@
+// Where IndexedDB keeps the wallet. It imports nothing, as every visitor of an in-page site loads it.
+
+export const DATABASE = 'anonpass';
+const PLACE = { store: 'documents', key: 'wallet' };
+/** Where version 1 of the transit app keeps it. */
+const TRANSIT_PLACE = { store: 'wallet', key: 'text' };
+
+export function connect(onLost: () => void): Promise<IDBDatabase> {
+  return new Promise((resolve, reject) => {
+    const request = indexedDB.open(DATABASE);
+    request.onupgradeneeded = () => request.result.createObjectStore(PLACE.store);
+    request.onerror = () => reject(request.error);
+    request.onsuccess = () => {
+      const database = request.result;
+      database.onclose = onLost;
+      database.onversionchange = () => {
+        database.close();
+        onLost();
+      };
+      resolve(database);
+    };
+  });
+}
+
+export function transact(
+  database: IDBDatabase,
+  change?: (stored: unknown) => string,
+): Promise<unknown> {
+  const { store, key } = database.objectStoreNames.contains(TRANSIT_PLACE.store)
+    ? TRANSIT_PLACE
+    : PLACE;
+  return new Promise((resolve, reject) => {
+    // Strict: which tokens were shown must be on disk before one leaves.
+    const transaction = database.transaction(store, change ? 'readwrite' : 'readonly', {
+      durability: 'strict',
+    });
+    const stored = transaction.objectStore(store).get(key);
+    stored.onsuccess = () => {
+      try {
+        const text = change?.(stored.result);
+        if (text !== undefined && text !== stored.result) {
+          transaction.objectStore(store).put(text, key);
+        }
+      } catch (error) {
+        reject(error);
+        transaction.abort();
+      }
+    };
+    transaction.oncomplete = () => resolve(stored.result);
+    transaction.onabort = () => reject(transaction.error);
+  });
+}

@@ -1,0 +1,29 @@
+// What the wallet's frame is allowed, which is all that differs in it from one service to another.
+
+import { hash } from 'node:crypto';
+import type { Service } from '../../../common/src/directory.ts';
+import { clientFiles } from './files.ts';
+
+export function framePolicy({ origins, authUrl }: Service): string {
+  const { frame, wallet } = clientFiles();
+  return [
+    "default-src 'none'",
+    `script-src '${frame?.integrity}' '${wallet?.integrity}' 'wasm-unsafe-eval'`,
+    `connect-src 'self' ${[...new Set([...origins, authUrl])].join(' ')}`,
+    `frame-ancestors ${origins.join(' ')}`,
+    "base-uri 'none'",
+    "form-action 'none'",
+  ].join('; ');
+}
+
+const versions = new WeakMap<Service, string>();
+
+/** Changes with the release and with the policy, so a frame that is cached under it is never stale. */
+export function frameVersion(service: Service | undefined): string | undefined {
+  if (!service?.inPage) return undefined;
+  if (!versions.has(service)) {
+    const all = `${clientFiles().page?.integrity} ${service.inPage.origin} ${framePolicy(service)}`;
+    versions.set(service, hash('sha256', all).slice(0, 16));
+  }
+  return versions.get(service);
+}
