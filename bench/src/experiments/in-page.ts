@@ -1,13 +1,9 @@
 // How long a returning reader waits for an article with the in-page client: a real Chromium with a
 // slowed processor, and `anonpass serve --upstream` at the far end of a slow link.
 
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { ARTICLE, browse, timeArticle } from '../load/browser.ts';
+import { browse, startArticles, timeArticle } from '../load/browser.ts';
 import { tempFolder } from '../load/children.ts';
 import { startCommand, startServe } from '../load/command.ts';
-import { LOOPBACK } from '../load/connections.ts';
 import { startSlowLink } from '../load/slow-link.ts';
 import { median } from '../stats.ts';
 
@@ -17,17 +13,9 @@ const SLOWDOWN = 4;
 const ARGS = ['--disable-site-isolation-trials'];
 
 export async function measureInPage(rounds: number) {
-  const upstream = createServer((_request, response) =>
-    response.setHeader('content-type', 'text/html').end(ARTICLE),
-  );
-  await once(upstream.listen(0, LOOPBACK).unref(), 'listening');
+  const { url: upstream, nextPaint } = await startArticles();
   const [dir, site, wallet] = [tempFolder(), await startSlowLink(), await startSlowLink()];
-  const args = [
-    '--dir',
-    dir,
-    '--upstream',
-    `http://${LOOPBACK}:${(upstream.address() as AddressInfo).port}`,
-  ];
+  const args = ['--dir', dir, '--upstream', upstream];
   const env = { ANONPASS_IN_PAGE: JSON.stringify({ origin: wallet.origin }) };
   site.target = wallet.target = (await startServe(args, site.origin, undefined, env)).port;
   const voucher = await startCommand(
@@ -47,7 +35,7 @@ export async function measureInPage(rounds: number) {
       await page.waitForURL(({ hash }) => hash === '');
     });
     site.roundTripMs = wallet.roundTripMs = ROUND_TRIP_MS;
-    const wait = await browse(profile, ARGS, (page) => timeArticle(page, article, SLOWDOWN));
+    const wait = await timeArticle(profile, ARGS, { url: article, nextPaint, slowdown: SLOWDOWN });
     seconds.push(wait / 1000);
   }
   return { seconds: median(seconds), slowest: Math.max(...seconds) };

@@ -5,7 +5,6 @@ import { createLightAgent } from '../../../agent/src/agent.ts';
 import { indexedDbStorage } from '../../../agent/src/indexed-db.ts';
 import { fetchChannel, systemClock } from '../../../agent/src/platform.ts';
 import type { Subscription } from '../../../agent/src/types.ts';
-import { parseWallet } from '../../../agent/src/wallet-format.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { BINARY_TYPE } from '../../../common/src/http.ts';
 import type { SuiteName } from '../../../wasm-core/src/core.ts';
@@ -33,10 +32,8 @@ function fetchWithoutPreflight(url: string, init: RequestInit): Promise<Response
   return fetch(url, isBinary ? { ...init, headers: {} } : init);
 }
 
-const storage = indexedDbStorage();
-
 export const agent = createLightAgent({
-  storage,
+  storage: indexedDbStorage(),
   clock: systemClock,
   random: (length) => crypto.getRandomValues(new Uint8Array(length)),
   // A page cannot choose its connections, which is why this level does not claim to part them.
@@ -45,13 +42,6 @@ export const agent = createLightAgent({
 });
 
 export const changes = new BroadcastChannel(WALLET_CHANGES);
-
-/** Compiles the core while the first requests are on their way. */
-export async function warmUp(): Promise<void> {
-  const { subscriptions } = parseWallet((await storage.read()) ?? '');
-  const suites = subscriptions.flatMap(({ plans }) => plans.map(({ plan }) => plan.suite));
-  await Promise.all(suites.map(loadSuite));
-}
 
 export async function subscriptionAt(origin: string): Promise<Subscription | undefined> {
   return (await agent.subscriptions()).find(({ origins }) => origins.includes(origin));

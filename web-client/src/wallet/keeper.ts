@@ -4,7 +4,7 @@ import { hasCode, PASSING_FAULTS } from '../../../agent/src/retry.ts';
 import type { LiveState, Session, SessionState } from '../../../agent/src/types.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Fault, Intent, Wanted } from '../messages.ts';
-import { agent, asFault, changes, hearPage, subscriptionAt, tellPage, warmUp } from './agent.ts';
+import { agent, asFault, changes, hearPage, subscriptionAt, tellPage } from './agent.ts';
 import { setCookie } from './cookie.ts';
 import { Turn } from './turn.ts';
 
@@ -144,6 +144,5 @@ export function keepSession(): void {
   // A page that holds a lock cannot be kept for the Back button.
   addEventListener('pagehide', () => keeper?.attend(false));
   tellPage({ type: 'ready', subscribed: true });
-  warmUp().catch(() => {});
   agent.keepToppedUp({ catchUpMs: CATCH_UP_MS });
 }
