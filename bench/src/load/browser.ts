@@ -81,15 +81,17 @@ export async function timeArticle(
   const tab = (targets as Record<string, string>[]).find((each) => each.url === 'about:blank');
   const devtools = new WebSocket(tab?.webSocketDebuggerUrl as string);
   await once(devtools, 'open');
-  const send = (method: string, params = {}) =>
+  const send = (method: string, params = {}) => {
     devtools.send(JSON.stringify({ id: 0, method, params }));
-  send('Emulation.setCPUThrottlingRate', { rate: slowdown });
-  await once(devtools, 'message');
+    return once(devtools, 'message');
+  };
+  await send('Emulation.setCPUThrottlingRate', { rate: slowdown });
+  // An extension that is loaded by a flag opens its welcome page at each start.
+  await send('Page.bringToFront');
 
   const askedAt = Date.now();
-  send('Page.navigate', { url });
-  const paintedAt = await nextPaint();
-  send('Browser.close');
+  const [paintedAt] = await Promise.all([nextPaint(), send('Page.navigate', { url })]);
+  browser.process.kill();
   await once(browser.process, 'exit');
   return paintedAt - askedAt;
 }
