@@ -188,7 +188,7 @@ test('a teaser that was typed in is not reloaded, and a page that wakes logs in 
   const typed = new Promise((resolve) => {
     release = resolve;
   });
-  await page.route('**/in-page/frame.html', (route) => typed.then(() => route.continue()));
+  await page.route('**/in-page/frame.html*', (route) => typed.then(() => route.continue()));
   await page.goto(`${site.url}/teaser`, { waitUntil: 'commit' });
   await page.waitForFunction('window.anonpass');
   await page.getByLabel('Comment').fill('A draft');

@@ -74,7 +74,8 @@ test('axe finds nothing on any screen, and the keyboard works', async ({ publish
   await expect(waiting.getByRole('timer')).toHaveText(/^\d+ s$/);
   await inspect(waiting, 'countdown', 'has to run out first');
   await inspect(popup, 'popup-countdown', 'New identity in');
-  await inspect(await subscriber.tabAt(subscriber.extensionUrl('parked')), 'parked', '/listen');
+  const parked = await subscriber.tabAt(subscriber.extensionUrl('parked'), '/listen');
+  await inspect(parked, 'parked', '/listen');
 
   await subscriber.command('setLevel', (await subscriber.site()).serviceId, 'strict');
   await inspect(waiting, 'strict', 'Allow in Incognito');

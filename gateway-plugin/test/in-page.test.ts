@@ -10,9 +10,11 @@ const [SITE, WALLET] = ['https://news.example', 'https://wallet.news.example'];
 const SECRET = 'A'.repeat(43);
 const HTML = { headers: { accept: 'text/html' } };
 
+const versionIn = ({ headers }) => /anonpass-frame;desc=(\w+)/.exec(headers['server-timing'])[1];
+
 describe.each(EVERY_SITE)('%s', (_, startSite) => {
-  async function start(inPage) {
-    const service = newService({ origins: [SITE], inPage });
+  async function start(inPage, origins = [SITE]) {
+    const service = newService({ origins, inPage });
     const routes = { '/': { guards: [] }, '/paid': {}, '/story': { guards: [{ optional: true }] } };
     const { url } = await startSite({ auth: service.auth, now: service.now }, routes);
     return { service, ask: (path, options) => get(url, path, options) };
@@ -32,6 +34,22 @@ describe.each(EVERY_SITE)('%s', (_, startSite) => {
         expect((await ask(path, { headers })).code).toBe('not_found');
     }
     expect((await ask('/')).status).toBe(200);
+  });
+
+  test('the frame is cached only under the version of its present policy', async () => {
+    const before = await start({ origin: WALLET });
+    const { ask } = await start({ origin: WALLET }, [SITE, 'https://media.news.example']);
+    const stale = `${IN_PAGE_ROUTES.frame}?${versionIn(await before.ask('/paid', HTML))}`;
+    const current = `${IN_PAGE_ROUTES.frame}?${versionIn(await ask('/paid', HTML))}`;
+    for (const [path, location, caching] of [
+      [current, current, 'private, max-age=2592000, immutable'],
+      [stale, IN_PAGE_ROUTES.frame, 'no-cache'],
+      [IN_PAGE_ROUTES.frame, IN_PAGE_ROUTES.frame, 'no-cache'],
+    ]) {
+      expect((await ask(path)).headers.location).toBe(WALLET + location);
+      const frame = await ask(path, { headers: { host: 'wallet.news.example' } });
+      expect([frame.status, frame.headers['cache-control']]).toEqual([200, caching]);
+    }
   });
 
   test("only the wallet's frame can set the cookie or hand in a ticket", async () => {
@@ -86,7 +104,8 @@ describe.each(EVERY_SITE)('%s', (_, startSite) => {
     const paywall = await ask('/paid', HTML);
     expect(paywall.text).toContain(`integrity="${clientFiles().client.integrity}"`);
     const timing = (status) =>
-      `anonpass;desc="${status}, AnonPass service=\\"${service.serviceId}\\""`;
+      `anonpass;desc="${status}, AnonPass service=\\"${service.serviceId}\\"", ` +
+      `anonpass-frame;desc=${versionIn(paywall)}`;
     expect(paywall.headers['server-timing']).toBe(timing(401));
     expect((await ask('/story')).headers['server-timing']).toBe(timing(200));
     expect((await ask(ROUTES.subscribe)).text).toContain('Use on this device');

@@ -32,7 +32,7 @@ export const EXPERIMENTS = {
   coldPage: (n: Sized) => measureColdPage(n(3)),
   inPage: (n: Sized) => measureInPage(n(5)),
   proxy: (n: Sized) => measureProxy(n(16)),
-  requests: (n: Sized) => measureRequests(n(20_000), n(60)),
+  requests: (n: Sized) => measureRequests(n(20_000), n(240)),
   listeners: async (n: Sized) => ({
     reup: await alone(measureListeners(n(12_000), 'reup')),
     login: await measureListeners(n(12_000), 'login'),

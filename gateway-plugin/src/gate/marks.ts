@@ -30,8 +30,8 @@ export interface ReplyHeaders {
 
 /** The site's word on a reply: `no` teaser, or one that `any` plan or the listed plans would open. */
 const TEASER_HEADER = 'anonpass-teaser';
-/** Some shared cache obeys each of these in place of Cache-Control. */
-const OVERRIDES = /^(?:.+-cache-control|surrogate-control|edge-control|x-accel-expires|expires)$/;
+/** Some shared cache obeys each of these in place of Cache-Control, as it does any `…-cache-control`. */
+const OVERRIDES = ['surrogate-control', 'edge-control', 'x-accel-expires', 'expires'];
 /** The directives that still mean something to the subscriber's own browser. */
 const BROWSER_DIRECTIVES =
   /^(?:max-age=\d+|no-cache|no-store|no-transform|must-revalidate|immutable)$/;
@@ -66,7 +66,9 @@ export function applyMarks(headers: ReplyHeaders, marks: Marks): void {
     headers.delete('etag');
     headers.delete('last-modified');
   }
-  for (const name of [...headers.keys()]) if (OVERRIDES.test(name)) headers.delete(name);
+  for (const name of [...headers.keys()]) {
+    if (name.endsWith('-cache-control') || OVERRIDES.includes(name)) headers.delete(name);
+  }
   headers.set('cache-control', privateDirectives(headers.get('cache-control'), caching));
 }
 
