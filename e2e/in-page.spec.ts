@@ -179,6 +179,15 @@ test('teasers, images and requests open by themselves, and several tabs re-up as
   expect(await readArticle(page, site)).toBe(sessions[0]);
 });
 
+test('a paywall says that a slow login is under way', async ({ site, phone: { page } }) => {
+  await subscribe(page, await site.link());
+  const login = new Promise((held) => page.route('**/anonpass/login', held, { times: 1 }));
+  await page.goto(`${site.url}/article`);
+  await expect(page.getByText('Opening this with your subscription')).toBeVisible();
+  await (await login).continue();
+  await heading(page, 'Article');
+});
+
 test('a teaser that was typed in is not reloaded, and a page that wakes logs in again', async ({
   site,
   phone: { page, context },

@@ -48,7 +48,7 @@ const ERRORS = {
   // Gateway
   session_required: [
     401,
-    'This is for subscribers. Subscribe, or turn on the Anon-Pass extension.',
+    'This is for subscribers. Subscribe, or set up Anon-Pass on this device.',
   ],
   attributes_required: [401, 'This needs an attribute that the session has not shown.'],
   plan_required: [403, 'This is not part of your plan.'],

@@ -7,7 +7,7 @@ import type { Fault, Intent, Shown, ToPage, Wanted } from './messages.ts';
 import { watchAttention } from './page/attention.ts';
 import { retryFailedMedia, watchMedia } from './page/failed-media.ts';
 import { linkToFrame, unlessExtension } from './page/frame-link.ts';
-import { hideNotice, showCountdown, showNotice } from './page/notice.ts';
+import { hideNotice, showCountdown, showNotice, showNoticeIfSlow } from './page/notice.ts';
 import { forgetTries, pageRefusal, reloadIfWorthIt } from './page/refused-page.ts';
 
 type Opened = Extract<ToPage, { type: 'opened' }>;
@@ -36,8 +36,10 @@ function onReady(hasSubscription: boolean): void {
   subscribed = hasSubscription;
   markKnown();
   if (!subscribed) return;
-  if (refusal) void openPage('asked');
-  else forgetTries();
+  if (refusal) {
+    showNoticeIfSlow('Opening this with your subscription…');
+    void openPage('asked');
+  } else forgetTries();
   link.send({ type: 'attend', active: true });
   mendMedia();
 }

@@ -13,7 +13,7 @@ export function paywallPage(context: PageContext, { status, message }: Refusal):
   const { subscribe, extension } = context.links;
   const content = `<p>${escapeHtml(message)}</p>
 ${subscribe ? link(subscribe, 'Subscribe', 'button') : ''}
-<section><p>Have a voucher? ${link(ROUTES.subscribe, 'Set up Anon-Pass')}</p>
+<section><p>Have a voucher, or subscribed before? ${link(ROUTES.subscribe, 'Set up Anon-Pass')}</p>
 ${extension ? `<p>New to this browser? ${link(extension, 'Get the extension')}</p>` : ''}
 ${paywallPart(context.service).html}</section>`;
   const heading = status === 401 ? 'For subscribers' : 'Not part of your subscription';

@@ -4,6 +4,8 @@ import { ROUTES } from '../../../common/src/http.ts';
 import { addStyles, h, secondsUntil } from '../dom.ts';
 import css from './notice.css?inline';
 
+const SLOW_MS = 1000;
+
 let host: HTMLElement | undefined;
 let ticker: number | undefined;
 
@@ -31,6 +33,12 @@ export function showNotice(text: string, action?: { label: string; run: () => vo
   );
   document.documentElement.append(host);
   return words;
+}
+
+/** For a wait that is usually too short to mention. Any other notice takes its place. */
+export function showNoticeIfSlow(text: string): void {
+  hideNotice();
+  ticker = window.setTimeout(() => showNotice(text), SLOW_MS);
 }
 
 export function showCountdown(until: number): void {

@@ -40,7 +40,9 @@ export function showPasskeyWindow(): void {
         (error: Error) => problem.replaceChildren(error.message),
       );
     const label = use === 'create' ? 'Make a passkey' : 'Use your passkey';
-    document.body.replaceChildren(h('h2', {}, site), h('button', { onclick: ask }, label), problem);
+    const why = h('p', {}, 'The passkey holds your subscription. The site is told nothing of it.');
+    const button = h('button', { onclick: ask }, label);
+    document.body.replaceChildren(h('h2', {}, site), why, button, problem);
   });
   opener?.postMessage({}, location.origin);
 }
