@@ -74,3 +74,18 @@ test.concurrent('writers that race on one file lose no update', async ({ expect 
   await Promise.all(writers.map((each) => each.update((text = '0') => String(Number(text) + 1))));
   expect(readFileSync(path, 'utf8')).toBe('20');
 });
+
+test.concurrent('a changed plan is offered at the next top-up, and shown once it is accepted', async (context) => {
+  const { expect } = context;
+  const site = await startSite(context, { plans: [{ id: 'basic' }, { id: 'gold' }] });
+  const wallet = await site.wallet({ orderId: 'order' });
+  const run = (...args) => runCli([...args, '--wallet', wallet]);
+  const accept = () => run('wallet', 'accept-plan', site.url, 'gold');
+  expect((await accept()).stderr).toContain('plan_not_offered');
+
+  await site.auth.vouchers.change('order', { plan: 'gold' });
+  expect((await run('subscribe', site.url)).stdout).toContain(`accept-plan ${site.url} gold`);
+  expect(await accept()).toMatchObject({ code: 0, stdout: expect.not.stringContaining('offers') });
+  expect(await read(site, wallet)).toBe('The article');
+  expect(site.visits.map(({ plan }) => plan)).toEqual(['gold']);
+});
