@@ -4,6 +4,7 @@
 import { domainOf, domainPatterns } from '../domains.ts';
 import { ACCEPT_LANGUAGE, USER_AGENT } from '../uniform-values.ts';
 import { HEADER_PRIORITY, type Rule, replaceRules } from './rules.ts';
+import { whenChanged } from './tasks.ts';
 
 const UA_HINTS =
   'arch bitness form-factors full-version full-version-list mobile model platform platform-version wow64';
@@ -28,8 +29,6 @@ const action: Rule['action'] = {
 
 const SCRIPT_ID = 'uniform';
 
-let applied: string | undefined;
-
 function conditionsFor(origins: readonly string[]): Rule['condition'][] {
   const domains = [...new Set(origins.map(domainOf))];
   // A rule that names no resource type leaves out pages.
@@ -44,19 +43,15 @@ function conditionsFor(origins: readonly string[]): Rule['condition'][] {
   ];
 }
 
-export async function applyUniformBrowser(
-  enabled: boolean,
-  origins: readonly string[],
-): Promise<void> {
-  const wanted = JSON.stringify(enabled && origins);
-  if (applied === wanted) return;
-  const conditions = enabled ? conditionsFor(origins) : [];
+/** Takes the sites' origins, or false to turn it off. */
+export const applyUniformBrowser = whenChanged(async (origins: readonly string[] | false) => {
+  const conditions = origins ? conditionsFor(origins) : [];
   const rules = conditions.map((condition) => ({ priority: HEADER_PRIORITY, action, condition }));
   await replaceRules('dynamic', 'uniform', rules);
   const ids = [SCRIPT_ID];
   const registered = await chrome.scripting.getRegisteredContentScripts({ ids });
   if (registered.length > 0) await chrome.scripting.unregisterContentScripts({ ids });
-  if (enabled && origins.length > 0) {
+  if (origins && origins.length > 0) {
     await chrome.scripting.registerContentScripts([
       {
         id: SCRIPT_ID,
@@ -69,5 +64,4 @@ export async function applyUniformBrowser(
       },
     ]);
   }
-  applied = wanted;
-}
+});

@@ -48,7 +48,7 @@ export function createHost(): Background {
       saveState(state),
       adapter.enforce(state, now),
       runPageScriptAt(origins),
-      applyUniformBrowser(state.settings.uniformBrowser, origins),
+      applyUniformBrowser(state.settings.uniformBrowser && origins),
       // A cookie that can't be set shows as a refusal.
       ...state.sites.map((site) => placeCookie(site, now).catch(reportError)),
     ]);
