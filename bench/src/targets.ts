@@ -22,7 +22,7 @@ export const TARGETS = {
   gatewayOverhead: atMost(1.1, 'CPU for a guarded byte ÷ an unguarded one'),
   proxyVsNginx: atLeast(0.45, "The reverse proxy's pages a second ÷ nginx's"),
   overloadGoodput: atLeast(0.6, 'Logins served under threefold overload ÷ capacity'),
-  coldPageRoundTrips: atMost(5, 'Round trips to a first guarded page'),
+  coldPageRoundTrips: atMost(5, "Round trips' worth of time to a first guarded page, in Chromium"),
   inPageSeconds: atMost(1.5, "Seconds to a returning reader's article, in page"),
   bytesPerSession: atMost(1200, "A live session's bytes, with embedded stores"),
 };

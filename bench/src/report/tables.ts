@@ -109,7 +109,7 @@ function proxyLine({ microseconds: { nginx, gateway } }: Results['proxy']): stri
 }
 
 function coldPageLine({ browser, command }: Results['coldPage']): string {
-  return `The extension's steps take ${figure(browser)} round trips, and \`anonpass fetch\` ${figure(command)}.`;
+  return `The extension takes ${figure(browser)} round trips, and \`anonpass fetch\` ${figure(command)}.`;
 }
 
 function throughputTable(throughput: Results['throughput']): string {
