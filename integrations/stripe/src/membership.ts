@@ -37,7 +37,10 @@ interface PaidPeriod {
 export const idOf = (object: string | { id: string }): string =>
   typeof object === 'string' ? object : object.id;
 
-/** The newest subscription that is in force, or else the newest that was ever paid for. */
+/**
+ * The newest subscription that is in force, or else the newest that was ever paid for. It lasts as
+ * long as any in force does, because no event tells when an unpaid one runs out.
+ */
 export async function membershipOf(
   stripe: Stripe,
   customer: string,
@@ -49,15 +52,14 @@ export async function membershipOf(
   }
   // Before any end, and never in the future, where a test clock may have put it.
   const startsAt = Math.min(rules.now(), ...subscriptions.map((one) => one.start_date * 1000)) - 1;
-  let lapsed: Membership | undefined;
+  const all: Membership[] = [];
   for (const subscription of subscriptions) {
     const standing = await standingOf(stripe, subscription, rules);
-    if (!standing) continue;
-    const membership = { ...standing, startsAt };
-    if (!membership.cancelled && membership.endsAt > rules.now()) return membership;
-    lapsed ??= membership;
+    if (standing) all.push({ ...standing, startsAt });
   }
-  return lapsed;
+  const inForce = all.filter(({ cancelled, endsAt }) => !cancelled && endsAt > rules.now());
+  if (!inForce[0]) return all[0];
+  return { ...inForce[0], endsAt: Math.max(...inForce.map(({ endsAt }) => endsAt)) };
 }
 
 async function standingOf(
@@ -69,7 +71,9 @@ async function standingOf(
   if (!kept) return reversed && { terms: reversed.terms, endsAt: reversed.start, cancelled: true };
 
   const { status, trial_end, ended_at, cancel_at, cancel_at_period_end, items } = subscription;
-  const isPaidUp = (status === 'active' || status === 'trialing') && !reversed;
+  // Taking back an upgrade's payment leaves the period paid for.
+  const lostPeriod = reversed !== undefined && reversed.end > kept.end;
+  const isPaidUp = (status === 'active' || status === 'trialing') && !lostPeriod;
   // A change that is billed with the next renewal shows on no invoice yet.
   const [current] = items.data.flatMap(
     ({ price, quantity }) => termsOf(price, quantity, rules) ?? [],
@@ -79,23 +83,33 @@ async function standingOf(
     (isPaidUp || status === 'past_due') && !cancel_at_period_end && !subscription.pause_collection;
   const stopsAt = (ended_at ?? cancel_at ?? Number.POSITIVE_INFINITY) * 1000;
   return {
-    terms: (isPaidUp && current) || kept.terms,
+    terms: (isPaidUp && !reversed && current) || kept.terms,
     endsAt: Math.min(paidUntil + (renews ? rules.graceMs : 0), stopsAt),
-    cancelled: status === 'canceled' || (reversed !== undefined && paidUntil <= rules.now()),
+    cancelled: status === 'canceled' || (lostPeriod && paidUntil <= rules.now()),
   };
 }
 
 /** The latest period whose payment stands, and the latest after it whose payment was taken back. */
 async function latestPeriods(stripe: Stripe, subscription: string, rules: Rules) {
   let reversed: PaidPeriod | undefined;
+  /** The latest of a run that credit paid for. Credit for unused time falls with its payment. */
+  let onCredit: { period: PaidPeriod; isUnusedTime: boolean } | undefined;
   // Newest first. A trial has a paid invoice too, for nothing.
   for await (const invoice of stripe.invoices.list({ subscription, status: 'paid' })) {
-    const period = await periodOf(stripe, invoice, rules);
-    if (!period) continue;
-    if (!(await wasTakenBack(stripe, invoice.id))) return { kept: period, reversed };
+    const own = await periodOf(stripe, invoice, rules);
+    if (!own) continue;
+    const period = onCredit?.period ?? own;
+    const givesCredit = invoice.lines.data.some(({ amount }) => amount < 0);
+    if (invoice.amount_due === 0 && (givesCredit || invoice.starting_balance < 0)) {
+      onCredit = { period, isUnusedTime: givesCredit || onCredit?.isUnusedTime === true };
+      continue;
+    }
+    const stands = onCredit?.isUnusedTime === false || !(await wasTakenBack(stripe, invoice.id));
+    if (stands) return { kept: period, reversed };
     reversed ??= period;
+    onCredit = undefined;
   }
-  return { reversed };
+  return { kept: onCredit?.period, reversed };
 }
 
 async function periodOf(stripe: Stripe, { id, lines }: Stripe.Invoice, rules: Rules) {

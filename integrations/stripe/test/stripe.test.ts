@@ -53,7 +53,7 @@ const STORIES = {
     [(a) => a.checkout('basic'), 'active standard x1 to day 33'],
     [(a) => a.switchTo('family', { declined: true }), 'active standard x1 to day 33'],
     [(a) => a.pay(), 'active transit x2 to day 33'],
-    [(a) => a.refund(), 'active standard x1 to day 30'],
+    [(a) => a.refund(), 'active standard x1 to day 33'],
     [(a) => a.renew(), 'active transit x2 to day 63'],
     [(a) => a.switchTo('family', { quantity: 3, billNow: false }), 'active transit x6 to day 63'],
     [(a) => a.switchTo('basic'), 'active standard x1 to day 63'],
@@ -82,6 +82,22 @@ const STORIES = {
       'cancelled standard x1 to day 60',
     ],
     [(a) => a.dispute('won', 'charge.dispute.closed'), 'active standard x1 to day 93'],
+  ],
+  credit: [
+    [(a) => a.checkout('family'), 'active transit x2 to day 33'],
+    [(a) => a.switchTo('basic', { unused: 900 }), 'active standard x1 to day 33'],
+    [(a) => a.renew({ credit: 500 }), 'active standard x1 to day 63'],
+    [(a) => a.refund(), 'cancelled standard x1 to day 30'],
+    [(a) => a.renew(), 'active standard x1 to day 93'],
+    [(a) => a.refund(), 'cancelled standard x1 to day 60'],
+    // The publisher's gift depends on no payment.
+    [(a) => a.renew({ credit: 500 }), 'active standard x1 to day 123'],
+  ],
+  'two subscriptions': [
+    [(a) => a.checkout('basic', { trialDays: 90 }), 'active standard x1 to day 93'],
+    [(a) => a.checkout('family'), 'active transit x2 to day 93'],
+    [(a) => a.renew({ declined: true }), 'active transit x2 to day 93'],
+    [(a) => a.cancel(), 'active standard x1 to day 93'],
   ],
   'cancellations and returns': [
     [(a) => a.checkout('newsletter'), 'none'],

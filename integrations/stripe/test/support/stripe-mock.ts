@@ -58,15 +58,15 @@ export class StripeMock {
   }
 
   /** Moves the clock to the period's end. */
-  renew({ declined = false } = {}) {
+  renew({ declined = false, credit = 0 } = {}) {
     this.clock.time = this.#periodEnd * 1000;
     this.#periodEnd += MONTH;
     this.update({ status: declined ? 'past_due' : 'active' });
-    if (!this.subscriptions[0].pause_collection) this.#bill([this.#line(500)], declined);
+    if (!this.subscriptions[0].pause_collection) this.#bill([this.#line(500)], declined, credit);
   }
 
-  switchTo(price: string, { quantity = 1, billNow = true, declined = false } = {}) {
-    const credit = this.#line(-200);
+  switchTo(price: string, { quantity = 1, billNow = true, declined = false, unused = 200 } = {}) {
+    const credit = this.#line(-unused);
     const items = { data: [{ price: { id: price }, quantity }] };
     this.update({ items, status: declined ? 'past_due' : 'active' });
     if (billNow) this.#bill([this.#line(400), credit], declined);
@@ -87,7 +87,7 @@ export class StripeMock {
   pay() {
     const [invoice] = this.invoices;
     invoice.status = 'paid';
-    if (invoice.total) {
+    if (invoice.amount_due) {
       const [charge, intent] = [this.#id('ch'), this.#id('pi')];
       this.charges.unshift({ id: charge, object: 'charge', customer: CUSTOMER, amount: 500 });
       this.payment_intents.unshift({ id: intent, latest_charge: charge });
@@ -130,14 +130,16 @@ export class StripeMock {
     return { amount, quantity, period, pricing: { price_details: { price: price.id } } };
   }
 
-  #bill(lines: Part<Stripe.InvoiceLineItem>[], declined: boolean) {
+  #bill(lines: Part<Stripe.InvoiceLineItem>[], declined: boolean, credit = 0) {
+    const total = lines.reduce((sum, { amount }) => sum + amount, 0);
     this.invoices.unshift({
       id: this.#id('in'),
       object: 'invoice',
       customer: CUSTOMER,
       customer_email: 'reader@news.example',
       status: 'open',
-      total: lines[0].amount,
+      starting_balance: -credit,
+      amount_due: Math.max(0, total - credit),
       parent: { subscription_details: { subscription: this.subscriptions[0].id } },
       lines: { data: lines, has_more: false },
     });
