@@ -14,7 +14,7 @@ const vouchers = await openVouchers({ dir, redis });
 const signatures = new Webhook(WEBHOOK_SECRET);
 
 async function sendReceipt(email, link) {
-  // Your mailer goes here. The link is a secret, so keep it out of your logs.
+  // Printing is for trying it out. The link is a secret, so put your mailer here before real use.
   console.log(`To ${email}: open ${link} to start reading.`);
 }
 
@@ -29,7 +29,10 @@ async function onPayment({ subscription: orderId, plan, seats, paidUntil, email 
   // With `asOf`, an old event has no effect. Without, only the date paid for tells its age.
   if (asOf || endsAt >= known.endsAt) await vouchers.change(orderId, { plan, seats, asOf });
   if (asOf || endsAt > known.endsAt) await vouchers.resume(orderId, { asOf });
-  const { status, devices } = await vouchers.extend(orderId, { endsAt });
+  // The latest payment sets the end, so a month's does not bring back a year that was refunded.
+  const { status, devices } = await (asOf
+    ? vouchers.setEnd(orderId, endsAt, { asOf })
+    : vouchers.extend(orderId, { endsAt }));
   if (status === 'active' && devices.length === 0) await sendReceipt(email, known.link);
 }
 

@@ -55,7 +55,7 @@ test('the example turns signed payment events into a voucher, in any order', asy
   expect((await auth.vouchers.inspect('sub_1')).status).toBe('active');
 
   const life = [
-    paid(30),
+    paid(365),
     { ...refunded, data: { ...customer, partial: true } },
     { type: 'subscription.cancelled', data: customer },
     paid(60),

@@ -102,7 +102,10 @@ const ROUTES: Route[] = [
     summary: 'Set when the voucher ends',
     body: NewEnd,
     reply: Voucher,
-    run: (vouchers, { orderId, body }) => vouchers.setEnd(orderId, checked(NewEnd, body).endsAt),
+    run(vouchers, { orderId, body }) {
+      const { endsAt, asOf } = checked(NewEnd, body);
+      return vouchers.setEnd(orderId, endsAt, { asOf });
+    },
   },
   {
     method: 'POST',

@@ -78,6 +78,18 @@ export function addDays(record: VoucherRecord, days: number, requestId: string, 
   record.endsAt = Math.max(record.endsAt, time) + days * DAY_MS;
 }
 
+/** False for an event that is older than another of its kind. */
+function noteIfLatest(record: VoucherRecord, kind: 'change' | 'end', asOf?: number): boolean {
+  if (asOf === undefined) return true;
+  if (asOf < (record.asOf?.[kind] ?? 0)) return false;
+  record.asOf = { ...record.asOf, [kind]: asOf };
+  return true;
+}
+
+export function setEnd(record: VoucherRecord, endsAt: number, asOf?: number): void {
+  if (noteIfLatest(record, 'end', asOf)) record.endsAt = endsAt;
+}
+
 export function setCancelled(record: VoucherRecord, cancelled: boolean, asOf?: number): void {
   if (asOf !== undefined) {
     const { cancel = 0, resume = 0 } = record.asOf ?? {};
@@ -93,10 +105,7 @@ export function changeTerms(
   { plan: planId, seats, attributes, overlap = true, asOf }: OrderChange,
   service: Calendar & { readonly plans: readonly Plan[] },
 ): void {
-  if (asOf !== undefined) {
-    if (asOf < (record.asOf?.change ?? 0)) return;
-    record.asOf = { ...record.asOf, change: asOf };
-  }
+  if (!noteIfLatest(record, 'change', asOf)) return;
   record.maxSeats = seats ?? record.maxSeats;
   if (planId === undefined && attributes === undefined) return;
 

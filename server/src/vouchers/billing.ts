@@ -14,6 +14,7 @@ import {
   reopenSeat,
   requireSameTerms,
   setCancelled,
+  setEnd,
 } from './amendments.ts';
 import {
   type Amended,
@@ -49,7 +50,7 @@ export interface Vouchers {
   count(): Promise<OrderCount>;
   /** Moves the end forwards only, so that of racing renewals the later end wins. */
   extend(orderId: string, extension: Extension): Promise<Amended>;
-  setEnd(orderId: string, endsAt: number): Promise<Amended>;
+  setEnd(orderId: string, endsAt: number, event?: Dated): Promise<Amended>;
   /** A new plan is served at once, beside the old one's passes, unless `overlap` is false. */
   change(orderId: string, change: OrderChange): Promise<Amended>;
   /** No pass is issued until `resume`. Those in hand work until their periods end. */
@@ -147,9 +148,9 @@ export function createVouchers(keys: SeedKeys, ledger: Ledger, now: () => number
       });
     },
 
-    async setEnd(orderId, endsAt) {
-      const end = checked(NewEnd, { endsAt });
-      return amend(orderId, (record) => Object.assign(record, end));
+    async setEnd(orderId, endsAt, event) {
+      const end = checked(NewEnd, { endsAt, asOf: event?.asOf });
+      return amend(orderId, (record) => setEnd(record, end.endsAt, end.asOf));
     },
 
     async change(orderId, change) {

@@ -86,7 +86,6 @@ export const OrderTerms = settings({
   seats: v.optional(between(1, MAX_SEATS), 1),
   attributes: v.optional(v.record(v.string(), v.string()), {}),
 });
-export const NewEnd = settings({ endsAt: Time });
 export const Replacement = settings({ requestId: Reference });
 export const Extension = settings({
   endsAt: v.optional(Time),
@@ -100,6 +99,8 @@ export type Extension = v.InferInput<typeof Extension>;
 /** When the billing event happened. One that is older than another already applied has no effect. */
 export const Dated = settings({ asOf: v.optional(Time) });
 export type Dated = v.InferInput<typeof Dated>;
+
+export const NewEnd = settings({ endsAt: Time, ...Dated.entries });
 
 export const OrderChange = settings({
   plan: v.optional(v.string()),

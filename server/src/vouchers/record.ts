@@ -39,7 +39,7 @@ export interface VoucherRecord {
   /** Until then a seat may have two passes, because the publisher chose so. */
   overlapUntil?: number;
   /** The time of the latest billing event that each was told of. */
-  asOf?: { change?: number; cancel?: number; resume?: number };
+  asOf?: { change?: number; end?: number; cancel?: number; resume?: number };
 }
 
 export type CodeHint = [orderId: string, codeVersion: number];
