@@ -9,6 +9,8 @@ import { importMembers } from '../src/orders/import.ts';
 const END = Date.UTC(2090, 2, 15);
 const CLEAN = 'order id,name,email,plan,seats,ends\n007,Zoë,z@example.com,transit,2,2090-03-14\n';
 
+const STANDARD = { plan: 'standard' };
+
 afterAll(cleanUp);
 
 async function start() {
@@ -36,6 +38,7 @@ test('a file gives the same order however it was saved', async () => {
     Buffer.from(CLEAN.replaceAll('\n', '\r'), 'latin1'),
     `Members, March\n\n${CLEAN},,,,,\n\n`,
     CLEAN.replace('007', '="007"').replace('Zoë', '"Doe,\n""Z"""').replace('transit', ' Transit '),
+    'ID (old);Email;Membership Name;Seats;Ends (UTC)\n007;z@example.com;transit;2;2090-03-14',
     'id,Customer ID,Customer Email,Plan,Quantity,Status,Current Period End (UTC)\n' +
       'sub_1,007,z@example.com,price_1,2.0,past_due,2090-03-15 00:00\n',
   ]) {
@@ -95,11 +98,11 @@ test('each bad row is named, and the good ones are taken', async () => {
 test('a repeat extends, but undoes no renewal, upgrade or cancellation', async () => {
   const { run, vouchers } = await start();
   const file = (year) => `id,end\n${[...'abcd'].map((id) => `${id},${year}-01-01\n`).join('')}`;
-  await run(file(2080));
+  await run(file(2080), STANDARD);
   await vouchers.extend('b', { endsAt: END });
   await vouchers.change('c', { plan: 'transit' });
   await vouchers.cancel('d');
-  expect(await run(file(2081))).toMatchObject([
+  expect(await run(file(2081), STANDARD)).toMatchObject([
     { outcome: 'extended', voucher: { endsAt: Date.UTC(2081, 0, 2) } },
     { outcome: 'unchanged', voucher: { endsAt: END } },
     { outcome: 'bad' },
@@ -113,12 +116,14 @@ test('a file that cannot be used is refused with the cause', async () => {
   await expect(run('email,Renews\na@x,2090-01-01')).rejects.toThrow(/--column end=HEADING/);
   await expect(run('email,end,End\n')).rejects.toThrow(/Two columns/);
   await expect(run(CLEAN, { column: { end: 'Renews' } })).rejects.toThrow(/no column "Renews"/);
-  expect(await run('email,Renews\na@x,2090-01-01', { column: { end: 'Renews' } })).toHaveLength(1);
+  await expect(run('email,end,Package\n')).rejects.toThrow(/--column plan=HEADING/);
+  const chosen = { ...STANDARD, column: { end: 'Renews' } };
+  expect(await run('email,Renews\na@x,2090-01-01', chosen)).toHaveLength(1);
 });
 
 test('it works no further ahead of its reader than one batch', async () => {
   const { open, vouchers } = await start();
-  const results = await open(`id\n${[...Array(5000).keys()].join('\n')}`, { days: 1 });
+  const results = await open(`id\n${[...Array(5000).keys()].join('\n')}`, { ...STANDARD, days: 1 });
   await results.next();
   expect((await vouchers.count()).total).toBe(400);
   await results.return();

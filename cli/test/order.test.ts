@@ -48,15 +48,16 @@ test('an import larger than its heap runs beside logins, and its links stay text
   const session = random();
 
   let result: Awaited<ReturnType<typeof order>> | undefined;
-  void order(`import ${file} --out ${out}`, { NODE_OPTIONS: '--max-old-space-size=48' }).then(
-    (ended) => (result = ended),
-  );
+  void order(`import ${file} --plan standard --out ${out}`, {
+    NODE_OPTIONS: '--max-old-space-size=48',
+  }).then((ended) => (result = ended));
   while (!result) {
     expect((await client.login(reader.login(session, epoch))).outcome).toBe('ok');
     await new Promise((resolve) => setTimeout(resolve, 100));
   }
   expect(result).toMatchObject({ code: 1, stdout: '' });
-  expect(result.stderr).toMatch(/^Line 2002, bad: days "many".*\n2000 created/);
+  expect(result.stderr).toMatch(/^Reading .*days from "days"\.\n/);
+  expect(result.stderr).toMatch(/\nLine 2002, bad: days "many".*\n2000 created/);
 
   const [first] = parse(readFileSync(out), { columns: true });
   expect(first).toMatchObject({ order_id: "'=0", email: "'@0" });

@@ -164,8 +164,11 @@ async function importFile(
 ): Promise<void> {
   const { loadService } = await import('../../../server/src/service-dir.ts');
   const { importMembers } = await import('../orders/import.ts');
-  const { reportImport } = await import('../orders/import-report.ts');
+  const { reportColumns, reportImport } = await import('../orders/import-report.ts');
   const { plans } = (await loadService({ dir: flags.dir })).config;
-  const results = await importMembers(file, vouchers, plans, flags);
+  const results = await importMembers(file, vouchers, plans, {
+    ...flags,
+    onColumns: reportColumns,
+  });
   if (!(await reportImport(file, results, flags))) process.exitCode = 1;
 }

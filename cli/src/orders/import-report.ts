@@ -14,6 +14,19 @@ export interface ReportOptions {
   readonly dryRun?: boolean;
 }
 
+/** A column of statuses that goes unread would make members of those who have left. */
+export function reportColumns(
+  fields: ReadonlyMap<string, string>,
+  unread: readonly string[],
+): void {
+  const read = [...fields].map(([field, heading]) => `${field} from ${JSON.stringify(heading)}`);
+  console.error(`Reading ${read.join(', ')}.`);
+  if (unread.length > 0)
+    console.error(`Not reading ${unread.map((each) => JSON.stringify(each)).join(', ')}.`);
+  if (!fields.has('status'))
+    console.error('With no column of statuses, everyone counts as active.');
+}
+
 /** Gives whether every row was good. */
 export async function reportImport(
   file: string,

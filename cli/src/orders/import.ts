@@ -15,6 +15,7 @@ const ROWS_AT_ONCE = 400;
 export interface ImportOptions extends Defaults {
   readonly column?: Record<string, string>;
   readonly dryRun?: boolean;
+  readonly onColumns?: (fields: ReadonlyMap<string, string>, unread: readonly string[]) => void;
 }
 
 type Refused = { line: number; outcome: 'skipped' | 'bad'; reason: string };
@@ -41,10 +42,15 @@ export async function importMembers(
 ): Promise<AsyncGenerator<RowResult>> {
   if (options.plan) findPlan(plans, options.plan);
   const attributes = plans.flatMap((plan) => plan.attributes.map(({ name }) => name));
-  const { fields, rows } = await openMembers(file, attributes, options.column);
-  if (!options.days && !fields.includes('end') && !fields.includes('days')) {
+  const { fields, unread, rows } = await openMembers(file, attributes, options.column);
+  if (!options.days && !fields.has('end') && !fields.has('days')) {
     throw new Error(`${file} has no column of end dates. Give --column end=HEADING, or --days.`);
   }
+  // A repeat changes no plan, so a wrong guess could not be mended.
+  if (plans.length > 1 && !options.plan && !fields.has('plan')) {
+    throw new Error(`${file} has no column of plans. Give --column plan=HEADING, or --plan.`);
+  }
+  options.onColumns?.(fields, unread);
   // Two people must never be sent one link.
   const firstLines = new Map<string, number>();
 

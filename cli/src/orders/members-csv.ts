@@ -8,7 +8,10 @@ import { type CsvError, type Info, parse } from 'csv-parse';
 const HEADINGS = {
   id: ['orderid', 'order', 'stripecustomerid', 'customerid', 'memberid', 'userid', 'id'],
   email: ['email', 'emailaddress', 'customeremail', 'memberemail', 'useremail'],
-  plan: ['plan', 'planid', 'planname', 'tier', 'tiers', 'level', 'membership', 'membershiplevel'],
+  plan: [
+    ...['plan', 'planid', 'planname', 'tier', 'tiers', 'level'],
+    ...['membership', 'membershiplevel', 'membershipname', 'membershipplan'],
+  ],
   seats: ['seats', 'devices', 'quantity'],
   end: [
     ...['end', 'ends', 'endsat', 'enddate', 'until', 'paiduntil', 'paidthrough', 'validuntil'],
@@ -16,7 +19,7 @@ const HEADINGS = {
     ...['expirationdate', 'currentperiodend', 'renewaldate', 'nextchargedate', 'nextpaymentdate'],
   ],
   days: ['days'],
-  status: ['status', 'subscriptionstatus', 'memberstatus', 'patronstatus'],
+  status: ['status', 'subscriptionstatus', 'memberstatus', 'membershipstatus', 'patronstatus'],
 };
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -28,12 +31,14 @@ const MAX_ROW_BYTES = 128 * 1024;
 export type Row = { line: number } & ({ cells: Record<string, string> } | { fault: string });
 
 export interface MembersFile {
-  readonly fields: string[];
+  /** The heading of each field that it has. */
+  readonly fields: Map<string, string>;
+  readonly unread: string[];
   readonly rows: AsyncGenerator<Row>;
 }
 
 export function simplify(text: string): string {
-  return text.toLowerCase().replace(/\(.*\)|[^\p{L}\p{N}]/gu, '');
+  return text.toLowerCase().replace(/\([^)]*\)|[^\p{L}\p{N}]/gu, '');
 }
 
 /** `chosen` gives the heading of any field, and `attributes` are fields too. */
@@ -60,7 +65,10 @@ export async function openMembers(
       if (!columns.has('id') && !columns.has('email')) continue;
       const missing = Object.keys(chosen).find((field) => !columns.has(field));
       if (missing) throw new Error(`${file} has no column "${chosen[missing]}".`);
-      return { fields: [...columns.keys()], rows: rowsOf(records, columns, value.record) };
+      const header: string[] = value.record;
+      const fields = new Map([...columns].map(([field, i]) => [field, header[i] as string]));
+      const unread = header.filter((heading) => heading && ![...fields.values()].includes(heading));
+      return { fields, unread, rows: rowsOf(records, columns, header) };
     }
     await records.return(undefined);
   }
