@@ -152,11 +152,16 @@ describe('reading', () => {
     ['<p>[AnonPass plans=&quot;Gold,&nbsp;silver&quot;]</p>', GOLD],
     ['<!-- wp:shortcode -->[anonpass “gold”]<!-- /wp:shortcode -->', GOLD],
     ['<!-- wp:anonpass/members {"plans":"gold" /-->', ['editor']],
-    [`${divider('gold')} ${divider('standard')}`, GOLD],
+    [`${divider('gold')} ${divider('standard')}`, ['editor']],
   ])('the divider %s', async (typed, readers) => {
     const { link } = await publish('typed', `${TEASER}\n\n${typed}\n\n${PAID}`);
     expect(await readersOf(link)).toEqual(readers);
     expect((await editor(link)).text).not.toMatch(/\[anonpass/i);
+  });
+
+  test('a plan must open each of several dividers', async () => {
+    await publish('twice', `${TEASER} [anonpass] Middle [anonpass gold] ${PAID} [anonpass]`);
+    expect(await readersOf('/twice/')).toEqual(GOLD);
   });
 
   test('a divider inside a group leaves the teaser well formed', async () => {
@@ -461,6 +466,12 @@ describe('files', () => {
       403, 403,
     ]);
     expect((await standard('/both/')).text).toContain(shown.source_url);
+
+    const added = await upload('later.pdf', pdf());
+    await editor.rest(`blocks/${block.id}`, { content: link(added) });
+    expect([await statusFor(stranger, added), await statusFor(standard, added)]).toEqual([
+      403, 200,
+    ]);
   });
 
   test('what strangers are shown stays public, but a link frees nothing', async () => {

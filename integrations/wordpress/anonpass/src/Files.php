@@ -50,8 +50,9 @@ final class Files
                 if ($post->post_type === 'attachment') {
                     $parent = $post->post_parent ? get_post($post->post_parent) : null;
                     self::decide($post->ID, Storage::textOf($parent) ? $parent : null, $post);
-                } elseif (self::hasPages($post)) {
-                    self::settlePost($post);
+                } else {
+                    $affected = $post->post_type === 'wp_block' ? Uses::ofBlock($post->ID) : [$post];
+                    array_map([self::class, 'settlePost'], array_filter($affected, [self::class, 'hasPages']));
                 }
             }
             is_multisite() && restore_current_blog();

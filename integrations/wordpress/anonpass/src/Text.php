@@ -16,14 +16,18 @@ final class Text
     {
     }
 
-    /** Gives null for a text with no divider, which is free. */
+    /** Gives null for a text with no divider, which is free. A plan must open every divider. */
     public static function cut(string $whole): ?self
     {
-        if (!preg_match(self::DIVIDER, $whole, $found, PREG_OFFSET_CAPTURE)) {
+        if (!preg_match_all(self::DIVIDER, $whole, $dividers, PREG_SET_ORDER | PREG_OFFSET_CAPTURE)) {
             return null;
         }
-        $at = $found[0][1];
-        $plans = isset($found[2]) ? self::plansIn($found[2][0]) : self::plansOfBlock($found[1][0]);
+        $at = $dividers[0][0][1];
+        $plans = null;
+        foreach ($dividers as $found) {
+            $own = isset($found[2]) ? self::plansIn($found[2][0]) : self::plansOfBlock($found[1][0]);
+            $plans = $own === null ? $plans : array_values(array_intersect($own, $plans ?? $own));
+        }
         return new self(substr($whole, 0, $at), substr($whole, $at), $plans);
     }
 

@@ -35,6 +35,17 @@ final class Uses
         return array_values(array_filter($ids, fn ($id) => $id && get_post_type($id) === 'attachment'));
     }
 
+    /** @return \WP_Post[] The members' posts that include a reusable block. */
+    public static function ofBlock(int $id): array
+    {
+        global $wpdb;
+        return array_map('get_post', $wpdb->get_col($wpdb->prepare(
+            "SELECT ID FROM $wpdb->posts WHERE post_content_filtered LIKE %s OR post_content_filtered LIKE %s",
+            "%wp:block {\"ref\":$id}%",
+            "%wp:block {\"ref\":$id,%"
+        )));
+    }
+
     /** @return \WP_Post[] The published posts that may use an attachment: older ones are not read. */
     public static function candidates(int $id): array
     {
