@@ -56,6 +56,7 @@ export function anonpass(options: AnonPassOptions): AnonPass {
       const question = {
         rule,
         targets: [request.originalUrl],
+        method: request.method,
         isSubscriber: () => isSubscriber?.(request),
       };
       const verdict = guard(gate, question, request, response);

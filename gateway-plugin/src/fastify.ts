@@ -57,7 +57,12 @@ function makeGuard(gate: Gate, rule: Rule, { paywall, isSubscriber }: AnonPassOp
       if (refused) refuse(refused, request, reply).catch(fail);
       else done();
     };
-    const question = { rule, targets: [request.url], isSubscriber: () => isSubscriber?.(request) };
+    const question = {
+      rule,
+      targets: [request.url],
+      method: request.method,
+      isSubscriber: () => isSubscriber?.(request),
+    };
     const verdict = guard(gate, question, request.raw, reply.raw);
     if (verdict instanceof Promise) verdict.then(follow, fail);
     else follow(verdict);

@@ -6,7 +6,6 @@ import { FetchGuard, type FetchOptions, targetOf } from './fetch/guard.ts';
 import { answerWellKnown } from './fetch/routes.ts';
 import { Gate } from './gate/gate.ts';
 import type { Rule } from './gate/rules.ts';
-import { isWalletHost } from './in-page/routes.ts';
 import { isWellKnown } from './node/routes.ts';
 import { checked, type GateOptions, type GuardOptions, type Visitor } from './options.ts';
 import { type PathRule, PathRules, PathRulesSchema } from './paths/rules.ts';
@@ -46,8 +45,7 @@ export function anonpass(options: AnonPassOptions): AnonPass {
         const target = targetOf(request);
         const header = (name: string) =>
           request.headers.get(name) ?? (name === 'host' ? new URL(request.url).host : null);
-        if (isWellKnown(target) || isWalletHost(gate.service(), header))
-          return answerWellKnown(gate, request);
+        if (isWellKnown(target) || gate.isForWallet(header)) return answerWellKnown(gate, request);
         let rule: Rule | undefined;
         try {
           rule = rules.ruleFor(target);

@@ -14,11 +14,11 @@ import type { GateOptions } from './options.ts';
 import { originForm } from './paths/readings.ts';
 import { PathRules } from './paths/rules.ts';
 import { loadConfig } from './proxy/config.ts';
-import { askedAbout, vouch } from './proxy/forward-auth.ts';
+import { askedAbout, methodAskedAbout, vouch } from './proxy/forward-auth.ts';
 import { limitStalls } from './proxy/stalls.ts';
 import { hasBody, Upstream } from './proxy/upstream.ts';
 
-export interface GatewayOptions extends Omit<GateOptions, 'budgets' | 'links'> {
+export interface GatewayOptions extends Omit<GateOptions, 'budgets' | 'links' | 'walletOrigin'> {
   /** The app's origin. Without one, the gateway answers forward-auth requests. */
   readonly upstream?: string;
   readonly configFile?: string;
@@ -57,7 +57,8 @@ export async function createGateway(
   } = options;
   const { logger, metrics } = options;
   checkSiteSecret(siteSecret);
-  const { paths, budgets, links, serviceId, preserveHost, paywall } = await loadConfig(configFile);
+  const { paths, budgets, links, serviceId, walletOrigin, preserveHost, paywall } =
+    await loadConfig(configFile);
   if (url === undefined && paths.some(({ throttle }) => throttle)) {
     throw new Error(
       `${configFile}: A throttle needs --upstream. Beside a proxy, use its own rate limit.`,
@@ -71,6 +72,7 @@ export async function createGateway(
   const gate = new Gate({
     ...gateOptions,
     serviceId: options.serviceId ?? serviceId,
+    walletOrigin,
     budgets,
     links,
   });
@@ -86,9 +88,11 @@ export async function createGateway(
 
   async function decide(request: IncomingMessage, response: ServerResponse, upgrade?: 'websocket') {
     const targets = upstream ? [request.url as string] : askedAbout(request);
+    const method = upstream ? request.method : methodAskedAbout(request);
     const rule = pathRules.ruleFor(...targets);
     // Beside a proxy, the gateway could not keep the content out of the answer to a preflight.
-    const decided = rule && (upstream ? guard : admit)(gate, { rule, targets }, request, response);
+    const decided =
+      rule && (upstream ? guard : admit)(gate, { rule, targets, method }, request, response);
     const verdict = decided instanceof Promise ? await decided : decided;
     if (verdict?.refused) {
       const { status, headers, body } = verdict.refused.reply(request.headers.accept, !!paywall);

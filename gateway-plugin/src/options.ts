@@ -5,7 +5,7 @@ import * as v from 'valibot';
 import type { ErrorCode } from '../../common/src/errors.ts';
 import type { LocalAuth } from '../../common/src/local-auth.ts';
 import type { Logger } from '../../common/src/node/logger.ts';
-import { describeIssue, id, slug } from '../../common/src/schemas.ts';
+import { describeIssue, id, origin, slug } from '../../common/src/schemas.ts';
 
 /** Limits on one session, over all replicas. `Infinity` lifts one. */
 export interface Budgets {
@@ -58,6 +58,8 @@ export interface GateOptions {
   readonly auth: LocalAuth | string;
   /** Refuses the directory of any other service. */
   readonly serviceId?: string;
+  /** The in-page wallet's origin, to keep the site off it even before a remote directory has come. */
+  readonly walletOrigin?: string;
   /** Where replicas share sessions and budgets. Without it they stay in this process. */
   readonly redis?: string;
   readonly budgets?: Budgets;
@@ -132,6 +134,7 @@ const isAuth = (auth: unknown): boolean =>
 export const OptionsSchema = v.strictObject({
   auth: v.custom(isAuth, 'Expected the awaited result of createAuthServer, or an http(s) URL'),
   serviceId: v.optional(id),
+  walletOrigin: v.optional(origin),
   redis: v.optional(v.string()),
   budgets: v.optional(BudgetsSchema, {}),
   links: v.optional(LinksSchema, {}),

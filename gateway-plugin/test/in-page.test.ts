@@ -1,12 +1,14 @@
 import { describe, expect, test } from 'vitest';
 import { ROUTES } from '../../common/src/http.ts';
 import { IN_PAGE_ROUTES } from '../../common/src/in-page.ts';
+import { freePort } from '../../common/test/support/process.ts';
 import { clientFiles, contentOf } from '../src/in-page/files.ts';
 import { get } from './support/http.ts';
 import { newService, newSession } from './support/service.ts';
 import { EVERY_SITE } from './support/sites.ts';
 
 const [SITE, WALLET] = ['https://news.example', 'https://wallet.news.example'];
+const MOVED = `${IN_PAGE_ROUTES.frame}?moved`;
 const SECRET = 'A'.repeat(43);
 const HTML = { headers: { accept: 'text/html' } };
 
@@ -22,7 +24,8 @@ describe.each(EVERY_SITE)('%s', (_, startSite) => {
 
   test("the wallet's origin has the frame, and nothing of the site", async () => {
     const { ask } = await start({ origin: WALLET });
-    expect((await ask(IN_PAGE_ROUTES.frame)).headers.location).toBe(WALLET + IN_PAGE_ROUTES.frame);
+    expect((await ask(IN_PAGE_ROUTES.frame)).headers.location).toBe(WALLET + MOVED);
+    expect((await ask(MOVED)).text).toContain('A proxy hides the Host header');
     for (const headers of [
       { host: 'Wallet.news.example:443' },
       { 'x-forwarded-host': 'wallet.news.example' },
@@ -36,18 +39,35 @@ describe.each(EVERY_SITE)('%s', (_, startSite) => {
     expect((await ask('/')).status).toBe(200);
   });
 
+  test('with walletOrigin, it has nothing of the site before a directory has come either', async () => {
+    const auth = `http://127.0.0.1:${await freePort()}`;
+    const { url } = await startSite({ auth, walletOrigin: WALLET }, { '/': { guards: [] } });
+    expect((await get(url, '/', { headers: { host: 'wallet.news.example' } })).status).toBe(404);
+    expect((await get(url, '/')).status).toBe(200);
+  });
+
+  test('a form that the site has acted on gets no challenge, which would send it again', async () => {
+    const { ask } = await start({});
+    const { status, headers } = await ask('/story', { ...HTML, method: 'POST' });
+    expect([status, headers['www-authenticate'], headers['server-timing']]).toEqual([
+      200,
+      undefined,
+      undefined,
+    ]);
+  });
+
   test('the frame is cached only under the version of its present policy', async () => {
     const before = await start({ origin: WALLET });
     const { ask } = await start({ origin: WALLET }, [SITE, 'https://media.news.example']);
     const stale = `${IN_PAGE_ROUTES.frame}?${versionIn(await before.ask('/paid', HTML))}`;
     const current = `${IN_PAGE_ROUTES.frame}?${versionIn(await ask('/paid', HTML))}`;
     for (const [path, location, caching] of [
-      [current, current, 'private, max-age=2592000, immutable'],
-      [stale, IN_PAGE_ROUTES.frame, 'no-cache'],
-      [IN_PAGE_ROUTES.frame, IN_PAGE_ROUTES.frame, 'no-cache'],
+      [current, current.replace('?', '?moved&'), 'private, max-age=2592000, immutable'],
+      [stale, MOVED, 'no-cache'],
+      [IN_PAGE_ROUTES.frame, MOVED, 'no-cache'],
     ]) {
       expect((await ask(path)).headers.location).toBe(WALLET + location);
-      const frame = await ask(path, { headers: { host: 'wallet.news.example' } });
+      const frame = await ask(location, { headers: { host: 'wallet.news.example' } });
       expect([frame.status, frame.headers['cache-control']]).toEqual([200, caching]);
     }
   });

@@ -47,7 +47,7 @@ function checkTiming({ url, headers }: Reply): Finding[] {
 
 async function checkRedirect(probe: Probe, site: string, wallet: string): Promise<Finding[]> {
   const { headers } = await probe.get(new URL(IN_PAGE_ROUTES.frame, site));
-  if (headers.get('location') === wallet + IN_PAGE_ROUTES.frame) return [];
+  if (headers.get('location')?.split('?')[0] === wallet + IN_PAGE_ROUTES.frame) return [];
   return [fault(`${site} does not send the wallet's frame to ${wallet}.`, MEND)];
 }
 

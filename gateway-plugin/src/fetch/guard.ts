@@ -86,7 +86,7 @@ export class FetchGuard {
   async #pass(request: Request, rule: Rule, passage: Passage, respond: Respond): Promise<Response> {
     const { method, headers } = request;
     const isSubscriber = () => this.options.isSubscriber?.(request);
-    const question = { rule, targets: [targetOf(request)], isSubscriber };
+    const question = { rule, targets: [targetOf(request)], method, isSubscriber };
     const verdict =
       !rule.optional && isPreflight(method, (name) => headers.get(name))
         ? PREFLIGHT

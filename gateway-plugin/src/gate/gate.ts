@@ -13,6 +13,7 @@ import { asAnonPassError } from '../../../common/src/node/problems.ts';
 import { parseRedisUrl } from '../../../common/src/node/redis-url.ts';
 import { RemoteDirectory } from '../../../common/src/node/remote-directory.ts';
 import { frameVersion } from '../in-page/frame.ts';
+import { type Header, isHostOf } from '../in-page/host.ts';
 import {
   type Budgets,
   checked,
@@ -25,7 +26,7 @@ import type { PageContext } from '../pages/layout.ts';
 import { MemorySessionStore } from '../stores/memory.ts';
 import type { RedisPair } from '../stores/redis.ts';
 import { Admission } from './admission.ts';
-import type { Marks } from './marks.ts';
+import { isRead, type Marks } from './marks.ts';
 import { registerMetrics } from './metrics.ts';
 import type { Permit } from './permit.ts';
 import { both, checkOffered, makeRule, type Rule } from './rules.ts';
@@ -49,6 +50,7 @@ export interface Question {
   readonly rule: Rule;
   /** Its path and query. Forward-auth may be given two, of which one is the client's invention. */
   readonly targets: readonly string[];
+  readonly method: string | undefined;
   readonly isSubscriber?: () => unknown;
 }
 
@@ -61,6 +63,7 @@ export class Gate {
   readonly #refusals: Counter<'code'> | undefined;
   readonly #refusalTurns = new Turns(REFUSALS_PER_TURN, MAX_REFUSALS_WAITING);
   readonly #links: Links;
+  readonly #walletOrigin: string | undefined;
   readonly #now: () => number;
   readonly #budgets: Budgets;
   readonly #redisUrl: string | undefined;
@@ -70,9 +73,10 @@ export class Gate {
 
   constructor(options: GateOptions) {
     const { auth, serviceId, redis, metrics, logger = createLogger() } = options;
-    const { budgets, links } = checked(OptionsSchema, options, 'Anon-Pass options');
+    const { budgets, links, walletOrigin } = checked(OptionsSchema, options, 'Anon-Pass options');
     this.#budgets = budgets;
     this.#links = links;
+    this.#walletOrigin = walletOrigin;
     if (redis !== undefined) parseRedisUrl(redis);
     this.#redisUrl = redis;
     this.logger = logger;
@@ -80,6 +84,12 @@ export class Gate {
     if (typeof auth === 'string') {
       this.remote = new RemoteDirectory({ url: auth }, serviceId, logger);
       this.#now = options.now ?? Date.now;
+      void this.remote.first.then(({ inPage }) => {
+        if (!inPage?.origin || inPage.origin === walletOrigin) return;
+        logger.warn(
+          `Set walletOrigin to ${inPage.origin}. Until a directory arrives, your pages could be served there and read wallets.`,
+        );
+      });
     } else {
       if (serviceId !== undefined && serviceId !== auth.service().serviceId) {
         throw new TypeError('Anon-Pass options: serviceId: The auth server has another id.');
@@ -97,6 +107,11 @@ export class Gate {
   /** Undefined until a remote directory has been fetched. */
   service(): Service | undefined {
     return this.local?.service() ?? this.remote?.copy?.service;
+  }
+
+  /** Such a request must get nothing of the site, whose scripts could read the wallet there. */
+  isForWallet(header: Header): boolean {
+    return isHostOf(this.service()?.inPage?.origin ?? this.#walletOrigin, header);
   }
 
   /** A plan or attribute that the service lacks throws, or is logged if its directory is remote. */
@@ -129,7 +144,7 @@ export class Gate {
     const permit = this.#isAccount(question)
       ? undefined
       : this.admission?.admit(secret, rule, earlier);
-    if (permit) return { permit, marks: this.#marks(rule, 'private') };
+    if (permit) return { permit, marks: this.#marks(rule, question.method, 'private') };
     return this.#decideSlowly(secret, { ...question, rule }, earlier);
   }
 
@@ -196,7 +211,7 @@ export class Gate {
       const honoured = this.#isAccount(question) ? '' : secret;
       const outcome = await admission.admitSlowly(honoured, rule, earlier);
       if (typeof outcome === 'object')
-        return { permit: outcome, marks: this.#marks(rule, 'private') };
+        return { permit: outcome, marks: this.#marks(rule, question.method, 'private') };
       error = standardError(outcome);
     } catch (thrown) {
       error = asAnonPassError(thrown, this.logger);
@@ -208,15 +223,22 @@ export class Gate {
     if (rule.optional && error.code !== 'budget_exceeded') {
       // A cookie may yet get a ticket, and then the same request must not find this teaser cached.
       const lasting = !secret && error.code === 'session_required';
-      return { marks: { ...this.#marks(rule, lasting ? 'site' : 'revalidated'), teaser: true } };
+      return {
+        marks: {
+          ...this.#marks(rule, question.method, lasting ? 'site' : 'revalidated'),
+          teaser: true,
+        },
+      };
     }
     this.#refusals?.inc({ code: error.code });
     await this.turnToRefuse();
     return this.refuse(rule, error);
   }
 
-  #marks(rule: Rule, caching: Marks['caching']): Marks {
+  #marks(rule: Rule, method: string | undefined, caching: Marks['caching']): Marks {
     if (!rule.optional) return PRIVATE;
+    // Agents answer a challenge by asking again, and the site would act on a form twice.
+    if (!isRead(method)) return { caching, varies: true };
     const service = this.service();
     const challenge = service && { serviceId: service.serviceId, ...wantedBy(rule) };
     return { caching, varies: true, challenge, frameVersion: frameVersion(service) };

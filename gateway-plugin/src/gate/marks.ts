@@ -43,8 +43,11 @@ const FRESHNESS = /^(?:max-age=|immutable|no-cache)/;
  */
 export const REVALIDATION_HEADERS = ['if-none-match', 'if-modified-since'] as const;
 
+export const isRead = (method: string | undefined): boolean =>
+  method === 'GET' || method === 'HEAD';
+
 export function mustSkipRevalidation({ varies, caching }: Marks, method?: string): boolean {
-  return varies === true && caching !== 'site' && (method === 'GET' || method === 'HEAD');
+  return varies === true && caching !== 'site' && isRead(method);
 }
 
 /** For a request that meets a further guard. */

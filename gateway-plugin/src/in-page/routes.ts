@@ -7,8 +7,7 @@ import { COOKIE_NAME, ROUTES } from '../../../common/src/http.ts';
 import { corsHeaders, IN_PAGE_ROUTES, isWalletOrigin } from '../../../common/src/in-page.ts';
 import { clientFiles, contentOf } from './files.ts';
 import { framePolicy, frameVersion } from './frame.ts';
-
-type Header = (name: string) => string | null | undefined;
+import { type Header, isHostOf } from './host.ts';
 
 export interface InPageRequest {
   readonly method: string | undefined;
@@ -25,24 +24,14 @@ export interface InPageReply {
   readonly body?: Buffer;
 }
 
+/** In the frame's query once it has been redirected. */
+const MOVED = 'moved';
 const MONTH_SECONDS = 30 * 86_400;
 const TYPES: Record<string, string> = {
   '.html': 'text/html; charset=utf-8',
   '.js': 'text/javascript; charset=utf-8',
   '.wasm': 'application/wasm',
 };
-
-/** The wallet's own origin must get nothing of the site, whose scripts could read the wallet there. */
-export function isWalletHost(service: Service | undefined, header: Header): boolean {
-  const origin = service?.inPage?.origin;
-  if (!origin) return false;
-  const { protocol, host } = new URL(origin);
-  const named = `${header('host') ?? header(':authority')},${header('x-forwarded-host') ?? ''}`;
-  return named.split(',').some((each) => {
-    const address = `${protocol}//${each.trim()}`;
-    return URL.canParse(address) && new URL(address).host === host;
-  });
-}
 
 export function isInPageRequest(method: string | undefined, path: string): boolean {
   const isFile = path === IN_PAGE_ROUTES.script || path.startsWith(`${IN_PAGE_ROUTES.folder}/`);
@@ -61,7 +50,7 @@ export async function inPageReply(
   request: InPageRequest,
 ): Promise<InPageReply> {
   if (!service) throw new AnonPassError('directory_unavailable');
-  const { method, path, search, header } = request;
+  const { method, path, header } = request;
   if (!service.inPage) {
     if (path !== IN_PAGE_ROUTES.script)
       throw new AnonPassError('not_found', 'This service has no in-page client.');
@@ -74,22 +63,30 @@ export async function inPageReply(
   if (method === 'OPTIONS') return { status: 204, headers: corsFor(service, header) };
   if (method === 'POST' && path === IN_PAGE_ROUTES.cookie) return cookieReply(service, request);
   if (method !== 'GET' && method !== 'HEAD') throw new AnonPassError('not_found');
-  if (path !== IN_PAGE_ROUTES.frame) return fileReply(request);
+  return path === IN_PAGE_ROUTES.frame ? frameReply(service, request) : fileReply(request);
+}
 
-  const { origin } = service.inPage;
-  const isCurrent = search === `?${frameVersion(service)}`;
-  if (origin && !isWalletHost(service, header)) {
-    // Wallets live at that origin, so it does not change.
-    const headers = {
-      location: origin + path + (isCurrent ? search : ''),
-      'cache-control': `private, max-age=${MONTH_SECONDS}`,
-    };
-    return { status: 307, headers };
+function frameReply(service: Service, request: InPageRequest): InPageReply {
+  const origin = service.inPage?.origin;
+  const query = new URLSearchParams(request.search);
+  const version = frameVersion(service) as string;
+  const isCurrent = query.has(version);
+  if (!origin || isHostOf(origin, request.header)) {
+    return fileReply(request, {
+      'content-security-policy': framePolicy(service),
+      'cache-control': isCurrent ? `private, max-age=${MONTH_SECONDS}, immutable` : 'no-cache',
+    });
   }
-  return fileReply(request, {
-    'content-security-policy': framePolicy(service),
-    'cache-control': isCurrent ? `private, max-age=${MONTH_SECONDS}, immutable` : 'no-cache',
-  });
+  // Browsers would keep a redirect to itself long after the proxy was mended.
+  if (query.has(MOVED)) {
+    throw new AnonPassError('not_found', `A proxy hides the Host header of ${origin}.`);
+  }
+  // Wallets live at that origin, so it does not change.
+  const headers = {
+    location: `${origin}${request.path}?${MOVED}${isCurrent ? `&${version}` : ''}`,
+    'cache-control': `private, max-age=${MONTH_SECONDS}`,
+  };
+  return { status: 307, headers };
 }
 
 function fileReply({ path, header }: InPageRequest, extra?: Record<string, string>): InPageReply {

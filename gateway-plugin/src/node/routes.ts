@@ -10,7 +10,7 @@ import { readBody } from '../../../common/src/node/read-body.ts';
 import { limitExchange } from '../../../common/src/node/stalls.ts';
 import { isVoucherPath } from '../../../common/src/typed-codes.ts';
 import type { Gate } from '../gate/gate.ts';
-import { corsFor, inPageReply, isInPageRequest, isWalletHost } from '../in-page/routes.ts';
+import { corsFor, inPageReply, isInPageRequest } from '../in-page/routes.ts';
 import { voucherHeaders, voucherPage } from '../pages/voucher.ts';
 
 const BODY_TAKEN = 'A body parser has read this request. Mount Anon-Pass before it.';
@@ -23,7 +23,7 @@ const headerOf = (request: IncomingMessage) => (name: string) => request.headers
 
 /** Whether the site must not see this request, as it came to the in-page wallet's own origin. */
 export function isForWallet(gate: Gate, request: IncomingMessage): boolean {
-  return isWalletHost(gate.service(), headerOf(request));
+  return gate.isForWallet(headerOf(request));
 }
 
 /** For a request that `isWellKnown` or `isForWallet`. */

@@ -4,7 +4,7 @@ import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import * as v from 'valibot';
-import { id } from '../../../common/src/schemas.ts';
+import { id, origin } from '../../../common/src/schemas.ts';
 import { BudgetsSchema, checked, LinksSchema } from '../options.ts';
 import { PathRulesSchema } from '../paths/rules.ts';
 
@@ -14,6 +14,7 @@ const Config = v.strictObject({
   budgets: v.optional(BudgetsSchema),
   links: v.optional(LinksSchema),
   serviceId: v.optional(id),
+  walletOrigin: v.optional(origin),
   paywallFile: v.optional(v.string()),
   preserveHost: v.optional(v.boolean(), false),
 });

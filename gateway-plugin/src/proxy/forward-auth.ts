@@ -37,6 +37,11 @@ export function askedAbout(request: IncomingMessage): string[] {
   throw new AnonPassError('malformed_message', 'Set X-Original-URI or X-Forwarded-Uri, once.');
 }
 
+/** It decides only whether a teaser is challenged, so a client gains nothing by faking it. */
+export function methodAskedAbout({ headers, method }: IncomingMessage): string | undefined {
+  return headers['x-forwarded-method']?.toString() ?? method;
+}
+
 export function vouch(
   request: IncomingMessage,
   response: ServerResponse,

@@ -3,11 +3,13 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parseChallenge, ROUTES } from '../../../common/src/http.ts';
+import { IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';
 import { freePort } from '../../../common/test/support/process.ts';
 import { get, listen } from './http.ts';
 import { newService, newSession } from './service.ts';
 import { startGateway } from './sites.ts';
 
+const WALLET = 'https://wallet.news.example';
 const PATHS = [
   { prefix: '/free', open: true },
   { prefix: '/news', optional: true },
@@ -17,7 +19,11 @@ const PATHS = [
 /** `unshared` is a subscriber's Cache-Control. With `copiesMarks` the site puts the challenge on its reply, as it must behind Traefik. */
 export function testForwardAuth(example, startProxy, { unshared, copiesMarks = false }) {
   async function start(budgets = {}) {
-    const [service, port, seen] = [newService(), await freePort(), []];
+    const [service, port, seen] = [
+      newService({ inPage: { origin: WALLET } }),
+      await freePort(),
+      [],
+    ];
     const site = await listen(({ url, headers }, response) => {
       seen.push({ url, headers });
       response.setHeader('cache-control', 'public, max-age=600');
@@ -129,6 +135,14 @@ export function testForwardAuth(example, startProxy, { unshared, copiesMarks = f
     expect(told[3] ?? {}).toEqual({});
   });
 
+  test("the wallet's origin has its frame, and nothing of the site", async () => {
+    const { seen, url } = await start();
+    const headers = { host: new URL(WALLET).host };
+    expect((await get(url, IN_PAGE_ROUTES.frame, { headers })).status).toBe(200);
+    expect((await get(url, '/free', { headers })).status).toBe(404);
+    expect(seen).toEqual([]);
+  });
+
   test("a teaser is cacheable and challenges, and never stands in for a subscriber's page", async () => {
     const { service, url } = await start();
     const teaser = await get(url, '/news', { headers: { 'anonpass-plan': 'gold' } });
@@ -140,6 +154,12 @@ export function testForwardAuth(example, startProxy, { unshared, copiesMarks = f
     expect(parseChallenge(teaser.headers['www-authenticate']).serviceId).toBe(service.serviceId);
     expect(teaser.headers['server-timing']).toContain(service.serviceId);
     expect((await get(url, '/news', newSession())).headers['cache-control']).toMatch(/^private/);
+
+    const form = await get(url, '/news', { method: 'POST' });
+    expect([form.status, parseChallenge(form.headers['www-authenticate'])]).toEqual([
+      200,
+      undefined,
+    ]);
 
     const cached = { 'if-modified-since': 'Thu, 01 Jan 2026 00:00:00 GMT' };
     expect((await get(url, '/news', { headers: cached })).status).toBe(304);

@@ -87,8 +87,8 @@ function behindHeaders(routes) {
   });
 }
 
-async function proxiedSite({ budgets, ...options }, routes) {
-  const config = { budgets, paths: rulesOf(routes) };
+async function proxiedSite({ budgets, walletOrigin, ...options }, routes) {
+  const config = { budgets, walletOrigin, paths: rulesOf(routes) };
   return startGateway({ ...options, config, upstream: (await behindHeaders(routes)).url });
 }
 
