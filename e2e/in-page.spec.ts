@@ -1,73 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import AxeBuilder from '@axe-core/playwright';
-import { test as base, expect } from '@playwright/test';
-import { cleanUp, tempDir } from '../common/test/support/process.ts';
+import { expect } from '@playwright/test';
+import { tempDir } from '../common/test/support/process.ts';
 import { startDemo } from '../dist/demo-site/src/index.js';
 import { divider, paragraph, startWordPress } from '../integrations/wordpress/test/rig.ts';
-import { startInPageSite, TRUST_ARGS } from './support/in-page-site.ts';
+import {
+  addAuthenticator,
+  button,
+  checkLook,
+  count,
+  heading,
+  panelOf,
+  readArticle,
+  SUBSCRIBED,
+  subscribe,
+  subscribePage,
+  test,
+  walletFrame,
+} from './support/in-page.ts';
+import { TRUST_ARGS } from './support/in-page-site.ts';
 import { launchFirefox, launchPhone, launchWebKit } from './support/plain-browsers.ts';
 
 const EPOCH = 5000;
-const SUBSCRIBED = 'Your subscription is on this device';
-
-const test = base.extend({
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from it.
-  own: async ({}, use) => {
-    const started = [];
-    await use(async (starting) => {
-      started.unshift(await starting);
-      return started[0];
-    });
-    for (const each of started) await each.close();
-    await cleanUp();
-  },
-  site: async ({ own }, use) => use(await own(startInPageSite())),
-  phone: async ({ own }, use) => use(await own(launchPhone({ args: TRUST_ARGS }))),
-});
-
-const panelOf = (page) => page.frameLocator('#in-page iframe');
-const button = (scope, name) => scope.getByRole('button', { name, exact: true });
-const heading = (page, name) =>
-  expect(page.getByRole('heading', { name, exact: true })).toBeVisible();
-const walletFrame = (page) => page.frames().find((frame) => frame.url().includes('frame.html'));
-const subscribePage = (site) => `${site.url}/.well-known/anonpass/subscribe`;
-const count = (site, kind) => site.records.filter((record) => record.kind === kind).length;
-
-async function subscribe(page, link) {
-  await page.goto(link);
-  await button(page, 'Use on this device').tap();
-  await heading(panelOf(page), SUBSCRIBED);
-}
-
-async function readArticle(page, site) {
-  await page.goto(`${site.url}/article`, { waitUntil: 'commit' });
-  return page.locator('#session').textContent();
-}
-
-/** At 320 pixels, in the dark and sideways: nothing overflows, and nothing is hard to read. */
-async function checkLook(page, name) {
-  for (const [width, height, colorScheme] of [
-    [568, 320, 'light'],
-    [320, 568, 'dark'],
-  ]) {
-    await page.setViewportSize({ width, height });
-    await page.emulateMedia({ colorScheme });
-    // A frame that is out of view is not drawn.
-    await page.evaluate("document.querySelector('#in-page iframe')?.scrollIntoView()");
-    for (const frame of page.frames()) {
-      const overflow = () => frame.evaluate('document.documentElement.scrollWidth - innerWidth');
-      if (!frame.url().endsWith('#keeper')) await expect.poll(overflow).toBeLessThanOrEqual(0);
-    }
-    if (process.env.SCREENSHOTS)
-      await page.screenshot({
-        path: `${process.env.SCREENSHOTS}/${name}-${width}.png`,
-        fullPage: true,
-      });
-  }
-  expect(
-    (await new AxeBuilder({ page }).withTags(['wcag2a', 'wcag2aa']).analyze()).violations,
-  ).toEqual([]);
-}
 
 for (const [name, launch, tracksFrom = 'media'] of [
   ['a phone-sized Chromium', () => launchPhone({ args: TRUST_ARGS })],
@@ -179,15 +132,6 @@ test('teasers, images and requests open by themselves, and several tabs re-up as
   expect(await readArticle(page, site)).toBe(sessions[0]);
 });
 
-test('a paywall says that a slow login is under way', async ({ site, phone: { page } }) => {
-  await subscribe(page, await site.link());
-  const login = new Promise((held) => page.route('**/anonpass/login', held, { times: 1 }));
-  await page.goto(`${site.url}/article`);
-  await expect(page.getByText('Opening this with your subscription')).toBeVisible();
-  await (await login).continue();
-  await heading(page, 'Article');
-});
-
 test('a teaser that was typed in is not reloaded, and a page that wakes logs in again', async ({
   site,
   phone: { page, context },
@@ -279,22 +223,6 @@ test('a recovery code restores on another device, and the two do not fight', asy
   expect(site.requests.filter(({ path }) => path.endsWith('/login'))).toEqual([]);
 });
 
-async function addAuthenticator(page) {
-  const cdp = await page.context().newCDPSession(page);
-  await cdp.send('WebAuthn.enable');
-  const options = {
-    protocol: 'ctap2',
-    ctap2Version: 'ctap2_1',
-    transport: 'internal',
-    hasResidentKey: true,
-    hasUserVerification: true,
-    isUserVerified: true,
-    hasPrf: true,
-  };
-  await cdp.send('WebAuthn.addVirtualAuthenticator', { options });
-  return cdp;
-}
-
 test('a passkey brings the subscription back after the browser forgets it, on the same seat', async ({
   site,
   phone: { page },
@@ -333,39 +261,6 @@ test('a passkey that a frame may not make is made in a window', async ({
   await checkLook(popup, 'passkey-window');
   await popup.evaluate("document.querySelector('button').click()");
   await expect(panelOf(page).getByText('Your passkey restores this subscription')).toBeAttached();
-});
-
-test('storage that is blocked, full or damaged is named, and costs no seat', async ({
-  site,
-  phone,
-}) => {
-  const link = await site.link({ orderId: 'order' });
-  const failing = (method, name) => `${method} = () => { throw new DOMException('No', '${name}') }`;
-  const damage = `if (location.hostname.startsWith('wallet')) {
-    const request = indexedDB.open('anonpass');
-    request.onupgradeneeded = () => request.result.createObjectStore('documents').put('{"format', 'wallet');
-    request.onsuccess = () => request.result.close();
-  }`;
-  const pages = [];
-  for (const [fault, words] of [
-    [failing('IDBFactory.prototype.open', 'SecurityError'), 'does not let Anon-Pass store'],
-    [failing('IDBObjectStore.prototype.put', 'QuotaExceededError'), 'storage is full'],
-    [damage, 'wallet is damaged'],
-  ]) {
-    const page = await (await phone.newDevice()).newPage();
-    pages.push(page);
-    await page.addInitScript(fault);
-    await page.goto(link);
-    await button(page, 'Use on this device').tap();
-    await expect(panelOf(page).getByRole('alert')).toContainText(words);
-  }
-  expect((await site.auth.vouchers.inspect('order')).devices).toEqual([]);
-  const page = pages.at(-1);
-  await panelOf(page).getByText('Start again').tap();
-  await button(panelOf(page), 'Discard the damaged wallet').tap();
-  await expect(panelOf(page).getByText('Restore a subscription')).toBeVisible();
-  await button(page, 'Use on this device').tap();
-  await heading(panelOf(page), SUBSCRIBED);
 });
 
 test('where the extension manages the site, the client does nothing', async ({

@@ -69,7 +69,10 @@ export async function startInPageSite(config = {}) {
   const requests = [];
   const tracks = [];
 
-  app.use((request, _response, next) => {
+  app.use((request, response, next) => {
+    if (request.method === 'POST' && site.loses && request.path.endsWith(site.loses)) {
+      response.end = () => response.destroy();
+    }
     requests.push({
       host: request.hostname,
       path: request.path,
@@ -104,7 +107,9 @@ export async function startInPageSite(config = {}) {
     response.type('audio/ogg').send(TRACK);
   });
 
-  return {
+  const site = {
+    /** The route whose replies are lost, after the server has acted. */
+    loses: undefined,
     ...{ url, media, wallet, auth, records, requests, tracks },
     link: async (terms = {}) => (await auth.vouchers.mint(terms)).link,
     async close() {
@@ -113,4 +118,5 @@ export async function startInPageSite(config = {}) {
       await auth.close();
     },
   };
+  return site;
 }

@@ -19,6 +19,9 @@ const link = linkToFrame('keeper', receive);
 const awaited = new Map<number, (opened: Partial<Opened>) => void>();
 let lastId = 0;
 let subscribed = false;
+let attended = true;
+/** The frame became ready while nobody was reading. */
+let beginsLater = false;
 let markKnown: () => void;
 /** Settles once it is known whether this device can log in. */
 const known = new Promise<void>((resolve) => {
@@ -30,12 +33,24 @@ function receive(message: ToPage): void {
   else if (message.type === 'opened') awaited.get(message.id)?.(message);
   else if (message.type === 'waiting' && awaited.size > 0) showCountdown(message.until);
   else if (message.type === 'contested') tell(message.fault);
+  else if (message.type === 'unloaded' && refusal) showNotice(message.text);
 }
 
 function onReady(hasSubscription: boolean): void {
   subscribed = hasSubscription;
   markKnown();
-  if (!subscribed) return;
+  begin();
+}
+
+function onAttention(active: boolean): void {
+  attended = active;
+  if (beginsLater) begin();
+  else link.send({ type: 'attend', active });
+}
+
+function begin(): void {
+  beginsLater = subscribed && !attended;
+  if (!subscribed || !attended) return;
   if (refusal) {
     showNoticeIfSlow('Opening this with your subscription…');
     void openPage('asked');
@@ -113,7 +128,7 @@ function start(): void {
   // A frame that a policy or a blocker stopped never speaks, and must hold up no request.
   link.frame.addEventListener('load', () => setTimeout(markKnown, 10_000));
   document.documentElement.append(link.frame);
-  watchAttention((active) => link.send({ type: 'attend', active }));
+  watchAttention(onAttention);
   watchMedia(mendMedia);
 }
 

@@ -6,6 +6,9 @@ import { h } from './dom.ts';
 import { FILES } from './files.ts';
 import { WALLET_CHANGES } from './messages.ts';
 
+/** No frame is cached under this query. */
+const AFRESH = '?afresh';
+
 /** While the wallet's script loads. The agent sends no cookies, so it can't use the page's connection. */
 function connectAhead({ origins, authUrl }: ServiceSummary): void {
   for (const href of new Set([...origins, authUrl])) {
@@ -30,6 +33,13 @@ async function holdsSomething(): Promise<boolean> {
   }
 }
 
+/** A frame from the cache, or one left open, may name a script that a later release has replaced. */
+function recover(): void {
+  const text = 'Your subscription could not be loaded. Check your connection, then reload.';
+  if (location.search === AFRESH) parent.postMessage({ type: 'unloaded', text }, '*');
+  else location.replace(AFRESH + location.hash);
+}
+
 async function start(): Promise<void> {
   if (location.hash === '#keeper') {
     const changes = new BroadcastChannel(WALLET_CHANGES);
@@ -39,7 +49,8 @@ async function start(): Promise<void> {
     }
     changes.close();
   }
-  document.head.append(h('script', { src: FILES.wallet.path, integrity: FILES.wallet.integrity }));
+  const { path: src, integrity } = FILES.wallet;
+  document.head.append(h('script', { src, integrity, onerror: recover }));
 }
 
 void start();

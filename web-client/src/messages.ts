@@ -36,6 +36,8 @@ export type ToPage =
   /** Sent again when a subscription comes or goes. */
   | { readonly type: 'ready'; readonly subscribed: boolean }
   | { readonly type: 'opened'; readonly id: number; readonly shown?: Shown; readonly fault?: Fault }
+  /** The wallet's script could not be had. */
+  | { readonly type: 'unloaded'; readonly text: string }
   | { readonly type: 'waiting'; readonly until: number }
   | { readonly type: 'contested'; readonly fault: Fault }
   | {

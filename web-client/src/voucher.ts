@@ -8,11 +8,16 @@ const section = document.getElementById('in-page') as HTMLElement;
 const button = section.querySelector('button') as HTMLButtonElement;
 const code = (): string | undefined => readVoucher(location.href)?.code;
 let tapped = false;
+/** Then the panel has a button of its own for a further voucher. */
+let subscribed = false;
 
 const link = linkToFrame('panel', (message) => {
   if (message.type === 'ready') offer();
+  if (message.type === 'unloaded') button.replaceWith(message.text);
   if (message.type !== 'panel') return;
   link.frame.style.height = `${message.height}px`;
+  subscribed = message.subscribed;
+  button.hidden = subscribed || !code();
   button.disabled = message.busy;
   if (message.busy) tapped = false;
   if (message.redeemed && code()) {
@@ -21,11 +26,11 @@ const link = linkToFrame('panel', (message) => {
     offer();
   }
   // With no voucher left to use, the steps for the extension would only confuse.
-  section.classList.toggle('settled', message.subscribed && !code());
+  section.classList.toggle('settled', subscribed && !code());
 });
 
 function offer(): void {
-  button.hidden = !code();
+  button.hidden = subscribed || !code();
   link.send({ type: 'voucher', code: code(), redeem: tapped });
 }
 

@@ -29,8 +29,9 @@ export function forgetTries(): void {
 }
 
 function triesSoFar(): number {
-  const { url, tries, at } = JSON.parse(sessionStorage.getItem(TRIES_KEY) ?? '{}');
-  return url === location.href && Date.now() - at < TRIES_LAST_MS ? tries : 0;
+  // Not by the whole address, to which some pages add a new fragment or parameter at each load.
+  const { path, tries, at } = JSON.parse(sessionStorage.getItem(TRIES_KEY) ?? '{}');
+  return path === location.pathname && Date.now() - at < TRIES_LAST_MS ? tries : 0;
 }
 
 /** `shown` is the session that has just been opened for the page's challenge. */
@@ -43,7 +44,7 @@ export function reloadIfWorthIt(refusal: PageRefusal, shown: Shown): void {
     return;
   }
   const reload = (): void => {
-    const record = { url: location.href, tries: tries + 1, at: Date.now() };
+    const record = { path: location.pathname, tries: tries + 1, at: Date.now() };
     sessionStorage.setItem(TRIES_KEY, JSON.stringify(record));
     location.reload();
   };

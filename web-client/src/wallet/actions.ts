@@ -27,14 +27,27 @@ export async function redeem(origin: string, code: string): Promise<void> {
   });
 }
 
-export async function takeSeed(recoveryCode: string, from: Backup): Promise<void> {
+/** An earlier try may have taken the seat, and then its seed must stay. */
+export async function redeemWithPasskey(
+  origin: string,
+  code: string,
+  recoveryCode: string,
+): Promise<void> {
+  if (!backup()) await takeSeed(recoveryCode, 'passkey');
+  await redeem(origin, code);
+}
+
+async function takeSeed(recoveryCode: string, from: Backup): Promise<void> {
   await agent.recover(recoveryCode);
   localStorage.setItem(BACKUP_KEY, from);
 }
 
 export async function restore(origin: string, recoveryCode: string, from: Backup): Promise<void> {
+  const before = backup();
+  const mayHoldSeat = before && (await agent.recoveryCode());
   await takeSeed(recoveryCode, from);
-  await agent.topUp(origin).catch((error: unknown) => {
+  await agent.topUp(origin).catch(async (error: unknown) => {
+    if (mayHoldSeat) await takeSeed(mayHoldSeat, before);
     if (!(error instanceof AnonPassError) || error.code !== 'voucher_unknown') throw error;
     const what = from === 'code' ? 'recovery code' : 'passkey';
     throw new AnonPassError('not_subscribed', `That ${what} has no seat here.`);

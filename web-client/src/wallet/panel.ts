@@ -33,7 +33,9 @@ class Panel {
   async offer(code: string | undefined, redeem: boolean): Promise<void> {
     this.code = code;
     if (code) this.redeemed = false;
-    if (code && redeem) await this.act(() => this.redeem(code));
+    // Any script of the site can ask this. It must not make a reader name themselves in mid-visit.
+    const mayRedeem = redeem && !(await subscriptionAt(this.origin).catch(() => undefined));
+    if (code && mayRedeem) await this.act(() => this.redeem(code));
     else await this.render();
   }
 
@@ -65,8 +67,8 @@ class Panel {
       hasPasskeys() &&
       !actions.backup() &&
       this.passkeyButton('Use with a passkey', 'create', async (recoveryCode) => {
-        await actions.takeSeed(recoveryCode, 'passkey');
-        await this.redeem(code);
+        await actions.redeemWithPasskey(this.origin, code, recoveryCode);
+        this.redeemed = true;
       });
     return [
       passkeyOffer,
@@ -89,6 +91,7 @@ class Panel {
 
   private async subscribed(subscription: Subscription): Promise<Part[]> {
     const { serviceId, plans, offeredPlans, passesEndAt } = subscription;
+    const { code } = this;
     const hasPasskey = actions.backup() === 'passkey';
     const recovery = folded(
       'Recovery code',
@@ -99,10 +102,17 @@ class Panel {
       ),
       h('pre', {}, await agent.recoveryCode()),
     );
+    const topUp = async (): Promise<void> => {
+      await agent.topUp(this.origin);
+      this.news.replaceChildren('This device has every pass that is due.');
+    };
     recovery.toggleAttribute('open', this.redeemed && !hasPasskey);
     return [
       h('h2', {}, 'Your subscription is on this device'),
       ...plans.map(({ name, endsAt }) => p(`${name}, until ${day(endsAt)}`)),
+      code !== undefined &&
+        !this.redeemed &&
+        this.button('Add this voucher', () => this.redeem(code)),
       ...offeredPlans.flatMap(({ id, name }) => [
         p(`The publisher offers you the plan “${name}”. Accept it only if you expected a change.`),
         this.button(`Accept ${name}`, () => agent.acceptPlan(serviceId, id)),
@@ -118,10 +128,7 @@ class Panel {
         p(
           `${passesEndAt > Date.now() ? `You have passes until ${day(passesEndAt)}` : 'You have no pass left'}. More are fetched while you read. Fetching them now tells the publisher that you are here.`,
         ),
-        this.button('Top up now', async () => {
-          await agent.topUp(this.origin);
-          this.news.replaceChildren('This device has every pass that is due.');
-        }),
+        h('button', { type: 'button', onclick: () => this.act(topUp, 'quietly') }, 'Top up now'),
       ),
       folded(
         'Remove from this device',
@@ -198,8 +205,11 @@ class Panel {
     return h('form', { onsubmit }, h('label', {}, label, input), h('button', {}, submit));
   }
 
-  /** After a failure the controls stay as they are, with whatever was typed. */
-  private async act(action: () => Promise<unknown>): Promise<void> {
+  /**
+   * After a failure the controls stay as they are, with whatever was typed. Other tabs answer news
+   * with a request in their session, so what names the reader is best done `quietly`.
+   */
+  private async act(action: () => Promise<unknown>, quietly?: 'quietly'): Promise<void> {
     if (this.controls.disabled) return;
     clearTimeout(this.countdown);
     const working = new Text('One moment…');
@@ -209,7 +219,7 @@ class Panel {
     this.report();
     try {
       await action();
-      changes.postMessage('changed');
+      if (!quietly) changes.postMessage('changed');
       await this.render();
     } catch (cause) {
       this.problem.replaceChildren(
