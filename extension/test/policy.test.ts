@@ -9,6 +9,12 @@ const MINUTE = 60;
 const last = (browser) => browser.requests.at(-1);
 const gateOf = (tab) => (tab.url.includes('gate.html') ? tab.waitsFor : undefined);
 
+function leaveLong(browser, tab) {
+  browser.follow(tab, BLOG);
+  browser.pass(10 * MINUTE);
+  return browser;
+}
+
 describe.each(KINDS)('in %s', (kind) => {
   const reading = (setup = {}) => {
     const browser = new ModelBrowser(kind);
@@ -23,6 +29,38 @@ describe.each(KINDS)('in %s', (kind) => {
       const [browser, tab] = reading({ url: FRONT });
       expect(browser.requests).toMatchObject([{ url: FRONT, session: 1 }]);
       expect(browser.poll(tab)).toBe(200);
+    });
+
+    test('keeps a draft when a service worker is refused the address of its page', () => {
+      const [browser, tab] = reading();
+      browser.touch(tab, 'typed');
+      browser.disturbed.length = 0;
+      const challenge = { serviceId: browser.site.serviceId, plans: [], attributes: [] };
+      browser.run({ type: 'partsRefused', tabId: -1, urls: [ONE], status: 401, challenge });
+      browser.pass(5);
+      expect(browser.disturbed).toEqual([]);
+    });
+
+    test('owns up when a draft has kept it open until the next', () => {
+      const [browser, tab] = reading();
+      const { session } = last(browser);
+      browser.touch(tab, 'typed');
+      browser.follow(tab, BLOG);
+      browser.pass(2 * MINUTE);
+      browser.open(TWO);
+      expect([last(browser).session, browser.site.visit.resumed]).toEqual([session, true]);
+    });
+
+    test.each([
+      ['a restart with its tab', true, (browser) => browser.restart({ restore: true })],
+      ['Back', true, (browser, tab) => leaveLong(browser, tab).back(tab)],
+      ['a new visit', false, (browser, tab) => leaveLong(browser, tab).open(TWO)],
+    ])('remembers a name that was typed after %s: %s', (_, isNamed, goOn) => {
+      const [browser, tab] = reading();
+      browser.touch(tab, 'named');
+      goOn(browser, tab);
+      browser.pass(2);
+      expect(Boolean(browser.site.identity.named)).toBe(isNamed);
     });
 
     test('shows from its start the attributes that the person has agreed to', () => {

@@ -33,9 +33,9 @@ export function showBadge(badge: Badge, tabId?: number): void {
   );
 }
 
-function badgeFor({ paused, visit }: Site): Badge {
+function badgeFor({ paused, identity, visit }: Site): Badge {
   if (paused) return 'paused';
-  if (visit.failure || visit.named) return 'attention';
+  if (visit.failure || identity.named) return 'attention';
   if (visit.session.status === 'live') return 'live';
   return visit.login ? 'waiting' : 'none';
 }

@@ -53,7 +53,7 @@ async function siteView(state: State, world: World, subscription: Subscription):
     failure: await failureOf(subscription, site),
     asked: site?.visit.needs?.attributes ?? [],
     resumed: site?.visit.resumed ?? false,
-    named: site?.visit.named ?? false,
+    named: site?.identity.named ?? false,
     fullAccess: await chrome.permissions.contains(wanted),
     obstacle: obstacleOf(site, world),
     otherPrivateTabs: others.length,

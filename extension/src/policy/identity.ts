@@ -2,7 +2,7 @@
 
 import { withoutFragment } from '../addresses.ts';
 import type { Tab } from './events.ts';
-import { isStrict, newVisit } from './state.ts';
+import { isStrict, newVisit, type Site } from './state.ts';
 import { isHelper, isOfSite, join, type Scene, siteTabs, type Turn } from './turn.ts';
 
 export function use({ site, world }: Turn): void {
@@ -20,9 +20,22 @@ export function spendIfPerPage({ site }: Turn): void {
   identity.stage = mode === 'page' && !paused ? 'spent' : 'used';
 }
 
+function retire({ identity }: Site): void {
+  if (identity.stage === 'used' || identity.stage === 'spent')
+    identity.followsNamed = identity.named;
+  identity.named = false;
+  identity.stage = 'wiping';
+}
+
+/** The site can tie this identity to the last, and so to any name given then. */
+export function tieToLast({ site: { identity, visit } }: Turn): void {
+  visit.resumed = true;
+  identity.named ||= identity.followsNamed;
+}
+
 /** The site has no page open, so nobody sees this. The agent starts the next session afresh. */
 export function renewUnseen({ site }: Turn): void {
-  site.identity.stage = 'wiping';
+  retire(site);
   site.visit = { ...newVisit(), wipe: { closesTabs: false, closing: [], running: false } };
 }
 
@@ -31,7 +44,7 @@ export function renewNow(turn: Turn): void {
   const { site, effects } = turn;
   const { contactAt, wipe } = site.visit;
   effects.push({ type: 'endSession', serviceId: site.serviceId, contactAt });
-  site.identity.stage = 'wiping';
+  retire(site);
   const closing = wipe?.closing ?? [];
   const running = wipe?.running ?? false;
   site.visit = {
@@ -104,7 +117,8 @@ export function finishWipe(turn: Turn, id: string, container: string | undefined
     return;
   }
   if (site.identity.container) site.retired.push(site.identity.container);
-  site.identity = { id, container, embeds: [], stage: 'fresh' };
+  const { followsNamed } = site.identity;
+  site.identity = { id, container, embeds: [], stage: 'fresh', followsNamed };
   site.visit.wipe = undefined;
   // Restored tabs, and pages that came back from the browser's memory, know the visit before.
   for (const tab of siteTabs(turn)) carryOn(turn, tab);
@@ -112,7 +126,7 @@ export function finishWipe(turn: Turn, id: string, container: string | undefined
 
 /** Takes in a tab that remembers an earlier visit, and owns up to that. */
 export function carryOn(turn: Turn, { id, url = '' }: Tab): void {
-  turn.site.visit.resumed = true;
+  tieToLast(turn);
   join(turn, id, url);
   use(turn);
 }

@@ -149,7 +149,7 @@ function turnPage(turn: Turn, tab: Tab, navigation: Navigation): Verdict {
   return STOP;
 }
 
-/** Another site's tab never is, nor one with another site in its history. */
+/** A tab that shows another site never is. */
 function isExpendable({ site }: Turn, tab: Tab, { emptyTab }: Navigation): boolean {
   return emptyTab || (isOfSite(site, tab.url) && site.tabs[tab.id]?.input !== 'typed');
 }

@@ -17,7 +17,7 @@ export function noteInput(turn: Turn, { tabId, input }: Extract<SiteEvent, { typ
   const record = memberOf(turn, tabId);
   const tab = tabOf(turn, tabId);
   if (!record || !tab || !siteTabs(turn).includes(tab)) return;
-  if (input === 'named') visit.named = !site.paused;
+  if (input === 'named') site.identity.named = !site.paused;
   if (input === 'typed' || input === 'named') record.input = 'typed';
   else if (input === 'touched') record.input ??= 'touched';
   if (visit.failure?.code === 'network_error' && world.now - visit.askedAt > RETRY_MS) {
@@ -27,17 +27,14 @@ export function noteInput(turn: Turn, { tabId, input }: Extract<SiteEvent, { typ
   keepReady(turn);
 }
 
-/** Whether the visit is under way with no page of its own: one is coming, or a draft waits. */
-function isPending(scene: Scene, idle: boolean): boolean {
+function isPageComing(scene: Scene): boolean {
   const { site, world } = scene;
   if (site.held.length > 0 || world.traffic[site.serviceId]?.loading) return true;
   return world.tabs.some(({ id }) => {
     const record = memberOf(scene, id);
     if (!record) return false;
-    const { expectedUntil = 0, answeredAt = -Infinity, input } = record;
-    // Back brings a draft back only if the page loads as it was, with no login in between.
-    const hasDraft = input === 'typed' && !idle;
-    return expectedUntil > world.now || answeredAt + QUIET_MS > world.now || hasDraft;
+    const { expectedUntil = 0, answeredAt = -Infinity } = record;
+    return expectedUntil > world.now || answeredAt + QUIET_MS > world.now;
   });
 }
 
@@ -52,10 +49,12 @@ export function reviewPresence(turn: Turn): void {
   if (playing) noteAsked(turn);
   if (loading || isLoggingIn(turn) || tabs.some(({ watched }) => watched)) visit.activeAt = now;
   const idle = now - visit.activeAt >= settings.idleMinutes * 60_000;
-  const busy = playing || isLoggingIn(turn) || isPending(turn, idle);
+  const busy = playing || isLoggingIn(turn) || isPageComing(turn);
+  // Back brings a draft back only if the page loads as it was, with no login in between.
+  const hasDraft = !idle && world.tabs.some(({ id }) => memberOf(turn, id)?.input === 'typed');
   const perPage = site.mode === 'page';
   // An open page can talk to its site unseen, and says goodbye as it closes.
-  const inTouch = busy || (tabs.length > 0 && !perPage);
+  const inTouch = busy || hasDraft || (tabs.length > 0 && !perPage);
   visit.contactAt = inTouch || visit.inTouch ? now : Math.max(visit.contactAt, lastAt);
   visit.inTouch = inTouch;
   if (!busy && tabs.length === 0 && !perPage) visit.away = true;

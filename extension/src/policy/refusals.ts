@@ -70,7 +70,9 @@ export function partsRefused(turn: Turn, reply: Reply<'partsRefused'>): void {
     const record = memberOf(turn, tab.id);
     if (!record) continue;
     const page = withoutFragment(tab.url ?? '');
-    if (tabId < 0 && urls.includes(page) && !record.refusal && !record.reloading) {
+    // A worker may also fetch the address of a page that is in use, which must stay as it is.
+    const isSettled = record.input || record.refusal || record.reloading;
+    if (tabId < 0 && urls.includes(page) && !isSettled) {
       pageAnswered(turn, {
         ...reply,
         type: 'pageAnswered',

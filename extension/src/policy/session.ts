@@ -1,7 +1,7 @@
 // When to log in. A login can push another device out, so each one answers an act of the person.
 
 import { type Failure, isDisputed, type SessionFacts, stopsLogins } from '../model.ts';
-import { use } from './identity.ts';
+import { tieToLast, use } from './identity.ts';
 import { isStrict, type Needs, originsOf } from './state.ts';
 import type { Turn } from './turn.ts';
 
@@ -65,13 +65,14 @@ export function endLogin({ site }: Turn, attempt: number, failure?: Failure): vo
   if (failure?.code !== 'session_ended') site.visit.failure ??= failure;
 }
 
-export function followSession({ site }: Turn, session: SessionFacts, failure?: Failure): void {
+export function followSession(turn: Turn, session: SessionFacts, failure?: Failure): void {
+  const { site } = turn;
   const { visit } = site;
   if (site.identity.stage === 'wiping') return;
   if (session.status === 'live') {
     visit.directory = { origins: session.origins, accountPaths: session.accountPaths };
     // The agent went on with a session that this visit had not seen.
-    if (session.resumed && !visit.hadSession) visit.resumed = true;
+    if (session.resumed && !visit.hadSession) tieToLast(turn);
     visit.hadSession = true;
   }
   visit.session = session;

@@ -19,6 +19,10 @@ export interface Identity {
   embeds: string[];
   /** A `spent` identity serves the page that it has open, and the next page gets a new one. */
   stage: 'wiping' | 'fresh' | 'used' | 'spent';
+  /** A password, e-mail or card field was filled in. */
+  named?: boolean;
+  /** The same of the last identity in use, to which this one may yet be tied. */
+  followsNamed?: boolean;
 }
 
 /** The part of a site that outlives the browser. */
@@ -84,8 +88,6 @@ export interface Visit {
   away?: boolean;
   /** The site can tie this visit to the one before. */
   resumed: boolean;
-  /** A password, e-mail or card field was filled in. */
-  named: boolean;
   /** From the session's own directory. Kept for longer, they could be one subscriber's tag. */
   directory?: { origins: readonly string[]; accountPaths: readonly string[] };
   /** While the stage is `wiping`. */
@@ -119,7 +121,7 @@ export function emptyState(): State {
 
 export function newVisit(): Visit {
   const never = { askedAt: 0, activeAt: 0, contactAt: 0 };
-  return { session: { status: 'idle' }, ...never, resumed: false, named: false };
+  return { session: { status: 'idle' }, ...never, resumed: false };
 }
 
 export function newSite(serviceId: string, record: SiteRecord): Site {

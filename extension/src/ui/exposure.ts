@@ -56,7 +56,11 @@ function facts(site: SiteView, settings: Settings): Fact[] {
   const attributes = new Set(site.plans.flatMap((plan) => Object.keys(plan.attributes)));
   return [
     ['Which purchase your pass came from', !isPaused(site) && !site.named],
-    ['Which pages you read in one visit', !isPaused(site) && site.mode === 'page'],
+    [
+      'Which separately loaded pages you read in one visit',
+      !isPaused(site) && site.mode === 'page',
+    ],
+    ['What you read or play without a page load', false],
     ...[...attributes].map((name): Fact => [`Your “${name}”`, !site.consent.includes(name)]),
     ...Object.values(CLAIMS).map((claim) => factOf(claim, site, setup)),
     ...NEVER_HIDDEN.map((words): Fact => [words, false]),
