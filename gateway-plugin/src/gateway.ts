@@ -10,12 +10,12 @@ import { Gate } from './gate/gate.ts';
 import { checkSiteSecret } from './gate/visitor-headers.ts';
 import { admit, guard } from './node/guard.ts';
 import { isForWallet, isWellKnown, serveWellKnown } from './node/routes.ts';
+import { limitStalls, STALL_MS } from './node/stalls.ts';
 import type { GateOptions } from './options.ts';
 import { originForm } from './paths/readings.ts';
 import { PathRules } from './paths/rules.ts';
 import { loadConfig } from './proxy/config.ts';
 import { askedAbout, methodAskedAbout, vouch } from './proxy/forward-auth.ts';
-import { limitStalls } from './proxy/stalls.ts';
 import { hasBody, Upstream } from './proxy/upstream.ts';
 
 export interface GatewayOptions extends Omit<GateOptions, 'budgets' | 'links' | 'walletOrigin'> {
@@ -30,8 +30,6 @@ export interface GatewayOptions extends Omit<GateOptions, 'budgets' | 'links' | 
   readonly logger: Logger;
   readonly metrics: Runnable['metrics'];
 }
-
-const STALL_MS = 60_000;
 
 /** Node hands over an upgrade as a bare socket; with a response it is guarded like any request. */
 function responseFor(request: IncomingMessage, socket: Socket): ServerResponse {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
+import { ServerResponse } from 'node:http';
 import { gzipSync } from 'node:zlib';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ask, listen, redirect, startProxy, startUpstream } from './support/access.ts';
 
 async function relay(pages = {}, site = {}) {
@@ -169,6 +170,22 @@ describe('what crosses', () => {
     expect([...seen('/search'), ...seen('/comment')]).toMatchObject([
       { body: 'q=tides', headers: { origin: upstream.origin } },
     ]);
+  });
+
+  test('a form that stops on its way gets 408', async () => {
+    const { get, proxy } = await relay({}, { allowPost: ['/search'] });
+    const { setTimeout } = ServerResponse.prototype;
+    const hurried = vi
+      .spyOn(ServerResponse.prototype, 'setTimeout')
+      .mockImplementation(function (_, onTimeout) {
+        return setTimeout.call(this, 50, onTimeout);
+      });
+    onTestFinished(() => hurried.mockRestore());
+    const headers = { origin: proxy.origins[0], 'content-length': 400 };
+    expect((await get('/search', { method: 'POST', headers, body: 'q' })).code).toBe(
+      'request_timeout',
+    );
+    expect(proxy.log).toEqual([]);
   });
 });
 

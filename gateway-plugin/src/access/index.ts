@@ -7,6 +7,7 @@ import type { AnonPassError } from '../../../common/src/errors.ts';
 import { ROUTES } from '../../../common/src/http.ts';
 import { asAnonPassError, problemReply } from '../../../common/src/node/problems.ts';
 import { readBody } from '../../../common/src/node/read-body.ts';
+import { limitStalls } from '../node/stalls.ts';
 import type { GuardOptions } from '../options.ts';
 import { link, page, pageHeaders } from '../pages/layout.ts';
 import { type AccessSite, parseSites } from './config.ts';
@@ -44,6 +45,7 @@ async function plugin(app: FastifyInstance, options: AccessProxyOptions): Promis
     if (!relay || request.routeOptions.url?.startsWith(ROUTES.directory)) return done();
     guard(request, reply, (error) => {
       if (error) return done(error);
+      limitStalls(reply.raw);
       forward(relay, request, reply.headers(isolation)).catch((fault) =>
         refuse(request, reply, asAnonPassError(fault, request.log)),
       );
@@ -84,6 +86,8 @@ async function forward(relay: Relay, request: FastifyRequest, reply: FastifyRepl
 }
 
 function refuse(request: FastifyRequest, reply: FastifyReply, error: AnonPassError): void {
+  // A client that stalled has had its answer.
+  if (reply.raw.headersSent) return;
   const { status, headers, body } = problemReply(error);
   reply.code(status).headers(headers);
   if (error.code === 'method_not_allowed') reply.header('allow', 'GET, HEAD');

@@ -4,24 +4,26 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { sendProblem } from '../../../common/src/node/problems.ts';
-import { Pacer } from '../node/pacing.ts';
-import { reset } from '../node/transport.ts';
+import { Pacer } from './pacing.ts';
+import { reset } from './transport.ts';
+
+export const STALL_MS = 60_000;
 
 /** Ends the connection after `ms` in which no byte moved, if it is the client that is awaited. */
-export function limitStalls(response: ServerResponse, ms: number): void {
-  response.setTimeout(ms, onSilence);
+export function limitStalls(response: ServerResponse, ms = STALL_MS): void {
+  response.setTimeout(ms, () => onSilence(response, ms));
 }
 
-function onSilence(this: ServerResponse): void {
-  const request: IncomingMessage = this.req;
+function onSilence(response: ServerResponse, ms: number): void {
+  const request: IncomingMessage = response.req;
   const socket: Socket = request.socket;
   const notReading = socket.writableLength > 0 && !Pacer.isHolding(socket);
   // Bytes that wait here are waiting for the site.
   const notSending = !request.complete && request.readableLength === 0;
-  if (notReading || (notSending && this.headersSent)) reset(socket);
+  if (notReading || (notSending && response.headersSent)) reset(socket);
   else {
     const timeout = new AnonPassError('request_timeout');
-    if (notSending) sendProblem(this, timeout, { connection: 'close' });
-    socket.setTimeout(socket.timeout as number);
+    if (notSending) sendProblem(response, timeout, { connection: 'close' });
+    response.setTimeout(ms);
   }
 }
