@@ -115,6 +115,31 @@ test('anything else passes as it comes, ranges and live streams too', async () =
   expect(String((await body[Symbol.asyncIterator]().next()).value)).toBe('ID3');
 });
 
+test.each([
+  ['a table of links', 'text/csv', (site) => `${site}/a,1\n`],
+  ['links past the limit for a list', 'text/plain', (site) => `${site}/a\n`.repeat(1_500_000)],
+  ['a range that happens to begin at a link', 'audio/mpeg', (site) => `ID3${site}/a`, 3],
+])('%s is no playlist', async (_kind, type, textFor, from = 0) => {
+  let sent: Buffer;
+  const proxy = await proxyTo((asked, response, site) => {
+    sent = Buffer.from(textFor(site));
+    sendRange(asked, response.setHeader('content-type', type), sent);
+  });
+  const { statusCode, body } = await request(proxy, { headers: { range: `bytes=${from}-` } });
+  expect(statusCode).toBe(206);
+  expect(Buffer.from(await body.arrayBuffer()).equals(sent.subarray(from))).toBe(true);
+});
+
+test('a feed that is labelled as any XML is found behind a long comment, and in a part', async () => {
+  const feed = (site) => `<!--${' '.repeat(9000)}--><rss><enclosure url="${site}/1.mp3"/></rss>`;
+  const proxy = await proxyTo((asked, response, site) =>
+    sendRange(asked, response.setHeader('content-type', 'text/xml'), Buffer.from(feed(site))),
+  );
+  for (const range of [undefined, 'bytes=0-15', 'bytes=16-']) {
+    expect(await (await request(proxy, { headers: { range } })).body.text()).toBe(feed(proxy));
+  }
+});
+
 test('a list in an encoding that the proxy lacks keeps its label', async () => {
   const proxy = await proxyTo((_request, response) =>
     response.setHeader('content-encoding', 'rare').end('?'),

@@ -8,12 +8,16 @@ import type { Dispatcher } from 'undici';
 import { AnonPassError } from '../../../common/src/errors.ts';
 
 const MAX_LIST_BYTES = 32 * 1024 * 1024;
-const MAX_OPENING_BYTES = 4096;
+const MAX_OPENING_BYTES = 64 * 1024;
 
 export const PLAYLIST_NAME = /\.(?:m3u8?|pls|xspf)"?$/i;
 export const PLAYLIST_TYPE = /mpegurl|scpls|xspf/i;
 const FEED_TYPE = /(?:rss|atom)\+xml/i;
-const LIST_OPENING = /^(?:#EXTM3U|\[playlist\]|https?:\/\/|<(?:rss|feed|rdf:RDF|playlist)[\s>])/i;
+const LIST_OPENING = /^(?:#EXTM3U|\[playlist\]|<(?:rss|feed|rdf:RDF|playlist)[\s>])/i;
+/** The oldest playlists are bare links, but so is the start of many a table or log. */
+const BARE_LINK = /^https?:\/\//i;
+const VAGUE_TYPE = /^(?:$|text\/plain|application\/octet-stream|audio\/)/i;
+const XML_TYPE = /^(?:text|application)\/xml\b/i;
 /** A byte-order mark and blanks, and XML's declarations and comments. */
 const PREAMBLE = /^(?:[\s\xEF\xBB\xBF]|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*/is;
 /** Too little to go by: a few characters, or a part of the preamble that has yet to end. */
@@ -65,12 +69,25 @@ export async function readAnswer(
   const isUnreadable =
     isWhole && !decoded && (headers['content-encoding'] ?? 'identity') !== 'identity';
   if (isUnreadable) return { status, headers, chunks: body };
-  const { isList, chunks } = await sniff(decoded ?? body);
-  if (!isList && !isLabelled) return { ...(decoded ? whole : { status, headers }), chunks };
-  if (isWhole) return { ...whole, ...(await readList(chunks)) };
+  const type = String(headers['content-type'] ?? '');
+  const { opening, chunks } = await sniff(decoded ?? body);
+  const isFromStart = /^(?:bytes 0-|$)/.test(String(headers['content-range'] ?? ''));
+  const opensAsList =
+    LIST_OPENING.test(opening) || (BARE_LINK.test(opening) && VAGUE_TYPE.test(type));
+  const isList = isLabelled || (isFromStart && opensAsList);
+  // A part of an XML file does not show whether that is a feed.
+  if (!isWhole && (isList || (XML_TYPE.test(type) && askForWhole))) {
+    body.destroy();
+    if (!askForWhole) throw new AnonPassError('unexpected_reply', 'It is only part of a list.');
+    return readAnswer(url, method, await askForWhole());
+  }
+  const asItCame = decoded ? whole : { status, headers };
+  if (!isList) return { ...asItCame, chunks };
+  const { read, isAll } = await readUpTo(chunks, MAX_LIST_BYTES);
+  if (isAll) return { ...whole, ...asList(read) };
+  if (!isLabelled) return { ...asItCame, chunks: joined(read, chunks) };
   body.destroy();
-  if (!askForWhole) throw new AnonPassError('unexpected_reply', 'It is only part of a list.');
-  return readAnswer(url, method, await askForWhole());
+  throw new AnonPassError('page_too_large', 'The list is over 32 MiB.');
 }
 
 function isLabelledList(url: URL, headers: IncomingHttpHeaders): boolean {
@@ -97,7 +114,7 @@ function decompressed(body: Readable, headers: IncomingHttpHeaders): Readable | 
 }
 
 /** Reads no further than it must, so that a live stream is not held up, and gives the body back. */
-async function sniff(body: Readable): Promise<{ isList: boolean; chunks: AsyncIterable<Buffer> }> {
+async function sniff(body: Readable): Promise<{ opening: string; chunks: AsyncGenerator<Buffer> }> {
   const rest: AsyncIterableIterator<Buffer> = body[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
   let opening = '';
@@ -107,23 +124,25 @@ async function sniff(body: Readable): Promise<{ isList: boolean; chunks: AsyncIt
     head = Buffer.concat([head, value]);
     opening = asList(head.subarray(0, MAX_OPENING_BYTES)).text.replace(PREAMBLE, '');
   }
-  async function* chunks(): AsyncGenerator<Buffer> {
-    yield head;
-    yield* rest;
-  }
-  return { isList: LIST_OPENING.test(opening), chunks: chunks() };
+  return { opening, chunks: joined(head, rest) };
 }
 
-async function readList(chunks: AsyncIterable<Buffer>): Promise<List> {
-  const read: Buffer[] = [];
+async function* joined(head: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  yield head;
+  yield* rest;
+}
+
+/** Leaves what is past the limit to be read. */
+async function readUpTo(chunks: AsyncIterator<Buffer>, limit: number) {
+  const parts: Buffer[] = [];
   let size = 0;
-  for await (const chunk of chunks) {
-    size += chunk.length;
-    if (size > MAX_LIST_BYTES)
-      throw new AnonPassError('page_too_large', 'The list is over 32 MiB.');
-    read.push(chunk);
+  while (size <= limit) {
+    const { done, value } = await chunks.next();
+    if (done) break;
+    size += value.length;
+    parts.push(value);
   }
-  return asList(Buffer.concat(read));
+  return { read: Buffer.concat(parts), isAll: size <= limit };
 }
 
 function asList(bytes: Buffer): List {
