@@ -5,6 +5,7 @@ import type { Service } from '../../../common/src/directory.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { COOKIE_NAME, ROUTES } from '../../../common/src/http.ts';
 import { corsHeaders, IN_PAGE_ROUTES, isWalletOrigin } from '../../../common/src/in-page.ts';
+import { isRead } from '../gate/marks.ts';
 import { clientFiles, contentOf } from './files.ts';
 import { framePolicy, frameVersion } from './frame.ts';
 import { type Header, isHostOf } from './host.ts';
@@ -62,7 +63,7 @@ export async function inPageReply(
   }
   if (method === 'OPTIONS') return { status: 204, headers: corsFor(service, header) };
   if (method === 'POST' && path === IN_PAGE_ROUTES.cookie) return cookieReply(service, request);
-  if (method !== 'GET' && method !== 'HEAD') throw new AnonPassError('not_found');
+  if (!isRead(method)) throw new AnonPassError('not_found');
   return path === IN_PAGE_ROUTES.frame ? frameReply(service, request) : fileReply(request);
 }
 

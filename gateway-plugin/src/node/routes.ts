@@ -10,6 +10,7 @@ import { readBody } from '../../../common/src/node/read-body.ts';
 import { limitExchange } from '../../../common/src/node/stalls.ts';
 import { isVoucherPath } from '../../../common/src/typed-codes.ts';
 import type { Gate } from '../gate/gate.ts';
+import { isRead } from '../gate/marks.ts';
 import { corsFor, inPageReply, isInPageRequest } from '../in-page/routes.ts';
 import { voucherHeaders, voucherPage } from '../pages/voucher.ts';
 
@@ -40,7 +41,7 @@ export function serveWellKnown(gate: Gate, request: IncomingMessage, response: S
 async function route(gate: Gate, request: IncomingMessage, response: ServerResponse) {
   const { url = '' } = request;
   const [path = ''] = url.split('?', 1);
-  const reads = request.method === 'GET' || request.method === 'HEAD';
+  const reads = isRead(request.method);
   if (!reads && request.readableEnded) {
     // Reading it again would wait for ever.
     gate.logger.error(BODY_TAKEN);

@@ -7,6 +7,7 @@ import { Pool } from 'undici';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
 import { sendProblem } from '../../../common/src/node/problems.ts';
+import { isRead } from '../gate/marks.ts';
 import { visitorHeaders } from '../gate/visitor-headers.ts';
 import type { HeaderList } from '../node/header-list.ts';
 import type { Visitor } from '../options.ts';
@@ -79,7 +80,7 @@ export class Upstream implements Relay {
     const outgoing = { method, path, headers: this.#headersFor(request, visitor), body, upgrade };
     const exchange = new Exchange(this, request, response);
     const dispatch = () => this.#pool.dispatch(outgoing, exchange);
-    if (!body && (method === 'GET' || method === 'HEAD')) exchange.retry = dispatch;
+    if (!body && isRead(method)) exchange.retry = dispatch;
     dispatch();
   }
 
