@@ -4,7 +4,7 @@ import { ROUTES } from '../../../common/src/http.ts';
 import { addStyles, h, secondsUntil } from '../dom.ts';
 import css from './notice.css?inline';
 
-const SLOW_MS = 1000;
+const SLOW_MS = 2000;
 
 let host: HTMLElement | undefined;
 let ticker: number | undefined;
