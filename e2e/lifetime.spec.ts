@@ -3,11 +3,18 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, sessionIds, subscribe, test } from './support/fixtures.ts';
+import { expect, sessionIds, subscribe, test, until } from './support/fixtures.ts';
 import { keepInstalled, startPlain } from './support/plain-chromium.ts';
 import { html } from './support/site-routes.ts';
 
 const SECONDS = 90;
+
+/** Runs in a page. A request can get ahead of an extension that is starting, so a free one goes first. */
+async function openOnceLoggedIn(origins) {
+  for (const origin of origins) open(origin, '', 'noopener');
+  await fetch('/logged-in');
+  for (const origin of origins) open(`${origin}/quiet`, '', 'noopener');
+}
 
 test('a session lasts 90 seconds of 15-second epochs, on Express and on Fastify', async ({
   launch,
@@ -19,13 +26,17 @@ test('a session lasts 90 seconds of 15-second epochs, on Express and on Fastify'
   const silence = `<script>setTimeout(() => fetch('/article'), ${SECONDS * 1000})</script>`;
   const routes = {
     '/quiet': { guard: {}, reply: () => html('Quiet', silence) },
+    '/logged-in': {
+      async reply() {
+        const isLoggedIn = (publisher) => publisher.accepted('login').length > 0;
+        await expect.poll(() => publishers.every(isLoggedIn), { timeout: 60_000 }).toBe(true);
+        return html('Logged in');
+      },
+    },
     '/start': {
       reply: () => {
-        const links = JSON.stringify(publishers.map(({ origin }) => `${origin}/quiet`));
-        return html(
-          'Start',
-          `<script>for (const url of ${links}) open(url, '', 'noopener')</script>`,
-        );
+        const origins = JSON.stringify(publishers.map(({ origin }) => origin));
+        return html('Start', `<script>(${openOnceLoggedIn})(${origins})</script>`);
       },
     },
   };
@@ -35,6 +46,12 @@ test('a session lasts 90 seconds of 15-second epochs, on Express and on Fastify'
   ];
   const subscriber = await launch({ profile });
   for (const publisher of publishers) await subscribe(subscriber, publisher);
+  // A wipe that is cut off is done again at the next start, and closes the site's tabs.
+  const stages = async () =>
+    Object.values((await subscriber.storedDocument('sites')).sites).map(
+      ({ identity }) => identity.stage,
+    );
+  await until(stages).toEqual(['fresh', 'fresh']);
   await subscriber.close();
   await keepInstalled(profile, subscriber.extensionId);
 
