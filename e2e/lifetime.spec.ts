@@ -9,11 +9,14 @@ import { html } from './support/site-routes.ts';
 
 const SECONDS = 90;
 
-/** Runs in a page. A request can get ahead of an extension that is starting, so a free one goes first. */
+/** Runs in a page. An extension that is still starting can miss a visit, so free pages go first. */
 async function openOnceLoggedIn(origins) {
-  for (const origin of origins) open(origin, '', 'noopener');
+  const visit = (path) => origins.map((origin) => open(origin + path, '', 'noopener'));
+  visit('/');
+  const again = setInterval(visit, 15_000, '/');
   await fetch('/logged-in');
-  for (const origin of origins) open(`${origin}/quiet`, '', 'noopener');
+  clearInterval(again);
+  visit('/quiet');
 }
 
 test('a session lasts 90 seconds of 15-second epochs, on Express and on Fastify', async ({
