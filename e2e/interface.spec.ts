@@ -93,3 +93,23 @@ test("a service's name is shown as text", async ({ subscribed, subscriber }) => 
   const { link } = await publisher.mint();
   await shows(await subscriber.open(subscriber.extensionUrl(`subscribe.html#${link}`)), name);
 });
+
+test('a press counts though the page has news meanwhile', async ({ subscribed, subscriber }) => {
+  const publisher = await subscribed();
+  const popup = await subscriber.popup(await subscriber.read(publisher));
+  await shows(popup, 'Anonymous session is on');
+  await popup.getByRole('button', { name: 'New identity' }).hover();
+  await popup.mouse.down();
+  await subscriber.command('setMode', (await subscriber.site()).serviceId, 'manual');
+  // A poll begins only once the last one has been drawn.
+  await popup.evaluate(async () => {
+    const { sendMessage } = chrome.runtime;
+    for (let polls = 0; polls < 2; polls++) {
+      await new Promise((polled) => {
+        chrome.runtime.sendMessage = (message) => sendMessage(message).finally(polled);
+      });
+    }
+  });
+  await popup.mouse.up();
+  await subscriber.tabAt(publisher.origin, 'Front page');
+});

@@ -40,7 +40,8 @@ export function redrawOnChange<Data>(container: Element, draw: (data: Data) => C
   let drawn: string | undefined;
   return (data: Data): void => {
     const json = JSON.stringify([data]);
-    if (json === drawn) return;
+    // A control that is replaced while it is pressed gets no click. The next poll draws this.
+    if (json === drawn || container.querySelector(':is(button, a, summary):active')) return;
     drawn = json;
     const focused = container.contains(document.activeElement) && document.activeElement?.id;
     const open = [...container.querySelectorAll('details[open]')].map(({ id }) => id);
