@@ -8,8 +8,8 @@ const firefox = { grep: /@firefox/ };
 
 export default defineConfig({
   testDir: 'e2e',
-  // More workers than cores, because these tests mostly wait for epochs to pass.
-  workers: 6,
+  // Two busy browsers fill two cores. Many more starve each other until sessions lapse.
+  workers: 4,
   fullyParallel: true,
   forbidOnly: Boolean(process.env.CI),
   timeout: 180_000,
@@ -18,7 +18,7 @@ export default defineConfig({
   projects: [
     { name: 'chromium-sleepers', ...chromium, testMatch: SLEEPERS, workers: 1 },
     { name: 'firefox-sleepers', ...firefox, testMatch: SLEEPERS, workers: 1 },
-    { name: 'firefox', ...firefox, testIgnore: SLEEPERS, workers: 2 },
-    { name: 'chromium', ...chromium, testIgnore: SLEEPERS, workers: 3 },
+    { name: 'firefox', ...firefox, testIgnore: SLEEPERS, workers: 1 },
+    { name: 'chromium', ...chromium, testIgnore: SLEEPERS, workers: 2 },
   ],
 });

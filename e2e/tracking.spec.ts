@@ -165,6 +165,8 @@ test.describe('a tracking site', IN_BOTH, () => {
       await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds });
     });
     const tab = await site.mark(subscriber, 'checkout', { from: await subscriber.read(publisher) });
+    // A reload that waits long for a login goes by the gate page, which drops the tab's marks.
+    await until(() => statusOf(tab), 'a session').toBe(200);
     await tab.evaluate(() => void setTimeout(() => location.reload(), 0, document.body.remove()));
     await shows(tab, 'Marked');
     await until(() => publisher.requestsFor('/cookie')).toHaveLength(3);
