@@ -21,6 +21,7 @@ test('a paywall says that a slow login is under way', async ({ site, phone: { pa
   const login = new Promise((held) => page.route('**/anonpass/login', held, { times: 1 }));
   await page.goto(`${site.url}/article`);
   await expect(page.getByText('Opening this with your subscription')).toBeVisible();
+  await heading(page, 'For subscribers');
   await (await login).continue();
   await heading(page, 'Article');
 });
@@ -69,7 +70,7 @@ test('a seat that was taken unheard is lost neither to a passkey nor to a wrong 
 
   const { page } = phone;
   const panel = panelOf(page);
-  await addAuthenticator(page);
+  const passkeys = await addAuthenticator(page);
   await page.goto(await site.link({ orderId: 'order', seats: 1 }));
   await expect(button(panel, 'Use with a passkey')).toBeVisible();
   site.loses = '/register';
@@ -85,6 +86,7 @@ test('a seat that was taken unheard is lost neither to a passkey nor to a wrong 
   await button(panel, 'Use with a passkey').tap();
   await heading(panel, SUBSCRIBED);
   await expect(panel.getByText('Save this somewhere private')).toBeVisible();
+  expect(await passkeys.count(), 'passkeys that would restore nothing').toBe(0);
 });
 
 test("a further voucher takes a tap in the wallet's frame, which no script of the site can give", async ({

@@ -84,7 +84,7 @@ test('the demo keeps the wallet from its pages, and a stranger loads no WASM', a
   const loaded = [];
   page.on('request', (request) => loaded.push(request.url()));
   await page.goto(`${url}/articles/lighthouse`, { waitUntil: 'networkidle' });
-  expect(loaded.join()).toMatch(/frame-\w+\.js/);
+  expect(loaded.join()).toContain('frame.html');
   expect(loaded.join()).not.toMatch(/\.wasm|wallet-\w+\.js/);
 
   await page.goto(`${url}/checkout`);
@@ -106,6 +106,26 @@ test('the demo keeps the wallet from its pages, and a stranger loads no WASM', a
   expect(
     (await fetch(`${new URL(walletFrame(page).url()).origin}/articles/lighthouse`)).status,
   ).toBe(404);
+});
+
+test('a subscriber is not shown the paywall, and waits for no cookie after the login', async ({
+  site,
+  phone: { page },
+}) => {
+  const paywalls = [];
+  await page.exposeFunction('notePaywall', (isShown) => paywalls.push(isShown));
+  await page.addInitScript(`addEventListener('DOMContentLoaded', () =>
+    document.title.startsWith('For subscribers') && notePaywall(document.body.checkVisibility()))`);
+  await page.goto(`${site.url}/article`);
+  await subscribe(page, await site.link());
+
+  const login = page.waitForResponse('**/anonpass/login');
+  // Only the request that went beside the login is ever answered.
+  await page.route('**/in-page/cookie', async (route) => {
+    if (!route.request().postData().includes(' ')) await login.then(() => route.continue());
+  });
+  expect(await readArticle(page, site)).toBeTruthy();
+  expect(paywalls.slice(0, 2)).toEqual([true, false]);
 });
 
 test('teasers, images and requests open by themselves, and several tabs re-up as one', async ({
@@ -212,6 +232,7 @@ test('a recovery code restores on another device, and the two do not fight', asy
   await readArticle(page, site);
   await other.goto(`${site.url}/article`);
   await expect(other.getByText('in use on another device')).toBeVisible();
+  expect(await other.context().cookies(), 'the cookie of a refused login').toEqual([]);
   await checkLook(other, 'in-use');
   await expect(page.getByText('this one has stopped')).toBeVisible();
   await button(other, 'Continue here').tap();

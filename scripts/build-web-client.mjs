@@ -1,7 +1,7 @@
 // Builds the in-page client into dist/web-client/. Each file carries the hashes of those that it
 // loads, so they are built from the last loaded to the first.
 
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync } from 'node:zlib';
@@ -20,6 +20,9 @@ const withoutDefaultWasm = {
     code.replace(/new URL\('\w+_bg\.wasm', import\.meta\.url\)/, 'undefined'),
 };
 
+const integrityOf = (/** @type {string | Buffer} */ content) =>
+  `sha384-${hash('sha384', content, 'base64')}`;
+
 export async function buildWebClient() {
   rmSync(OUT, { recursive: true, force: true });
   mkdirSync(OUT, { recursive: true });
@@ -29,16 +32,15 @@ export async function buildWebClient() {
 
   /** @param {string} name @param {string} extension @param {string | Buffer} content */
   function add(name, extension, content) {
-    const digest = createHash('sha384').update(content).digest();
     const stored = `${name}.${extension}.br`;
     writeFileSync(join(OUT, stored), brotliCompressSync(content));
-    const path = `${BASE}/in-page/${name}-${digest.toString('hex', 0, 8)}.${extension}`;
-    files[name] = { path, integrity: `sha384-${digest.toString('base64')}`, stored, hashed: true };
+    const path = `${BASE}/in-page/${name}-${hash('sha384', content).slice(0, 16)}.${extension}`;
+    files[name] = { path, integrity: integrityOf(content), stored, hashed: true };
     return files[name];
   }
 
   /** @param {string} name */
-  async function bundle(name) {
+  async function compile(name) {
     const result = await build({
       configFile: false,
       root: ROOT,
@@ -59,13 +61,15 @@ export async function buildWebClient() {
       .output;
     for (const asset of assets)
       if (asset.type === 'asset') writeFileSync(join(OUT, asset.fileName), asset.source);
-    return add(name, 'js', chunk.code);
+    return chunk.code;
   }
+
+  const bundle = async (/** @type {string} */ name) => add(name, 'js', await compile(name));
 
   for (const suite of ['keyed', 'public'])
     add(suite, 'wasm', readFileSync(join(ROOT, `dist/core/${suite}_bg.wasm`)));
   await bundle('wallet');
-  const { path, integrity } = await bundle('frame');
+  const frameScript = await compile('frame');
   await bundle('voucher');
   files.tag = { ...(await bundle('client')), path: `${BASE}/client.js`, hashed: false };
   const html = `<!doctype html>
@@ -73,9 +77,10 @@ export async function buildWebClient() {
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Anon-Pass</title>
-<body><script src="${path}" integrity="${integrity}"></script></body>
+<body><script>${frameScript}</script></body>
 </html>
 `;
   files.page = { ...add('page', 'html', html), path: `${BASE}/in-page/frame.html`, hashed: false };
-  writeFileSync(join(OUT, 'manifest.json'), `${JSON.stringify({ files }, null, 2)}\n`);
+  const manifest = { files, frameScript: integrityOf(frameScript) };
+  writeFileSync(join(OUT, 'manifest.json'), `${JSON.stringify(manifest, null, 2)}\n`);
 }

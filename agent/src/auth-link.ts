@@ -26,15 +26,14 @@ import {
 } from './requests.ts';
 import { retry } from './retry.ts';
 import { askTime, ServiceTime, tellsTime, timed } from './service-time.ts';
-import type { Channel } from './types.ts';
+import type { Channel, OpenOptions } from './types.ts';
 import type { Terms } from './wallet-format.ts';
 
 /** What one `open` and the re-ups after it share. Aborting `signal` stops all of it. */
-export interface Run {
+export interface Run extends Pick<OpenOptions, 'approved' | 'onLogin'> {
   readonly context: Context;
   readonly serviceId: string;
   readonly origin: string;
-  readonly approved?: readonly string[];
   readonly passes: PassHolder;
   readonly signal: AbortSignal;
 }
@@ -125,7 +124,9 @@ export class AuthLink {
     const sentAt = this.time.now();
     const url = this.service.authUrl + ROUTES[kind];
     const body = { type: BINARY_TYPE, bytes };
-    const reply = await send(this.channel, { url, body, timeoutMs: this.time.timeout(timeoutMs) });
+    const sent = send(this.channel, { url, body, timeoutMs: this.time.timeout(timeoutMs) });
+    if (kind === 'login') this.run.onLogin?.(secret);
+    const reply = await sent;
     this.latestHeard = Math.max(this.latestHeard, this.time.check(reply, sentAt) ?? 0);
     return readReply(GrantReply, reply);
   }

@@ -115,10 +115,18 @@ export class SessionController implements Session {
     const { context, serviceId } = this;
     const controller = new AbortController();
     const { signal } = controller;
-    const { approved } = options;
+    const { approved, onLogin } = options;
     const passes = new PassHolder(context, serviceId);
     signal.addEventListener('abort', () => passes.wipe());
-    const run: Run = { context, serviceId, origin: demand.origin, approved, passes, signal };
+    const run: Run = {
+      context,
+      serviceId,
+      origin: demand.origin,
+      approved,
+      onLogin,
+      passes,
+      signal,
+    };
     const attempt: Attempt = { controller, ready: this.logIn(run, demand, options) };
 
     attempt.ready

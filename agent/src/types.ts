@@ -136,6 +136,8 @@ export interface OpenOptions {
   readonly fresh?: boolean;
   /** The origins that the person approved. If the service lists another: `origins_unapproved`. */
   readonly approved?: readonly string[];
+  /** Called as a login leaves. It may yet be refused, so no page may send this cookie yet. */
+  readonly onLogin?: (cookie: string) => void;
 }
 
 export interface TopUpHooks {

@@ -80,6 +80,7 @@ export async function addAuthenticator(page) {
     isUserVerified: true,
     hasPrf: true,
   };
-  await cdp.send('WebAuthn.addVirtualAuthenticator', { options });
-  return cdp;
+  const { authenticatorId } = await cdp.send('WebAuthn.addVirtualAuthenticator', { options });
+  const list = () => cdp.send('WebAuthn.getCredentials', { authenticatorId });
+  return Object.assign(cdp, { count: async () => (await list()).credentials.length });
 }

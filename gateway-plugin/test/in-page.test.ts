@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { ROUTES } from '../../common/src/http.ts';
 import { IN_PAGE_ROUTES } from '../../common/src/in-page.ts';
@@ -31,7 +32,10 @@ describe.each(EVERY_SITE)('%s', (_, startSite) => {
       { 'x-forwarded-host': 'wallet.news.example' },
     ]) {
       const frame = await ask(IN_PAGE_ROUTES.frame, { headers });
-      expect(frame.text).toContain(`integrity="${clientFiles().frame.integrity}"`);
+      const [, script] = /<script>(.*)<\/script>/s.exec(frame.text);
+      expect(frame.headers['content-security-policy']).toContain(
+        `script-src 'sha384-${hash('sha384', script, 'base64')}'`,
+      );
       expect(frame.headers['content-security-policy']).toContain(`frame-ancestors ${SITE};`);
       for (const path of ['/', '/story', '/unknown'])
         expect((await ask(path, { headers })).code).toBe('not_found');
@@ -104,6 +108,21 @@ describe.each(EVERY_SITE)('%s', (_, startSite) => {
         ]);
       }
     }
+  });
+
+  test('a cookie that is asked for beside a login is set only while its tickets last', async () => {
+    const { ask, service } = await start({ origin: WALLET });
+    const session = newSession();
+    const post = (path, body) => ask(path, { method: 'POST', headers: { origin: WALLET }, body });
+    const askForCookie = async () => {
+      const { status, headers } = await post(IN_PAGE_ROUTES.cookie, session.cookie.split('=')[1]);
+      return [status, headers['set-cookie']?.[0].split('; ', 2)];
+    };
+    expect(await askForCookie()).toEqual([409, undefined]);
+    await post(ROUTES.ticket, service.ticket(session, { to: 1 }));
+    expect(await askForCookie()).toEqual([204, [session.cookie, 'Max-Age=25']]);
+    service.enter(2);
+    expect(await askForCookie()).toEqual([409, undefined]);
   });
 
   test("a ticket with no type, which any page could post, is taken from the wallet's frame alone", async () => {

@@ -5,10 +5,12 @@ import { systemClock } from '../../agent/src/platform.ts';
 import { retryRefusals } from '../../agent/src/refusal.ts';
 import type { Fault, Intent, Shown, ToPage, Wanted } from './messages.ts';
 import { watchAttention } from './page/attention.ts';
+import { expectsSubscriber } from './page/expectation.ts';
 import { retryFailedMedia, watchMedia } from './page/failed-media.ts';
 import { linkToFrame, unlessExtension } from './page/frame-link.ts';
 import { hideNotice, showCountdown, showNotice, showNoticeIfSlow } from './page/notice.ts';
 import { forgetTries, pageRefusal, reloadIfWorthIt } from './page/refused-page.ts';
+import { unveil, veil } from './page/veil.ts';
 
 type Opened = Extract<ToPage, { type: 'opened' }>;
 
@@ -38,6 +40,7 @@ function receive(message: ToPage): void {
 
 function onReady(hasSubscription: boolean): void {
   subscribed = hasSubscription;
+  if (!subscribed) unveil();
   markKnown();
   begin();
 }
@@ -128,6 +131,7 @@ function start(): void {
   // A frame that a policy or a blocker stopped never speaks, and must hold up no request.
   link.frame.addEventListener('load', () => setTimeout(markKnown, 10_000));
   document.documentElement.append(link.frame);
+  if (refusal?.status === 401 && expectsSubscriber()) veil();
   watchAttention(onAttention);
   watchMedia(mendMedia);
 }
@@ -137,6 +141,7 @@ function standDown(): void {
   markKnown();
   for (const resolve of awaited.values()) resolve({});
   link.frame.remove();
+  unveil();
   hideNotice();
 }
 

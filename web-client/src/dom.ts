@@ -10,10 +10,11 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
 }
 
 /** A sheet made this way needs no exception in a Content-Security-Policy. */
-export function addStyles(root: DocumentOrShadowRoot, css: string): void {
+export function addStyles(root: DocumentOrShadowRoot, css: string): CSSStyleSheet {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(css);
-  root.adoptedStyleSheets = [sheet];
+  root.adoptedStyleSheets.push(sheet);
+  return sheet;
 }
 
 export function secondsUntil(time: number): number {

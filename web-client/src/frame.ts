@@ -4,7 +4,7 @@ import type { ServiceSummary } from '../../agent/src/types.ts';
 import { connect, transact } from '../../agent/src/wallet-database.ts';
 import { h } from './dom.ts';
 import { FILES } from './files.ts';
-import { WALLET_CHANGES } from './messages.ts';
+import { EXPECTS_WALLET, WALLET_CHANGES } from './messages.ts';
 
 /** No frame is cached under this query. */
 const AFRESH = '?afresh';
@@ -40,17 +40,24 @@ function recover(): void {
   else location.replace(AFRESH + location.hash);
 }
 
-async function start(): Promise<void> {
-  if (location.hash === '#keeper') {
-    const changes = new BroadcastChannel(WALLET_CHANGES);
-    while (!(await holdsSomething())) {
-      parent.postMessage({ type: 'ready', subscribed: false }, '*');
-      await new Promise((changed) => changes.addEventListener('message', changed, { once: true }));
-    }
-    changes.close();
-  }
+function loadWallet(): Promise<unknown> {
   const { path: src, integrity } = FILES.wallet;
-  document.head.append(h('script', { src, integrity, onerror: recover }));
+  return new Promise((onload) =>
+    document.head.append(h('script', { src, integrity, onload, onerror: recover })),
+  );
 }
 
-void start();
+async function startKeeper(): Promise<void> {
+  const tellPage = (subscribed: boolean) => parent.postMessage({ type: 'ready', subscribed }, '*');
+  const loading = window.name === EXPECTS_WALLET ? loadWallet() : undefined;
+  const changes = new BroadcastChannel(WALLET_CHANGES);
+  while (!(await holdsSomething())) {
+    tellPage(false);
+    await new Promise((changed) => changes.addEventListener('message', changed, { once: true }));
+  }
+  changes.close();
+  await (loading ?? loadWallet());
+  tellPage(true);
+}
+
+void (location.hash === '#keeper' ? startKeeper() : loadWallet());

@@ -8,6 +8,9 @@ import type { ErrorCode } from '../../common/src/errors.ts';
 /** The fragment of the frame's address. */
 export type Role = 'keeper' | 'panel' | 'passkey';
 
+/** The frame's name when the page's last frame had a subscription. It is a hint and no more. */
+export const EXPECTS_WALLET = 'anonpass-expected';
+
 export type Wanted = Omit<Demand, 'origin'>;
 export type Shown = Pick<LiveState, 'plan' | 'disclosed' | 'origins'>;
 

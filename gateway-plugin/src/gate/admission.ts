@@ -105,6 +105,20 @@ export class Admission {
     }
   }
 
+  /** Milliseconds until the session's tickets run out, or 0 if it has none. */
+  async timeLeft(secret: string): Promise<number> {
+    const session = this.sessions.acquire(secret);
+    if (!session) return 0;
+    try {
+      const epoch = this.#epoch();
+      if (session.askedEpoch !== epoch) await this.#ask(session, epoch);
+      const ends = session.holdings.map(({ lastEpoch }) => this.#untilEnd(lastEpoch));
+      return Math.max(0, ...ends);
+    } finally {
+      this.sessions.release(secret, session);
+    }
+  }
+
   /** Undefined means that the tickets will do, but the lease is spent. */
   #issue(
     session: Session,

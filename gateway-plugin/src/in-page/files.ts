@@ -16,6 +16,8 @@ interface Manifest {
     string,
     ClientFile & { readonly stored: string; readonly hashed: boolean }
   >;
+  /** The hash of the script that stands in the frame's page. */
+  readonly frameScript: string;
 }
 
 let manifest: Manifest | undefined;
@@ -25,10 +27,12 @@ function read(name: string): Buffer {
   return readFileSync(join(root, 'dist/web-client', name));
 }
 
-export function clientFiles(): Manifest['files'] {
+export function clientManifest(): Manifest {
   manifest ??= JSON.parse(read('manifest.json').toString()) as Manifest;
-  return manifest.files;
+  return manifest;
 }
+
+export const clientFiles = (): Manifest['files'] => clientManifest().files;
 
 const contents = new Map<string, Buffer>();
 

@@ -2,13 +2,13 @@
 
 import { hash } from 'node:crypto';
 import type { Service } from '../../../common/src/directory.ts';
-import { clientFiles } from './files.ts';
+import { clientFiles, clientManifest } from './files.ts';
 
 export function framePolicy({ origins, authUrl }: Service): string {
-  const { frame, wallet } = clientFiles();
+  const { files, frameScript } = clientManifest();
   return [
     "default-src 'none'",
-    `script-src '${frame?.integrity}' '${wallet?.integrity}' 'wasm-unsafe-eval'`,
+    `script-src '${frameScript}' '${files.wallet?.integrity}' 'wasm-unsafe-eval'`,
     `connect-src 'self' ${[...new Set([...origins, authUrl])].join(' ')}`,
     `frame-ancestors ${origins.join(' ')}`,
     "base-uri 'none'",

@@ -6,6 +6,7 @@ import { type ClientFile, clientFiles } from './files.ts';
 
 export interface PagePart {
   readonly html: string;
+  readonly head?: string;
   /** What the page's Content-Security-Policy must allow for it. */
   readonly allow?: { readonly script: string; readonly frames: string };
 }
@@ -15,29 +16,30 @@ const NEEDS_A_COMPUTER: PagePart = {
 does not work on a phone or in Safari.</p>`,
 };
 
-function part(service: Service | undefined, name: string, html = ''): PagePart {
-  if (!service?.inPage) return NEEDS_A_COMPUTER;
+function scriptOf(name: string, { origin = '' }: NonNullable<Service['inPage']>) {
   const { path, integrity } = clientFiles()[name] as ClientFile;
   return {
-    html: `${html}<script src="${path}" integrity="${integrity}" async></script>`,
-    allow: { script: `'${integrity}'`, frames: `'self' ${service.inPage.origin ?? ''}`.trim() },
+    attributes: `src="${path}" integrity="${integrity}"`,
+    allow: { script: `'${integrity}'`, frames: `'self' ${origin}`.trim() },
   };
 }
 
+/** Its script runs before anything is drawn, so that a subscriber need not see the paywall. */
 export function paywallPart(service: Service | undefined): PagePart {
-  return part(service, 'client');
+  if (!service?.inPage) return NEEDS_A_COMPUTER;
+  const { attributes, allow } = scriptOf('client', service.inPage);
+  return { html: '', head: `\n<script ${attributes}></script>`, allow };
 }
 
 export function voucherPart(service: Service | undefined): PagePart {
+  if (!service?.inPage) return NEEDS_A_COMPUTER;
+  const { attributes, allow } = scriptOf('voucher', service.inPage);
   const html = `<section id="in-page" data-home="${ROUTES.subscribe}">
 <h2>In page, with no install</h2>
 <p>Your name stays out of the publisher's records of what you read. But the publisher serves this
 code, and could still track you by cookies, connection or address. The extension protects more.</p>
 <button hidden>Use on this device</button>
-</section>`;
-  const { html: whole, allow } = part(service, 'voucher', html);
-  return {
-    html: allow ? `${whole}\n<section><h2>With the extension, on a computer</h2></section>` : whole,
-    allow,
-  };
+</section><script ${attributes} async></script>
+<section><h2>With the extension, on a computer</h2></section>`;
+  return { html, allow };
 }

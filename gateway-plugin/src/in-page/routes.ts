@@ -3,9 +3,11 @@
 import { extname } from 'node:path';
 import type { Service } from '../../../common/src/directory.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
-import { COOKIE_NAME, ROUTES } from '../../../common/src/http.ts';
+import { ROUTES } from '../../../common/src/http.ts';
 import { corsHeaders, IN_PAGE_ROUTES, isWalletOrigin } from '../../../common/src/in-page.ts';
+import type { Gate } from '../gate/gate.ts';
 import { isRead } from '../gate/marks.ts';
+import { cookieReply } from './cookie.ts';
 import { clientFiles, contentOf } from './files.ts';
 import { framePolicy, frameVersion } from './frame.ts';
 import { type Header, isHostOf } from './host.ts';
@@ -46,10 +48,8 @@ export function corsFor(service: Service | undefined, header: Header): Record<st
 }
 
 /** For a request that `isInPageRequest`. */
-export async function inPageReply(
-  service: Service | undefined,
-  request: InPageRequest,
-): Promise<InPageReply> {
+export async function inPageReply(gate: Gate, request: InPageRequest): Promise<InPageReply> {
+  const service = gate.service();
   if (!service) throw new AnonPassError('directory_unavailable');
   const { method, path, header } = request;
   if (!service.inPage) {
@@ -62,7 +62,8 @@ export async function inPageReply(
     };
   }
   if (method === 'OPTIONS') return { status: 204, headers: corsFor(service, header) };
-  if (method === 'POST' && path === IN_PAGE_ROUTES.cookie) return cookieReply(service, request);
+  if (method === 'POST' && path === IN_PAGE_ROUTES.cookie)
+    return cookieReply(gate, service, request);
   if (!isRead(method)) throw new AnonPassError('not_found');
   return path === IN_PAGE_ROUTES.frame ? frameReply(service, request) : fileReply(request);
 }
@@ -105,24 +106,4 @@ function fileReply({ path, header }: InPageRequest, extra?: Record<string, strin
     ...extra,
   };
   return { status: 200, headers, body: contentOf(file.stored, encoding ?? 'identity') };
-}
-
-/** The body is a session's secret and the seconds that it has left, or empty to clear the cookie. */
-async function cookieReply(service: Service, request: InPageRequest): Promise<InPageReply> {
-  const origin = request.header('origin');
-  // Any other page could plant a session that it knows, and follow the reader by it.
-  if (!isWalletOrigin(service, origin)) {
-    throw new AnonPassError('malformed_message', "Only the wallet's frame may set the cookie.");
-  }
-  const match = /^(?:([\w-]{43}) (\d{1,7}))?$/.exec(await request.text(64));
-  if (!match) throw new AnonPassError('malformed_message');
-  const [, secret = '', seconds = '0'] = match;
-  const maxAge = Math.min(Number(seconds), (service.maxAhead + 1) * service.epochSeconds);
-  const headers = {
-    ...corsHeaders(origin),
-    'access-control-allow-credentials': 'true',
-    'cache-control': 'no-store',
-    'set-cookie': `${COOKIE_NAME}=${secret}; Max-Age=${maxAge}; Path=/; Secure; HttpOnly; SameSite=Lax`,
-  };
-  return { status: 204, headers };
 }

@@ -51,7 +51,7 @@ async function route(gate: Gate, request: IncomingMessage, response: ServerRespo
     throw new AnonPassError('not_found');
   } else if (isInPageRequest(request.method, path)) {
     if (!reads) limitExchange(request, response);
-    const { status, headers, body } = await inPageReply(gate.service(), {
+    const { status, headers, body } = await inPageReply(gate, {
       method: request.method,
       path,
       search: url.slice(path.length),

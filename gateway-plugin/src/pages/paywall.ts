@@ -11,11 +11,12 @@ export const paywallHeaders = ({ service }: PageContext): Record<string, string>
 
 export function paywallPage(context: PageContext, { status, message }: Refusal): string {
   const { subscribe, extension } = context.links;
+  const { html, head } = paywallPart(context.service);
   const content = `<p>${escapeHtml(message)}</p>
 ${subscribe ? link(subscribe, 'Subscribe', 'button') : ''}
 <section><p>Have a voucher, or subscribed before? ${link(ROUTES.subscribe, 'Set up Anon-Pass')}</p>
 ${extension ? `<p>New to this browser? ${link(extension, 'Get the extension')}</p>` : ''}
-${paywallPart(context.service).html}</section>`;
+${html}</section>`;
   const heading = status === 401 ? 'For subscribers' : 'Not part of your subscription';
-  return page(context, heading, content);
+  return page(context, heading, content, head);
 }

@@ -2,7 +2,8 @@
 
 import { FRAME_TIMING, IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';
 import { h } from '../dom.ts';
-import type { Role, ToFrame, ToPage } from '../messages.ts';
+import { EXPECTS_WALLET, type Role, type ToFrame, type ToPage } from '../messages.ts';
+import { expectsSubscriber, noteSubscriber } from './expectation.ts';
 import { serverTiming } from './server-timing.ts';
 
 const EXTENSION_MARK = 'data-anonpass-extension';
@@ -16,13 +17,19 @@ export interface FrameLink {
 export function linkToFrame(role: Role, receive: (message: ToPage) => void): FrameLink {
   const version = serverTiming(FRAME_TIMING);
   const src = `${IN_PAGE_ROUTES.frame}${version ? `?${version}` : ''}#${role}`;
-  const frame = h('iframe', { src, title: 'Your subscription' });
+  const frame = h('iframe', {
+    src,
+    name: expectsSubscriber() ? EXPECTS_WALLET : '',
+    title: 'Your subscription',
+  });
   // The address redirects to the wallet's origin, if it has one of its own.
   let walletOrigin: string | undefined;
   addEventListener('message', ({ source, origin, data }) => {
     if (!source || source !== frame.contentWindow) return;
     walletOrigin ??= origin;
-    if (origin === walletOrigin) receive(data);
+    if (origin !== walletOrigin) return;
+    receive(data);
+    if ('subscribed' in data) noteSubscriber(data.subscribed);
   });
   return {
     frame,

@@ -3,6 +3,7 @@
 import { ROUTES } from '../../../common/src/http.ts';
 import { addStyles, h, secondsUntil } from '../dom.ts';
 import css from './notice.css?inline';
+import { unveil } from './veil.ts';
 
 const SLOW_MS = 2000;
 
@@ -16,6 +17,7 @@ export function hideNotice(): void {
 
 export function showNotice(text: string, action?: { label: string; run: () => void }): HTMLElement {
   hideNotice();
+  unveil();
   host = document.createElement('anonpass-notice');
   const root = host.attachShadow({ mode: 'open' });
   addStyles(root, css);

@@ -29,6 +29,14 @@ export function setCookie(here: string, { origins, cookie, until }: LiveState): 
   return postToAll(here, origins, `${cookie} ${secondsUntil(until)}`);
 }
 
+/** For a login that is on its way. It saves a round trip where the gateway hears of that at once. */
+export function setCookieIfAccepted(here: string, cookie: string): Promise<boolean> {
+  return post(here, cookie).then(
+    () => true,
+    () => false,
+  );
+}
+
 export function clearCookie(here: string, origins: readonly string[]): Promise<void> {
   return postToAll(here, origins, '');
 }

@@ -5,7 +5,7 @@ import type { LiveState, Session, SessionState } from '../../../agent/src/types.
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Fault, Intent, Wanted } from '../messages.ts';
 import { agent, asFault, changes, hearPage, subscriptionAt, tellPage } from './agent.ts';
-import { setCookie } from './cookie.ts';
+import { setCookie, setCookieIfAccepted } from './cookie.ts';
 import { Turn } from './turn.ts';
 
 /** Set while another device has the pass: until a person asks, no tab logs in. */
@@ -39,16 +39,25 @@ class Keeper {
     if (intent === 'unasked' && localStorage.getItem(YIELDED_KEY))
       throw new AnonPassError('session_contested');
     const takeOver = intent === 'takeOver';
+    let early: { cookie: string; isSet: Promise<boolean> } | undefined;
+    const onLogin = (cookie: string): void => {
+      if (this.session?.state.status === 'live') return;
+      early = { cookie, isSet: setCookieIfAccepted(this.origin, cookie) };
+    };
     this.opening++;
     try {
       const session = await this.findSession();
       const { plans, attributes } = wanted;
       const wasLive = session.state.status === 'live';
-      const live = await session.open({ origin: this.origin, plans, attributes }, { takeOver });
+      const live = await session.open(
+        { origin: this.origin, plans, attributes },
+        { takeOver, onLogin },
+      );
       if (!live.ending) localStorage.removeItem(YIELDED_KEY);
       // Whoever asks may have been refused, so the cookie is set again even if it should be there.
       if (wasLive) this.cookie = undefined;
-      await this.setCookie(live);
+      const set = this.setCookie(live);
+      if (early?.cookie !== live.cookie || !(await early.isSet)) await set;
       return live;
     } finally {
       this.opening--;
@@ -143,6 +152,5 @@ export function keepSession(): void {
   });
   // A page that holds a lock cannot be kept for the Back button.
   addEventListener('pagehide', () => keeper?.attend(false));
-  tellPage({ type: 'ready', subscribed: true });
   agent.keepToppedUp({ catchUpMs: CATCH_UP_MS });
 }

@@ -66,10 +66,7 @@ class Panel {
       code !== undefined &&
       hasPasskeys() &&
       !actions.backup() &&
-      this.passkeyButton('Use with a passkey', 'create', async (recoveryCode) => {
-        await actions.redeemWithPasskey(this.origin, code, recoveryCode);
-        this.redeemed = true;
-      });
+      this.button('Use with a passkey', () => this.redeemWithPasskey(code));
     return [
       passkeyOffer,
       passkeyOffer &&
@@ -81,8 +78,8 @@ class Panel {
         'Restore a subscription',
         p('This uses no further seat.'),
         hasPasskeys() &&
-          this.passkeyButton('Restore with a passkey', 'restore', (found) =>
-            restore(found, 'passkey'),
+          this.button('Restore with a passkey', () =>
+            this.withPasskey('restore', (found) => restore(found, 'passkey')),
           ),
         this.form('Recovery code', 'Restore', (typed) => restore(typed, 'code')),
       ),
@@ -160,6 +157,15 @@ class Panel {
     this.redeemed = true;
   }
 
+  private redeemWithPasskey(code: string): Promise<void> {
+    // A try that went unanswered has settled the seed, so a new passkey would restore nothing.
+    if (actions.backup()) return this.redeem(code);
+    return this.withPasskey('create', async (recoveryCode) => {
+      await actions.redeemWithPasskey(this.origin, code, recoveryCode);
+      this.redeemed = true;
+    });
+  }
+
   private countDown(until: number): void {
     const seconds = h('span', { ariaLive: 'off' });
     this.news.replaceChildren('The last session has ended. The next can begin in ', seconds, '.');
@@ -175,21 +181,18 @@ class Panel {
     return h('button', { type: 'button', onclick: () => this.act(action) }, label);
   }
 
-  private passkeyButton(
-    label: string,
+  private async withPasskey(
     use: PasskeyUse,
     next: (recoveryCode: string) => Promise<void>,
-  ): HTMLElement {
+  ): Promise<void> {
     const site = new URL(this.origin).host;
-    return this.button(label, async () => {
-      const found = await askPasskey(use, site).catch((error: Error) => {
-        const inWindow = async () => next(await askInWindow(use, site));
-        if (error.cause)
-          this.news.replaceChildren(this.button('Try in a window of its own', inWindow));
-        throw error;
-      });
-      await next(found);
+    const found = await askPasskey(use, site).catch((error: Error) => {
+      const inWindow = async () => next(await askInWindow(use, site));
+      if (error.cause)
+        this.news.replaceChildren(this.button('Try in a window of its own', inWindow));
+      throw error;
     });
+    await next(found);
   }
 
   private form(
