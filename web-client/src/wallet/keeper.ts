@@ -19,6 +19,8 @@ class Keeper {
   private session?: Session;
   private opening = 0;
   private cookie?: { key: string; set: Promise<void> };
+  /** The cookie that was asked for beside the login, for every `open` that awaits that login. */
+  private early?: { cookie: string; isSet: Promise<boolean> };
   private retry?: number;
 
   constructor(private readonly origin: string) {}
@@ -39,10 +41,9 @@ class Keeper {
     if (intent === 'unasked' && localStorage.getItem(YIELDED_KEY))
       throw new AnonPassError('session_contested');
     const takeOver = intent === 'takeOver';
-    let early: { cookie: string; isSet: Promise<boolean> } | undefined;
     const onLogin = (cookie: string): void => {
       if (this.session?.state.status === 'live') return;
-      early = { cookie, isSet: setCookieIfAccepted(this.origin, cookie) };
+      this.early = { cookie, isSet: setCookieIfAccepted(this.origin, cookie) };
     };
     this.opening++;
     try {
@@ -57,10 +58,10 @@ class Keeper {
       // Whoever asks may have been refused, so the cookie is set again even if it should be there.
       if (wasLive) this.cookie = undefined;
       const set = this.setCookie(live);
-      if (early?.cookie !== live.cookie || !(await early.isSet)) await set;
+      if (this.early?.cookie !== live.cookie || !(await this.early.isSet)) await set;
       return live;
     } finally {
-      this.opening--;
+      if (--this.opening === 0) this.early = undefined;
       if (!this.turn.held) this.settle();
     }
   }
