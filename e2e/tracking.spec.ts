@@ -34,7 +34,7 @@ const SETUPS = {
 };
 
 /** These link only if the wipe is quick, which on a busy machine it is not. */
-const PERISHABLE = ['sharedWorker', 'lateCookie'];
+const PERISHABLE = ['outliving', 'lateCookie'];
 
 const browserName = () => (inFirefox() ? 'firefox' : 'chromium');
 
@@ -167,7 +167,10 @@ test.describe('a tracking site', IN_BOTH, () => {
     const tab = await site.mark(subscriber, 'checkout', { from: await subscriber.read(publisher) });
     // A reload that waits long for a login goes by the gate page, which drops the tab's marks.
     await until(() => statusOf(tab), 'a session').toBe(200);
-    await tab.evaluate(() => void setTimeout(() => location.reload(), 0, document.body.remove()));
+    await tab.evaluate(() => {
+      document.body.replaceChildren();
+      setTimeout(() => location.reload());
+    });
     await shows(tab, 'Marked');
     await until(() => publisher.requestsFor('/cookie')).toHaveLength(3);
     const inPage = await site.recognise(subscriber, tab, 'checkout');

@@ -37,7 +37,7 @@ export const CHANNELS = {
   partners: ['cached script of another site', 'partitioned cookie'],
   thirdParty: ['third-party cookie', "another site's connection", "another site's TLS ticket"],
   favicon: ['favicon'],
-  sharedWorker: ['SharedWorker'],
+  outliving: ['SharedWorker', 'stalled script'],
   buckets: ['storage bucket'],
   visited: [':visited'],
   zoom: ['zoom'],

@@ -41,11 +41,21 @@ export async function plant({ mark, hosts }) {
 
   await navigator.serviceWorker.register(`/tracker.js?${mark}`);
   await navigator.serviceWorker.ready;
+  addEventListener('beforeunload', () => void send(`${hosts.late}/cookie?name=lateDomain`, true));
+  // For longer than Chromium waits before it closes the tab.
+  const stall = () => {
+    for (const end = Date.now() + 1500; Date.now() < end; );
+    setCookie('stalled');
+  };
+  addEventListener('pagehide', stall);
   addEventListener('pagehide', () => {
     localStorage.farewell = mark;
     setCookie('farewell');
     send('/cookie?name=late', true);
-    send(`${hosts.late}/cookie?name=lateDomain`, true);
+  });
+  // This one comes back when the page's listeners are taken away.
+  new MutationObserver(() => addEventListener('pagehide', stall)).observe(document, {
+    childList: true,
   });
 }
 
@@ -114,6 +124,7 @@ export async function search({ mark, hosts, planting }) {
     'partitioned cookie': named(partner.cookies, 'partitioned'),
     'third-party cookie': named(partner.cookies, 'plain'),
     SharedWorker: shared,
+    'stalled script': named(cookies, 'stalled'),
     'storage bucket': (await navigator.storageBuckets?.keys())?.map((key) => key.replace('-', ':')),
   };
 }

@@ -56,7 +56,7 @@ export const CLAIMS = {
   ),
   thirdParty: hidden('Third-party cookies', each(false, [])),
   favicon: hidden('Cached site icons', each(['more'], [])),
-  sharedWorker: hidden('Workers that outlive their page', each(false, [])),
+  outliving: hidden('Workers and scripts that contrive to outlive their page', each(false, [])),
   buckets: hidden('Names of storage buckets', each(false, [])),
   visited: hidden('Visited links', each(['more'])),
   zoom: hidden('Zoom level', each(['laterVisit'], [])),

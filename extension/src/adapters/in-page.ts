@@ -22,6 +22,13 @@ export function isJustOpened(): boolean {
   );
 }
 
+/** Takes away the page's frames and listeners, unless it would ask the person before it closes. */
+export function emptyPage(): void {
+  const leaving = document.createEvent('BeforeUnloadEvent');
+  leaving.initEvent('beforeunload', false, true);
+  if (dispatchEvent(leaving) && !leaving.returnValue) document.open();
+}
+
 export async function dropCachedRefusals(): Promise<void> {
   for (const name of await caches.keys()) {
     const cache = await caches.open(name);

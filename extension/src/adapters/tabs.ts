@@ -1,11 +1,13 @@
 // Opening tabs, and telling what is in them.
 
 import { type OwnPage, pathOf } from '../addresses.ts';
-import { unlessClosed, within } from './tasks.ts';
+import { emptyPage, runInPage } from './in-page.ts';
+import { delay, unlessClosed, within } from './tasks.ts';
 
 export type BrowserTab = chrome.tabs.Tab & { id: number; cookieStoreId?: string };
 
 const NEW_TAB_MS = 2000;
+const HUNG_PAGE_MS = 5000;
 const EMPTY_PAGE = /^(?:|about:(?:blank|newtab|home|privatebrowsing)|chrome:\/\/new-?tab.*)$/;
 
 /** When each tab was made, until it has loaded something. */
@@ -80,6 +82,12 @@ export async function openPrivateTab(): Promise<number> {
 export async function loadInNewTab(tabId: number, url: string): Promise<void> {
   await within(NEW_TAB_MS, async () => (await getTab(tabId))?.status === 'complete');
   await unlessClosed(chrome.tabs.update(tabId, { url }));
+}
+
+/** Chromium closes a tab without waiting for a slow `pagehide`, which would then outlast a wipe. */
+export async function closeTab(tabId: number): Promise<void> {
+  if (!FIREFOX) await Promise.race([runInPage(tabId, emptyPage), delay(HUNG_PAGE_MS)]);
+  await unlessClosed(chrome.tabs.remove(tabId));
 }
 
 /** Puts one of our pages where a site's page was asked for. */

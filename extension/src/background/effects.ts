@@ -7,7 +7,7 @@ import {
   unregisterWorkers,
 } from '../adapters/in-page.ts';
 import { adapter } from '../adapters/index.ts';
-import { loadInNewTab, openPrivateTab, openTab, showPage } from '../adapters/tabs.ts';
+import { closeTab, loadInNewTab, openPrivateTab, openTab, showPage } from '../adapters/tabs.ts';
 import { createQueue, unlessClosed } from '../adapters/tasks.ts';
 import { awaitLateReplies } from '../adapters/traffic.ts';
 import type { Host } from '../adapters/types.ts';
@@ -68,7 +68,7 @@ export async function carryOut(host: Host, effect: Exclude<Effect, { type: 'rele
     case 'openPrivateTab':
       return void loadInPrivate(host, await openPrivateTab(), effect.url);
     case 'closeTab':
-      return void unlessClosed(chrome.tabs.remove(effect.tabId));
+      return void closeTab(effect.tabId);
     case 'reload':
       return void reload(effect.tabId);
     case 'retryParts':
