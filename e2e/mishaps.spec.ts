@@ -45,6 +45,28 @@ test('lost replies to a registration, a login and a re-up cost nothing', async (
   expect(publisher.records.filter(({ outcome }) => /contested|in_use/.test(outcome))).toEqual([]);
 });
 
+test('New identity leaves a page whole while it asks whether to leave', async ({
+  subscribed,
+  subscriber,
+}) => {
+  const publisher = await subscribed();
+  const tab = await subscriber.read(publisher);
+  await tab.evaluate(() => {
+    document.body.append(document.createElement('textarea'));
+    window.onbeforeunload = () => 'Unsaved';
+  });
+  await tab.locator('textarea').click();
+  await tab.keyboard.type('A draft');
+
+  const asked = tab.waitForEvent('dialog');
+  await subscriber.command('newIdentity', (await subscriber.site()).serviceId, -1);
+  await (await asked).dismiss();
+  await expect(tab.locator('textarea')).toHaveValue('A draft');
+
+  await tab.close();
+  await subscriber.tabAt(publisher.origin, 'Front page');
+});
+
 test('ten tabs of fifty guarded pictures cause one login', async ({ subscribed, subscriber }) => {
   const publisher = await subscribed({ epochSeconds: 30 });
   const tabs = await Promise.all(
