@@ -51,9 +51,9 @@ export function remedy(site: SiteView, failure: Failure, alternative?: Child): C
   }
   if (needsPermission(failure)) {
     const service = { ...site, origins: failure.origins ?? site.origins };
-    // Both at once, since the prompt closes the popup and this script with it.
+    // The message goes first, since the prompt closes the popup and this script with it.
     const setUp = () =>
-      Promise.all([requestAccess(accessFor(service)), call('setUp', serviceId, service.origins)]);
+      Promise.all([call('setUp', serviceId, service.origins), requestAccess(accessFor(service))]);
     return [explanation, terms(service), button(t('setUp'), setUp, options)];
   }
   if (needsPurchase(failure)) {
