@@ -42,7 +42,7 @@ export async function plant({ mark, hosts }) {
   await navigator.serviceWorker.register(`/tracker.js?${mark}`);
   await navigator.serviceWorker.ready;
   addEventListener('beforeunload', () => void send(`${hosts.late}/cookie?name=lateDomain`, true));
-  // For longer than Chromium waits before it closes the tab.
+  // For longer than a browser waits before it closes the tab.
   const stall = () => {
     for (const end = Date.now() + 1500; Date.now() < end; );
     setCookie('stalled');

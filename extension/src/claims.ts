@@ -87,6 +87,7 @@ export const NEVER_HIDDEN = [
   'Device traits that scripts read, such as screen and fonts',
   'A visit that you go Back to, which continues',
   'In Chromium, any other permission that you refused it',
+  'In Firefox under Strict, a cookie for a request that a page contrives to send after it has closed',
   'An address that only you were given',
   'In Chromium, the storage and cache that a page finds when a link to it starts the browser',
 ];

@@ -1,7 +1,7 @@
 // Opening tabs, and telling what is in them.
 
 import { type OwnPage, pathOf } from '../addresses.ts';
-import { emptyPage, runInPage } from './in-page.ts';
+import { emptyPage } from './in-page.ts';
 import { delay, unlessClosed, within } from './tasks.ts';
 
 export type BrowserTab = chrome.tabs.Tab & { id: number; cookieStoreId?: string };
@@ -84,9 +84,16 @@ export async function loadInNewTab(tabId: number, url: string): Promise<void> {
   await unlessClosed(chrome.tabs.update(tabId, { url }));
 }
 
-/** Chromium closes a tab without waiting for a slow `pagehide`, which would then outlast a wipe. */
+/** Browsers close a tab without waiting for a slow `pagehide`, which would then outlast a wipe. */
 export async function closeTab(tabId: number): Promise<void> {
-  if (!FIREFOX) await Promise.race([runInPage(tabId, emptyPage), delay(HUNG_PAGE_MS)]);
+  const emptied = chrome.scripting.executeScript({
+    target: { tabId },
+    func: emptyPage,
+    injectImmediately: true,
+    // Firefox lets only a page's own scripts open its document anew.
+    world: FIREFOX ? 'MAIN' : 'ISOLATED',
+  });
+  await Promise.race([unlessClosed(emptied), delay(HUNG_PAGE_MS)]);
   await unlessClosed(chrome.tabs.remove(tabId));
 }
 
