@@ -5,6 +5,7 @@ import { asAnonPassError, sendProblem } from '../../common/src/node/problems.ts'
 import { normalizeTarget, resizedPicture } from './adapters/node/express-paths.ts';
 import { Middleware, type Next } from './adapters/node/middleware.ts';
 import { Gate } from './gate/gate.ts';
+import { RouteGuard } from './gate/handle.ts';
 import type { RequestHeaders } from './gate/request.ts';
 import { renderPaywall } from './gate/verdict.ts';
 import type { AdapterOptions, GuardOptions, Visitor } from './options.ts';
@@ -70,13 +71,9 @@ export function anonpass(options: AnonPassOptions): AnonPass {
 
   return Object.assign(root, {
     guard(guardOptions: GuardOptions = {}): RequestHandler {
-      const made = gate.rule(guardOptions);
-      const rule = () => made;
+      const rule = gate.rule(guardOptions);
       return (request, response, next) =>
-        middleware.run(request, response, next, {
-          rule,
-          isSubscriber: () => isSubscriber?.(request),
-        });
+        middleware.run(request, response, next, new RouteGuard(rule, request, isSubscriber));
     },
     ready: () => gate.ready(),
     close: () => gate.close(),

@@ -8,6 +8,7 @@ import { Middleware } from './adapters/node/middleware.ts';
 import { serveWellKnown } from './adapters/node/well-known.ts';
 import { isWellKnown } from './gate/classify.ts';
 import { Gate } from './gate/gate.ts';
+import { RouteGuard } from './gate/handle.ts';
 import type { RequestHeaders } from './gate/request.ts';
 import { renderPaywall } from './gate/verdict.ts';
 import type { AdapterOptions, GuardOptions, Visitor } from './options.ts';
@@ -75,15 +76,11 @@ const plugin: FastifyPluginAsync<AnonPassOptions> = async (app, options) => {
   app.decorateRequest('anonpass', undefined);
   app.decorate('anonpass', {
     guard(guardOptions = {}) {
-      const made = gate.rule(guardOptions);
-      const rule = () => made;
+      const rule = gate.rule(guardOptions);
       return (request, reply, done) =>
         hasOwnRoute(request)
           ? done()
-          : middleware.run(request, reply, done, {
-              rule,
-              isSubscriber: () => isSubscriber?.(request),
-            });
+          : middleware.run(request, reply, done, new RouteGuard(rule, request, isSubscriber));
     },
     ready: () => gate.ready(),
   } satisfies AnonPass);

@@ -8,7 +8,7 @@ import { asAnonPassError, problemReply, sendProblem } from '../../common/src/nod
 import type { Runnable } from '../../common/src/node/run-server.ts';
 import { originForm } from '../../common/src/paths/readings.ts';
 import { isForwardAuth, originalRequestOf, sendForwardAuthReply } from './adapters/forward-auth.ts';
-import { gateRequestOf, runGate, sendReply } from './adapters/node/run-gate.ts';
+import { NodeGateRequest, runGate, sendReply } from './adapters/node/run-gate.ts';
 import { hasBody, limitStalls, STALL_MS } from './adapters/node/stalls.ts';
 import { serveWellKnown } from './adapters/node/well-known.ts';
 import { isMemberPage, isWellKnown } from './gate/classify.ts';
@@ -137,7 +137,7 @@ export async function createGateway(
 
   /** A browser gets a page in place of the problem document. */
   function refuse(response: ServerResponse, error: AnonPassError): void {
-    const gateRequest = gateRequestOf(response.req);
+    const gateRequest = new NodeGateRequest(response.req);
     const problem = problemReply(error);
     const context = gate.pageContext(gateRequest.headers);
     const page = asksForPage(gateRequest) && {
@@ -155,7 +155,7 @@ export async function createGateway(
   }
 
   async function serve(request: IncomingMessage, response: ServerResponse, upgrade?: 'websocket') {
-    const gateRequest = gateRequestOf(request, request.url, !isFromTrustedProxy(request));
+    const gateRequest = new NodeGateRequest(request, request.url, !isFromTrustedProxy(request));
     const guard =
       site?.audienceOf && !isWellKnown(gateRequest.target) && !isMemberPage(gateRequest.target)
         ? guardFor(await site.audienceOf(gateRequest.target))

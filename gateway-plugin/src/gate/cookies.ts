@@ -11,13 +11,6 @@ const SESSION_PAIR = `; ${COOKIE_NAME}=`;
 
 export type GateCookie = keyof typeof GATE_COOKIES;
 
-export interface Cookies extends Record<GateCookie, boolean> {
-  /** The session's secret, or an empty string. */
-  secret: string;
-  /** The `name=value` pairs that are not the gate's, each with the space that it came with. */
-  readonly site: string[];
-}
-
 const GATE_COOKIE_BY_NAME = new Map<string, GateCookie>(
   Object.entries(GATE_COOKIES).map(([key, name]) => [name, key as GateCookie]),
 );
@@ -25,26 +18,30 @@ const GATE_COOKIE_BY_NAME = new Map<string, GateCookie>(
 export const nameOf = (pair: string): string =>
   pair.slice(0, Math.max(0, pair.indexOf('='))).trim();
 
-export function readCookies(header: string | undefined): Cookies {
-  const cookies: Cookies = {
-    secret: '',
-    marker: false,
-    namedFlag: false,
-    visitFlag: false,
-    unwiped: false,
-    site: [],
-  };
-  if (!header) return cookies;
-  for (let start = 0, end = 0; end >= 0; start = end + 1) {
-    end = header.indexOf(';', start);
-    const pair = header.slice(start, end < 0 ? undefined : end);
-    const name = pair.includes(COOKIE_NAME) ? nameOf(pair) : '';
-    const own = name.length > COOKIE_NAME.length && GATE_COOKIE_BY_NAME.get(name);
-    if (own) cookies[own] = true;
-    else if (name === COOKIE_NAME) cookies.secret ||= pair.slice(pair.indexOf('=') + 1).trim();
-    else if (pair.trim()) cookies.site.push(pair);
+/** A Cookie header, split into the gate's own cookies and the site's. */
+export class Cookies implements Record<GateCookie, boolean> {
+  /** The session's secret, or an empty string. */
+  secret = '';
+  marker = false;
+  namedFlag = false;
+  visitFlag = false;
+  unwiped = false;
+  /** The `name=value` pairs that are not the gate's, each with the space that it came with. */
+  readonly site: string[] = [];
+
+  constructor(header: string | undefined) {
+    if (!header) return;
+    for (let start = 0, end = 0; end >= 0; start = end + 1) {
+      end = header.indexOf(';', start);
+      const pair = header.slice(start, end < 0 ? undefined : end);
+      // The names of all the gate's cookies begin with the session cookie's name.
+      const name = pair.includes(COOKIE_NAME) ? nameOf(pair) : '';
+      const own = name.length > COOKIE_NAME.length && GATE_COOKIE_BY_NAME.get(name);
+      if (own) this[own] = true;
+      else if (name === COOKIE_NAME) this.secret ||= pair.slice(pair.indexOf('=') + 1).trim();
+      else if (pair.trim()) this.site.push(pair);
+    }
   }
-  return cookies;
 }
 
 /** Only for a header that the gate has edited, which puts the session cookie last. */

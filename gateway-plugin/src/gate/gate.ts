@@ -24,6 +24,7 @@ import type { PageContext } from '../page-context.ts';
 import { MemorySessionStore } from '../stores/memory.ts';
 import type { RedisPair } from '../stores/redis.ts';
 import { Admission } from './admission.ts';
+import type { Sender } from './classify.ts';
 import { EventLoopQueue } from './event-loop-queue.ts';
 import { registerMetrics } from './metrics.ts';
 import type { Permit } from './permit.ts';
@@ -32,7 +33,7 @@ import { checkOffered, combineRules, makeRule, type Rule } from './rules.ts';
 import type { ResponseHeaderPolicy } from './site-response.ts';
 import { admitSpend, claimOverHttp, type OfferedSpend, type SpendChecker } from './spends.ts';
 import { verifyTicket } from './tickets.ts';
-import { Refused, requirementsOf, standardError, type Verdict } from './verdict.ts';
+import { Admitted, Refused, requirementsOf, standardError, type Verdict } from './verdict.ts';
 import { warnOfWalletOrigin } from './wallet-origin.ts';
 
 /** How long a request waits for a gate that is still starting. */
@@ -46,12 +47,9 @@ const NO_STORE: ResponseHeaderPolicy = { caching: 'no-store' };
 
 const loadRedisStore = () => import('../stores/redis.ts');
 
-export interface AccessRequest {
-  readonly rule: Rule;
-  /** False where no session would be honoured: on an account path, and for a spend. */
-  readonly invitesLogin: boolean;
-  readonly method: string | undefined;
-  readonly isSubscriber?: () => unknown;
+/** The part of a guard that can admit a request which has no fitting session. */
+interface SubscriberCheck {
+  isSubscriber?(): unknown;
 }
 
 export class Gate {
@@ -154,12 +152,19 @@ export class Gate {
    * Answers at once for a known session. `earlier` is the permit from a guard that the request has
    * passed already. Rejects only if `isSubscriber` throws.
    */
-  decide(secret: string, access: AccessRequest, earlier?: Permit): Verdict | Promise<Verdict> {
-    let { rule } = access;
-    if (earlier) rule = { ...combineRules(earlier.rule, rule), optional: rule.optional };
-    const permit = this.admission?.admit(secret, rule, earlier);
-    if (permit) return this.#admitted(permit, rule, access.method);
-    return this.#decideSlowly(secret, { ...access, rule }, earlier);
+  decide(
+    sender: Sender,
+    guardRule: Rule,
+    method: string | undefined,
+    check: SubscriberCheck,
+    earlier?: Permit,
+  ): Verdict | Promise<Verdict> {
+    const rule = earlier
+      ? { ...combineRules(earlier.rule, guardRule), optional: guardRule.optional }
+      : guardRule;
+    const permit = this.admission?.admit(sender.secret, rule, earlier);
+    if (permit) return this.#admitted(permit, rule, method);
+    return this.#decideSlowly(sender, rule, method, check, earlier);
   }
 
   /** Decides a request whose rule has an allowance. */
@@ -226,25 +231,34 @@ export class Gate {
     redis?.announcements.close();
   }
 
-  async #decideSlowly(secret: string, access: AccessRequest, earlier?: Permit): Promise<Verdict> {
-    const { rule, isSubscriber } = access;
+  /** Asks the store. Without a fitting session, the verdict is a teaser or a refusal. */
+  async #decideSlowly(
+    { secret, onAccountPath, spend }: Sender,
+    rule: Rule,
+    method: string | undefined,
+    check: SubscriberCheck,
+    earlier?: Permit,
+  ): Promise<Verdict> {
     let error: AnonPassError;
     try {
       const admission = this.admission ?? (await this.started());
       const outcome = await admission.admitSlowly(secret, rule, earlier);
-      if (typeof outcome === 'object') return this.#admitted(outcome, rule, access.method);
+      if (typeof outcome === 'object') return this.#admitted(outcome, rule, method);
       error = standardError(outcome);
     } catch (thrown) {
       error = asAnonPassError(thrown, this.logger);
     }
-    if ((await isSubscriber?.()) === true) return { policy: { ...PRIVATE, varies: rule.optional } };
-    if (rule.optional && !access.invitesLogin) return { policy: { caching: 'site', varies: true } };
+    if ((await check.isSubscriber?.()) === true)
+      return { policy: { ...PRIVATE, varies: rule.optional } };
+    // No session is honoured on an account path or beside a spend, so don't invite a login there.
+    if (rule.optional && (onAccountPath || spend))
+      return { policy: { caching: 'site', varies: true } };
     if (rule.optional && error.code !== 'budget_exceeded') {
       // A session cookie may still get a ticket. The browser must then not reuse this teaser.
       const lasting = !secret && error.code === 'session_required';
       return {
         policy: {
-          ...this.#policy(rule, access.method, lasting ? 'site' : 'revalidated'),
+          ...this.#policy(rule, method, lasting ? 'site' : 'revalidated'),
           teaser: true,
         },
       };
@@ -253,7 +267,7 @@ export class Gate {
   }
 
   #admitted(permit: Permit, rule: Rule, method: string | undefined): Verdict {
-    return { permit, visitor: permit.visitor, policy: this.#policy(rule, method, 'private') };
+    return new Admitted(permit, this.#policy(rule, method, 'private'));
   }
 
   async #queueRefusal(rule: Rule, error: AnonPassError): Promise<Verdict> {

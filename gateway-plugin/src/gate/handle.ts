@@ -1,9 +1,13 @@
 // The one function that every request passes. It knows no transport: adapters only apply its outcome.
+//
+// What is made for every request here and in the adapters is a class instance, not an object
+// literal. If V8 collects garbage while many requests are in flight, it allocates a literal's later
+// objects in the old generation. There they keep finished requests alive, which costs a third more CPU.
 
 import type { Service } from '../../../common/src/directory.ts';
 import { ACCOUNT_PAGE } from '../../../common/src/in-page.ts';
 import { accountHeaders, accountPage } from '../pages/account.ts';
-import { classify, isWellKnown, type Sender } from './classify.ts';
+import { isWellKnown, Sender } from './classify.ts';
 import type { Gate } from './gate.ts';
 import type { Permit } from './permit.ts';
 import {
@@ -22,25 +26,46 @@ import { PREFLIGHT, type Verdict } from './verdict.ts';
 export interface Guard {
   /** Returns undefined for an open path. It is never called for the gate's own routes. */
   rule(request: GateRequest): Rule | undefined;
-  readonly isSubscriber?: () => unknown;
+  /** The publisher's own check, which lets in a member who has no anonymous session. */
+  isSubscriber?(): unknown;
   /**
    * Set by an adapter that cannot strip a reply's body. A CORS preflight then needs a session too.
    */
   readonly guardsPreflights?: boolean;
 }
 
+/** One route's guard in an app, for one of that framework's requests. */
+export class RouteGuard<Request> implements Guard {
+  constructor(
+    private readonly routeRule: Rule,
+    private readonly request: Request,
+    private readonly checkSubscriber: ((request: Request) => unknown) | undefined,
+  ) {}
+
+  rule(): Rule {
+    return this.routeRule;
+  }
+
+  isSubscriber(): unknown {
+    return this.checkSubscriber?.call(undefined, this.request);
+  }
+}
+
 /** The request goes on to the site, unless the verdict refuses it. */
-export interface Forward {
-  readonly type: 'forward';
-  readonly sender: Sender;
-  readonly target: string;
-  /** The header changes that the adapter has yet to apply. */
-  edits: HeaderEdits;
-  readonly cookiePolicy: CookiePolicy | undefined;
+export class Forward {
+  readonly type = 'forward';
   /** Undefined on an open path. */
   verdict: Verdict | undefined;
   /** The request keeps this permit until its reply ends, even if a later guard refuses it. */
   permit: Permit | undefined;
+
+  constructor(
+    readonly sender: Sender,
+    readonly target: string,
+    /** The header changes that the adapter has yet to apply. */
+    public edits: HeaderEdits,
+    readonly cookiePolicy: CookiePolicy | undefined,
+  ) {}
 }
 
 export type Outcome =
@@ -75,7 +100,7 @@ export function handle(
     const home = asksForPage(request) ? service?.origins[0] : undefined;
     return home ? redirect(303, `${home}/`) : WELL_KNOWN;
   }
-  const sender = classify(request, service);
+  const sender = new Sender(request, service);
   if (sender.kind === 'in-page' && sender.onAccountPath && asksForPage(request)) {
     return { type: 'reply', reply: accountReply(gate, request) };
   }
@@ -112,15 +137,7 @@ function prepareForward(
   else if (kind !== 'session' && (service ? service.inPage : gate.walletOrigin())) {
     cookiePolicy = FLAG_AS_NAMED;
   }
-  return {
-    type: 'forward',
-    sender,
-    target,
-    edits,
-    cookiePolicy,
-    verdict: undefined,
-    permit: undefined,
-  };
+  return new Forward(sender, target, edits, cookiePolicy);
 }
 
 function applyGuard(
@@ -132,7 +149,8 @@ function applyGuard(
   const rule = guard?.rule(request);
   if (!guard || !rule) return forward;
   const { method } = request;
-  const { secret, onAccountPath, spend } = forward.sender;
+  const { sender, permit } = forward;
+  const { onAccountPath, spend } = sender;
   const finish = (verdict: Verdict): Forward => {
     forward.verdict = verdict;
     forward.permit ??= verdict.permit;
@@ -143,9 +161,7 @@ function applyGuard(
   if (!rule.optional && !guard.guardsPreflights && isPreflight(request)) return finish(PREFLIGHT);
   // An account path identifies its reader, so a spend is not honoured there.
   if (rule.allowance) return gate.decideSpend(onAccountPath ? undefined : spend, rule).then(finish);
-  const invitesLogin = !onAccountPath && !spend;
-  const access = { rule, method, invitesLogin, isSubscriber: guard.isSubscriber };
-  const verdict = gate.decide(secret, access, forward.permit);
+  const verdict = gate.decide(sender, rule, method, guard, permit);
   return verdict instanceof Promise ? verdict.then(finish) : finish(verdict);
 }
 

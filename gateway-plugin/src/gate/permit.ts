@@ -54,6 +54,8 @@ export class Permit {
       last.#index = this.#index;
     }
     this.#index = -1;
+    // An idle connection remembers its last permit, which must not keep that response in memory.
+    this.transport = undefined;
     this.session.open--;
     this.session.returnSpareStreams();
   }

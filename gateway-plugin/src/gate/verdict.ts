@@ -22,6 +22,18 @@ export interface Verdict {
   readonly refused?: Refused;
 }
 
+/** The verdict for a request whose session meets the rule. */
+export class Admitted implements Verdict {
+  readonly visitor: Visitor;
+
+  constructor(
+    readonly permit: Permit,
+    readonly policy: ResponseHeaderPolicy,
+  ) {
+    this.visitor = permit.visitor;
+  }
+}
+
 /** For a CORS preflight, which browsers send without cookies, and so without a session. */
 export const PREFLIGHT: Verdict = { policy: { caching: 'no-store' } };
 

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { WIPE_REQUIRED_STATUS } from '../../../common/src/in-page.ts';
-import { cookieStateOf, readCookies, setGateCookie, setSessionCookie } from '../gate/cookies.ts';
+import { Cookies, cookieStateOf, setGateCookie, setSessionCookie } from '../gate/cookies.ts';
 import type { Gate } from '../gate/gate.ts';
 import { type InPageHandler, jsonReply } from './route.ts';
 
@@ -30,7 +30,7 @@ export const cookieReply: InPageHandler = async (request, gate, service) => {
   if (!match) throw new AnonPassError('malformed_message');
   const [, secret, statedSeconds] = match;
   if (!secret) return { status: 204, headers: { 'set-cookie': setSessionCookie('', 0) } };
-  const state = cookieStateOf(readCookies(request.headers.cookie), gate.keepCookies);
+  const state = cookieStateOf(new Cookies(request.headers.cookie), gate.keepCookies);
   if (!state.mayLogIn) return jsonReply(WIPE_REQUIRED_STATUS, state);
   const seconds =
     statedSeconds === undefined ? await secondsLeft(gate, secret) : Number(statedSeconds);
@@ -41,4 +41,4 @@ export const cookieReply: InPageHandler = async (request, gate, service) => {
 };
 
 export const stateReply: InPageHandler = ({ headers }, gate) =>
-  jsonReply(200, cookieStateOf(readCookies(headers.cookie), gate.keepCookies));
+  jsonReply(200, cookieStateOf(new Cookies(headers.cookie), gate.keepCookies));

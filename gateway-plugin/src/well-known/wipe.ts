@@ -6,12 +6,11 @@ import type { Service } from '../../../common/src/directory.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { type BrowserMode, IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';
 import {
-  type Cookies,
+  Cookies,
   cookieStateOf,
   keptCookies,
   LASTING_SECONDS,
   nameOf,
-  readCookies,
   setGateCookie,
   setSessionCookie,
 } from '../gate/cookies.ts';
@@ -37,7 +36,7 @@ function modeIn(text: string | null): BrowserMode {
  * Returns the first step's headers, and the parameters that the client passes to the second step.
  */
 function beginWipe(request: RouteRequest, gate: Gate, service: Service, mode: BrowserMode) {
-  const cookies = readCookies(request.headers.cookie);
+  const cookies = new Cookies(request.headers.cookie);
   const keep = keptCookies(cookies, gate.keepCookies).join(';');
   // Expire the visible cookies now, or those that Firefox spares would be sent with no marker until
   // the second step.
@@ -94,7 +93,7 @@ function expireSome(request: RouteRequest, service: Service, { site }: Cookies):
 
 /** Returns the last reply's Set-Cookie lines, and the browser's state after them. */
 function finishWipe(gate: Gate, remaining: Cookies, mode: BrowserMode, keep: string | null) {
-  const kept = keptCookies(readCookies(keep ?? ''), gate.keepCookies).filter((each) =>
+  const kept = keptCookies(new Cookies(keep ?? ''), gate.keepCookies).filter((each) =>
     SENDABLE.test(each),
   );
   const lines = kept.map(
@@ -127,7 +126,7 @@ export const wipeReply: InPageHandler = async (request, gate, service) => {
 export const restoreReply: InPageHandler = async (request, gate, service) => {
   const params = new URLSearchParams(`${await request.body(MAX_RESTORE_BYTES)}`);
   const mode = modeIn(params.get('mode'));
-  const cookies = readCookies(request.headers.cookie);
+  const cookies = new Cookies(request.headers.cookie);
   const again = expireSome(request, service, cookies);
   if (again) return again;
   const { lines, state } = finishWipe(gate, cookies, mode, params.get('keep'));
@@ -163,7 +162,7 @@ export const useAccountReply: InPageHandler = (request, gate, service) => {
 
 /** The form's second step. Anyone can link here, so it acts only on a browser that was just wiped. */
 export const finishUseAccountReply: InPageHandler = (request, gate, service) => {
-  const cookies = readCookies(request.headers.cookie);
+  const cookies = new Cookies(request.headers.cookie);
   const { marker, namedFlag, visitFlag, unwiped } = cookies;
   const headers = { location: destinationOf(request), 'cache-control': 'no-store' };
   const isForeign = request.headers['sec-fetch-site']?.endsWith('-site');

@@ -3,7 +3,7 @@
 import { AnonPassError } from '../../../../common/src/errors.ts';
 import { problemReply } from '../../../../common/src/node/problems.ts';
 import type { Gate } from '../../gate/gate.ts';
-import { type Forward, type Guard, handle } from '../../gate/handle.ts';
+import { type Forward, type Guard, handle, RouteGuard } from '../../gate/handle.ts';
 import type { GateRequest, Reply } from '../../gate/request.ts';
 import type { Rule } from '../../gate/rules.ts';
 import {
@@ -101,7 +101,7 @@ export class FetchGuard {
       return responseOf(problemReply(error));
     }
     if (!rule) return respond();
-    const guard = { rule: () => rule, isSubscriber: () => this.options.isSubscriber?.(request) };
+    const guard = new RouteGuard(rule, request, this.options.isSubscriber);
     state.forward = (await handle(this.gate, gateRequest, guard, state.forward)) as Forward;
     const verdict = state.forward.verdict as Verdict;
     const { permit, visitor, policy, refused } = verdict;

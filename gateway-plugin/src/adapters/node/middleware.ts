@@ -6,7 +6,7 @@ import type { Guard, Outcome } from '../../gate/handle.ts';
 import { isRecipientId, withoutRecipientIds } from '../../gate/recipient-ids.ts';
 import type { Refused } from '../../gate/verdict.ts';
 import type { Visitor } from '../../options.ts';
-import { gateRequestOf, runGate, sendReply } from './run-gate.ts';
+import { NodeGateRequest, runGate, sendReply } from './run-gate.ts';
 import { serveWellKnown } from './well-known.ts';
 
 export type Next = (error?: Error) => void;
@@ -37,7 +37,7 @@ export class Middleware<Request extends FrameworkRequest, Reply> {
   /** Calls `next` with no error only if the site may have the request. */
   run(request: Request, reply: Reply, next: Next, guard?: Guard): void {
     const raw = this.framework.rawRequest(request);
-    const original = gateRequestOf(
+    const original = new NodeGateRequest(
       raw,
       raw.originalUrl?.startsWith('/') ? raw.originalUrl : raw.url,
     );

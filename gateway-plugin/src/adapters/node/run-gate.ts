@@ -13,19 +13,20 @@ import { attachPermit } from './transport.ts';
 const forwardOf = Symbol('forward');
 type GatedResponse = ServerResponse & { [forwardOf]?: Forward };
 
-export function gateRequestOf(
-  request: IncomingMessage,
-  target = request.url as string,
-  untrustedPeer = false,
-): GateRequest {
-  // The cast is safe: only Set-Cookie is parsed as a list, and the gate never reads it in a
-  // request.
-  return {
-    method: request.method,
-    target,
-    headers: request.headers as RequestHeaders,
-    untrustedPeer,
-  };
+export class NodeGateRequest implements GateRequest {
+  readonly method: string | undefined;
+  readonly headers: RequestHeaders;
+
+  constructor(
+    request: IncomingMessage,
+    readonly target = request.url as string,
+    readonly untrustedPeer = false,
+  ) {
+    this.method = request.method;
+    // The cast is safe: only Set-Cookie is parsed as a list, and the gate never reads it in a
+    // request.
+    this.headers = request.headers as RequestHeaders;
+  }
 }
 
 /** The target is left for the caller to change, as each framework keeps it in its own places. */
@@ -76,7 +77,7 @@ function editHeaders(request: IncomingMessage, edits: HeaderEdits): void {
     raw[length++] = edited ?? (raw[i + 1] as string);
   }
   const isShorter = length < raw.length;
-  raw.length = length;
+  if (isShorter) raw.length = length;
   if (!('headersDistinct' in request)) return;
   // Node builds this view on first use, from the number of headers that it parsed. That would read
   // past the end of a shortened list, so it is then built here.

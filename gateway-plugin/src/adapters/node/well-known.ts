@@ -8,7 +8,7 @@ import { limitExchange } from '../../../../common/src/node/stalls.ts';
 import type { Gate } from '../../gate/gate.ts';
 import { isRead } from '../../gate/request.ts';
 import { answerWellKnown } from '../../well-known/routes.ts';
-import { gateRequestOf, sendReply } from './run-gate.ts';
+import { NodeGateRequest, sendReply } from './run-gate.ts';
 
 const BODY_TAKEN = 'A body parser has read this request. Mount Anon-Pass before it.';
 
@@ -24,7 +24,9 @@ export function serveWellKnown(
     sendProblem(response, new AnonPassError('internal_error', BODY_TAKEN));
     return;
   }
-  const answer = answerWellKnown(gate, gateRequestOf(request), (limit) => readBody(request, limit));
+  const answer = answerWellKnown(gate, new NodeGateRequest(request), (limit) =>
+    readBody(request, limit),
+  );
   if (!answer) return void gate.local?.handle(request, response);
   if (!reads) limitExchange(request, response);
   void answer.then((reply) => {
