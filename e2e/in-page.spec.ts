@@ -56,6 +56,18 @@ for (const [name, launch, tracksFrom = 'media'] of [
     expect(await browser.evaluate('[history.length, document.cookie]')).toEqual([entries + 1, '']);
     expect(await browser.evaluate('indexedDB.databases()')).toEqual([]);
 
+    // Once the page has settled, the replies to its re-ups renew the cookie with no other request.
+    const sent = (route) =>
+      site.requests.filter(({ host, path }) => host.startsWith('news.') && path.endsWith(route));
+    const awaitReups = (total) =>
+      expect.poll(() => count(site, 'reup'), { timeout: 60_000 }).toBeGreaterThanOrEqual(total);
+    await awaitReups(2);
+    const cookieRequests = sent('/in-page/cookie').length;
+    await awaitReups(4);
+    expect(sent('/in-page/cookie')).toHaveLength(cookieRequests);
+    expect(sent('/reup').at(-1).cookie).toContain('__Host-anonpass=');
+    expect(new Set(sent('/login').map(({ cookie }) => cookie))).toEqual(new Set([undefined]));
+
     await browser.tap('#play');
     await expect
       .poll(() => site.tracks.at(-1)?.at - site.tracks[0]?.at, { timeout: 60_000 })

@@ -72,6 +72,13 @@ export interface CookieState {
 
 export const WIPE_REQUIRED_STATUS = 428;
 
+/**
+ * A gateway in the auth server's process can renew the session cookie in the reply to a re-up, which
+ * saves the client a request in each epoch. The `cookie` route offers that with this header. The
+ * client then sends its re-ups to that origin with cookies, and a reply that renews has the header too.
+ */
+export const RENEWAL_HEADER = 'anonpass-renewal';
+
 /** The gate's own cookies, beside the session's. Each is HttpOnly, and has the value 1. */
 export const GATE_COOKIES = {
   /** The browser is anonymous. The site gets it with every session, so that page caches can skip those. */
@@ -123,7 +130,8 @@ export function corsHeaders(walletOrigin: string): Record<string, string> {
   return {
     'access-control-allow-origin': walletOrigin,
     'access-control-allow-headers': 'content-type',
-    'access-control-expose-headers': TIME_HEADER,
+    'access-control-allow-credentials': 'true',
+    'access-control-expose-headers': `${TIME_HEADER}, ${RENEWAL_HEADER}`,
     'access-control-max-age': '86400',
   };
 }

@@ -1,7 +1,16 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { FastifyPluginAsync } from 'fastify';
 import type { Grant } from '../../wasm-core/src/core.ts';
 import type { Service } from './directory.ts';
+
+/** The HTTP reply to a login or re-up, before it is sent. A listener may add headers to it. */
+export interface PendingReply {
+  readonly request: { readonly headers: IncomingHttpHeaders };
+  headers(added: Record<string, string | string[]>): unknown;
+}
+
+/** Called for each accepted login or re-up. `grant` says which session may read in which epochs. */
+export type GrantListener = (grant: Grant, reply?: PendingReply) => Promise<void> | void;
 
 /** An auth server as a gateway in the same process sees it, so that neither imports the other. */
 export interface LocalAuth {
@@ -19,5 +28,5 @@ export interface LocalAuth {
    */
   spend(message: Uint8Array): Promise<void>;
   /** A login or re-up is answered `delivered` once every listener has taken its grant. */
-  onGrant(listener: (grant: Grant) => Promise<void> | void): void;
+  onGrant(listener: GrantListener): void;
 }

@@ -78,6 +78,46 @@ test.each([...SITES, ['Fetch', fetchSite]])(
   },
 );
 
+test.each([...SITES, ['Fetch', fetchSite]])(
+  "%s: a re-up's reply renews its own session's cookie, and no other",
+  async (_name, startSite) => {
+    const [wallet, marker] = ['https://wallet.news.example', '__Host-anonpass-marker=1'];
+    const auth = await newWorld().startAuth({ inPage: { origin: wallet } });
+    const client = httpClient((await startSite({ auth })).url);
+    const [device, session, other] = [await subscribe(auth, client), newSession(), newSession()];
+    await client.login(device.login(session.id, LAST - 1));
+    await client.login((await subscribe(auth, client)).login(other.id, LAST - 1));
+    const reup = async (cookie, origin = wallet, message = device.reup(session.id, LAST - 1)) => {
+      const { status, headers } = await client.reup(message, { origin, cookie });
+      return [status, headers['anonpass-renewal'], headers['set-cookie']];
+    };
+
+    expect(await reup(`${marker}; ${session.cookie}`)).toEqual([
+      200,
+      'done',
+      [
+        `${session.cookie}; Max-Age=25; Path=/; Secure; HttpOnly; SameSite=Lax`,
+        `${marker}; Max-Age=34560000; Path=/; Secure; HttpOnly; SameSite=None`,
+      ],
+    ]);
+    for (const [cookie, origin] of [
+      [marker],
+      [session.cookie],
+      [`${marker}; ${other.cookie}`],
+      [`${marker}; __Host-anonpass-named=1; ${session.cookie}`],
+      [`${marker}; ${session.cookie}`, 'https://news.example'],
+    ]) {
+      expect(await reup(cookie, origin)).toEqual([200, undefined, undefined]);
+    }
+    const refused = await reup(
+      `${marker}; ${other.cookie}`,
+      wallet,
+      device.reup(other.id, LAST - 1),
+    );
+    expect(refused).toEqual([409, undefined, undefined]);
+  },
+);
+
 test('ticket keys rotate under a stream, and the withdrawn one opens nothing', async () => {
   const world = newWorld();
   const [before, after] = [await world.startAuth(), await world.startAuth({ ticketKeys: [2] })];

@@ -53,12 +53,15 @@ export function withoutSessionCookie(header: string): string {
 export const keptCookies = ({ site }: Cookies, keep: readonly string[]): string[] =>
   site.filter((pair) => keep.includes(nameOf(pair)));
 
+/** The named flag beside the marker means that an account's cookies got past the last wipe. */
+export const mayLogIn = ({ marker, namedFlag }: Cookies): boolean => marker && !namedFlag;
+
 export function cookieStateOf(cookies: Cookies, keep: readonly string[]): CookieState {
   const { marker, namedFlag, visitFlag, unwiped, site } = cookies;
   const siteCookies = namedFlag || visitFlag || site.length > keptCookies(cookies, keep).length;
-  const mayLogIn = marker && !namedFlag;
   // A browser that cannot wipe need not try again, as the gate withholds its cookies from the site.
-  return { marker, siteCookies, mayLogIn, needsWipe: !mayLogIn || (siteCookies && !unwiped) };
+  const needsWipe = !mayLogIn(cookies) || (siteCookies && !unwiped);
+  return { marker, siteCookies, mayLogIn: mayLogIn(cookies), needsWipe };
 }
 
 /** `SameSite=None` makes the browser send this cookie whenever it sends any of the site's. */
@@ -70,3 +73,9 @@ export function setGateCookie(cookie: GateCookie, seconds = LASTING_SECONDS): st
 export function setSessionCookie(secret: string, seconds: number): string {
   return `${COOKIE_NAME}=${secret}; Max-Age=${seconds}; Path=/; Secure; HttpOnly; SameSite=Lax`;
 }
+
+/** The marker goes with the session cookie, so that a browser never has a session without it. */
+export const setInPageSession = (secret: string, seconds: number): string[] => [
+  setSessionCookie(secret, seconds),
+  setGateCookie('marker'),
+];

@@ -25,6 +25,7 @@ import { MemorySessionStore } from '../stores/memory.ts';
 import type { RedisPair } from '../stores/redis.ts';
 import { Admission } from './admission.ts';
 import type { Sender } from './classify.ts';
+import { renewCookie } from './cookie-renewal.ts';
 import { EventLoopQueue } from './event-loop-queue.ts';
 import { registerMetrics } from './metrics.ts';
 import type { Permit } from './permit.ts';
@@ -99,8 +100,10 @@ export class Gate {
       this.local = auth;
       warnOfWalletOrigin(auth.service(), this.walletOrigin(), logger);
       this.#now = options.now ?? (() => auth.now());
-      auth.onGrant(async (grant) => {
-        if (!this.#closed) await (this.admission ?? (await this.started())).accept(grant);
+      auth.onGrant(async (grant, reply) => {
+        if (this.#closed) return;
+        await (this.admission ?? (await this.started())).accept(grant);
+        if (reply) renewCookie(auth.service(), grant, reply, this.#now());
       });
     }
     // If starting fails, the first request that needs the gate tries again and gets the error.

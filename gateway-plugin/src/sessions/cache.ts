@@ -9,6 +9,10 @@ import { Session, type SessionTerms } from './session.ts';
 /** Past this many in an epoch, cookies with no ticket are forgotten as soon as they are refused. */
 const MAX_UNKNOWN_COOKIES = 20_000;
 
+/** A session's id is the hash of its cookie's secret. A cookie of the wrong shape has none. */
+export const sessionIdOf = (cookie: string): string | undefined =>
+  v.is(id, cookie) ? hash('sha256', Buffer.from(cookie, 'base64url'), 'base64url') : undefined;
+
 export class SessionCache {
   readonly #byCookie = new Map<string, Session>();
   readonly #byId = new Map<string, Session>();
@@ -74,13 +78,12 @@ export class SessionCache {
   }
 
   #create(cookie: string): Session | undefined {
-    if (!v.is(id, cookie)) return undefined;
-    const secret = Buffer.from(cookie, 'base64url');
-    const sessionId = hash('sha256', secret, 'base64url');
+    const sessionId = sessionIdOf(cookie);
+    if (!sessionId) return undefined;
     const session = new Session(sessionId, this.terms);
     // The key is a new string, since a slice of the Cookie header would keep the whole header in
     // memory.
-    this.#byCookie.set(secret.toString('base64url'), session);
+    this.#byCookie.set(Buffer.from(cookie).toString(), session);
     this.#byId.set(session.id, session);
     return session;
   }

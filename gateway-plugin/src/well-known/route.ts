@@ -30,12 +30,7 @@ export function walletOnly(handler: InPageHandler): InPageHandler {
       throw new AnonPassError('malformed_message', "Only the wallet's frame may call this route.");
     }
     const reply = await handler(request, gate, service);
-    const headers = {
-      ...reply.headers,
-      ...corsHeaders(origin),
-      'access-control-allow-credentials': 'true',
-      'cache-control': 'no-store',
-    };
+    const headers = { ...reply.headers, ...corsHeaders(origin), 'cache-control': 'no-store' };
     return { ...reply, headers };
   };
 }

@@ -2,8 +2,8 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AnonPassError } from '../../../common/src/errors.ts';
-import { WIPE_REQUIRED_STATUS } from '../../../common/src/in-page.ts';
-import { Cookies, cookieStateOf, setGateCookie, setSessionCookie } from '../gate/cookies.ts';
+import { RENEWAL_HEADER, WIPE_REQUIRED_STATUS } from '../../../common/src/in-page.ts';
+import { Cookies, cookieStateOf, setInPageSession, setSessionCookie } from '../gate/cookies.ts';
 import type { Gate } from '../gate/gate.ts';
 import { type InPageHandler, jsonReply } from './route.ts';
 
@@ -36,8 +36,8 @@ export const cookieReply: InPageHandler = async (request, gate, service) => {
     statedSeconds === undefined ? await secondsLeft(gate, secret) : Number(statedSeconds);
   if (statedSeconds === undefined && seconds === 0) return { status: 409, headers: {} };
   const maxAge = Math.min(seconds, (service.maxAhead + 1) * service.epochSeconds);
-  const cookies = [setSessionCookie(secret, maxAge), setGateCookie('marker')];
-  return { status: 204, headers: { 'set-cookie': cookies } };
+  const offer = gate.local && { [RENEWAL_HEADER]: 'offered' };
+  return { status: 204, headers: { 'set-cookie': setInPageSession(secret, maxAge), ...offer } };
 };
 
 export const stateReply: InPageHandler = ({ headers }, gate) =>

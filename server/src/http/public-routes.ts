@@ -130,7 +130,7 @@ function addProofRoutes(scope: FastifyInstance, parts: PublicParts): void {
     const schema = describeRoute({ summary: summaries[kind], body, reply: GrantReply });
     scope.post(ROUTES[kind], { schema, bodyLimit: MAX_MESSAGE_BYTES }, async (request, reply) => {
       const yields = kind === 'login' && request.url.endsWith('?yield');
-      const grant = await parts.sessions.present(kind, bodyOf(request), request, yields);
+      const grant = await parts.sessions.present(kind, bodyOf(request), request, yields, reply);
       return answer(parts, kind, reply, grant);
     });
   }

@@ -4,6 +4,7 @@ import { hash } from 'node:crypto';
 import type { Plan } from '../../../common/src/directory.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { GrantReply } from '../../../common/src/http.ts';
+import type { GrantListener, PendingReply } from '../../../common/src/local-auth.ts';
 import {
   type Disclosure,
   type Presentation,
@@ -42,7 +43,7 @@ export interface SessionParts {
 }
 
 export class Sessions {
-  readonly listeners: ((grant: Grant) => Promise<void> | void)[] = [];
+  readonly listeners: GrantListener[] = [];
 
   constructor(private readonly parts: SessionParts) {}
 
@@ -55,6 +56,7 @@ export class Sessions {
     message: Uint8Array,
     caller: Caller,
     yields = false,
+    reply?: PendingReply,
   ): Promise<GrantReply> {
     const { keyring, heldTokens, queue, failures } = this.parts;
     const shown = readPresentation(message, kind);
@@ -79,7 +81,7 @@ export class Sessions {
       if (yields && outcome.status === 'taken') throw new AnonPassError('pass_in_use');
       if (outcome.status !== 'held') throw await this.#refusal(kind, claim, outcome, caller);
       const ticket = encode(keyring.signTicket(key.period, grant));
-      for (const listener of this.listeners) await listener(grant);
+      for (const listener of this.listeners) await listener(grant, reply);
       this.#record(kind, shown, claim, grant);
       return { ticket, delivered: this.listeners.length > 0 };
     } catch (error) {

@@ -11,6 +11,7 @@ import { oncePerName } from '../../../wasm-core/src/once.ts';
 import { wrapSuite } from '../../../wasm-core/src/suite.ts';
 import { WALLET_CHANGES } from '../device.ts';
 import { FILES } from '../files.ts';
+import { fetchAndRenew } from './cookie.ts';
 import { verifySignature } from './signature.ts';
 
 const loadSuite = oncePerName(async (name: SuiteName) => {
@@ -26,7 +27,7 @@ const loadSuite = oncePerName(async (name: SuiteName) => {
 /** A binary Content-Type would cost a CORS preflight, so servers accept this origin's bodies without one. */
 function fetchWithoutPreflight(url: string, init: RequestInit): Promise<Response> {
   const isBinary = new Headers(init.headers).get('content-type') === BINARY_TYPE;
-  return fetch(url, isBinary ? { ...init, headers: {} } : init);
+  return fetchAndRenew(url, isBinary ? { ...init, headers: {} } : init);
 }
 
 export const agentWith = (storage: WalletStorage): ReturnType<typeof createLightAgent> =>

@@ -1,7 +1,12 @@
 // Has each of the service's hosts set the session's cookie, which no script can then read.
 
 import type { LiveState } from '../../../agent/src/types.ts';
-import { IN_PAGE_ROUTES, WIPE_REQUIRED_STATUS } from '../../../common/src/in-page.ts';
+import { ROUTES } from '../../../common/src/http.ts';
+import {
+  IN_PAGE_ROUTES,
+  RENEWAL_HEADER,
+  WIPE_REQUIRED_STATUS,
+} from '../../../common/src/in-page.ts';
 import { readDevice, writeDevice } from '../device.ts';
 import { secondsUntil } from '../dom.ts';
 import { postToGate } from '../frame-side.ts';
@@ -9,6 +14,20 @@ import { ClientError } from './faults.ts';
 
 /** Enough of a secret to tell two sessions apart, and too little to use one. */
 const IDENTITY_LENGTH = 8;
+
+/** The origins that have offered to renew the cookie in their replies to re-ups. */
+const renewingOrigins = new Set<string>();
+/** The origin whose reply to the latest re-up renewed the cookie, until `setCookie` has seen it. */
+let renewedOrigin: string | undefined;
+
+/** A `fetch` for the agent. Only a re-up goes with cookies, since a login must not meet the last visit's. */
+export async function fetchAndRenew(url: string, init: RequestInit): Promise<Response> {
+  const origin = [...renewingOrigins].find((each) => url === each + ROUTES.reup);
+  if (!origin) return fetch(url, init);
+  const response = await fetch(url, { ...init, credentials: 'include' });
+  if (response.headers.has(RENEWAL_HEADER)) renewedOrigin = origin;
+  return response;
+}
 
 /** One origin for each host but the current one. Cookies ignore ports, so one is enough. */
 export function otherHosts(here: string, origins: readonly string[]): string[] {
@@ -33,21 +52,28 @@ async function post(origin: string, text: string): Promise<void> {
   const response = await postToGate(origin + IN_PAGE_ROUTES.cookie, text);
   if (response?.status === WIPE_REQUIRED_STATUS) throw new ClientError('wipe_required');
   if (!response?.ok) throw new ClientError('network_error');
+  if (response.headers.has(RENEWAL_HEADER)) renewingOrigins.add(origin);
 }
 
 /**
  * Sets the cookie on every host, but waits only for the current one. The cookie expires with the
  * session, because otherwise the next visit's first request would carry it and link the two.
+ * With `afterReup`, it leaves out the host whose reply to that re-up has renewed the cookie.
  */
 export async function setCookie(
   here: string,
   { origins, cookie, until }: LiveState,
+  afterReup: boolean,
 ): Promise<void> {
+  const renewed = afterReup ? renewedOrigin : undefined;
+  renewedOrigin = undefined;
   claimCookies(cookie);
   writeDevice({ liveUntil: until });
   const text = `${cookie} ${secondsUntil(until)}`;
-  for (const origin of otherHosts(here, origins)) post(origin, text).catch(() => {});
-  await post(here, text);
+  for (const origin of otherHosts(here, origins)) {
+    if (origin !== renewed) post(origin, text).catch(() => {});
+  }
+  if (here !== renewed) await post(here, text);
 }
 
 /**

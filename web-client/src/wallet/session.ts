@@ -78,15 +78,15 @@ export class TabSession {
       if (state.ending && isDisputed(state.ending))
         this.report({ type: 'sessionStopped', fault: faultOf(state.ending) });
       // While a page waits for another plan, the session goes on re-upping.
-      else if (!this.opening || state.upgradeAt) this.setCookie(state).catch(() => {});
+      else if (!this.opening || state.upgradeAt) this.setCookie(state, true).catch(() => {});
     } else if (state.status === 'failed') {
       this.report({ type: 'sessionStopped', fault: faultOf(state.error) });
     } else if (state.status === 'idle') this.report({ type: 'sessionStopped' });
   }
 
   /** A session without its cookie is of no use, so it is stopped, and the policy starts it again. */
-  private async setCookie(live: LiveState): Promise<void> {
-    await setCookie(this.origin, live).catch((cause: unknown) => {
+  private async setCookie(live: LiveState, afterReup = false): Promise<void> {
+    await setCookie(this.origin, live, afterReup).catch((cause: unknown) => {
       this.mustPrepare = faultOf(cause).code === 'wipe_required';
       this.suspend();
       this.report({ type: 'sessionStopped' });
