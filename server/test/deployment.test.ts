@@ -1,11 +1,12 @@
-// Runs what docs/operators/deployment.md tells people to copy.
+// Runs what docs/operators/deployment.md and configuration.md tell people to copy.
 
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { Agent, get } from 'node:https';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import Fastify from 'fastify';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { COOKIE_NAME, ROUTES } from '../../common/src/http.ts';
@@ -16,7 +17,9 @@ import { anonpass } from '../../gateway-plugin/src/fastify.ts';
 import { examples } from '../../gateway-plugin/test/support/docs.ts';
 import { startNginx } from '../../gateway-plugin/test/support/nginx.ts';
 import { parseConfig } from '../src/config.ts';
+import { initService } from '../src/service-dir.ts';
 import { random } from './support/device.ts';
+import { startScript } from './support/folder.ts';
 import { createWorld, listen } from './support/world.ts';
 
 afterAll(cleanUp);
@@ -61,6 +64,43 @@ test("the manual's config is valid", () => {
   expect(
     parseConfig(JSON.parse(examples('operators/configuration.md', 'json')[0])).plans,
   ).toHaveLength(3);
+});
+
+test("the manual's command creates a service that its program opens", async () => {
+  const home = tempDir();
+  const dir = join(home, 'service');
+  const init = startScript(examples('operators/configuration.md', 'sh')[0], dir);
+  expect(await init.exited, init.stderr).toBe(0);
+
+  mkdirSync(join(home, 'node_modules'));
+  symlinkSync(
+    fileURLToPath(new URL('../..', import.meta.url)),
+    join(home, 'node_modules/anonpass'),
+  );
+  const [program] = examples('operators/configuration.md', 'js');
+  const check = 'await auth.ready(); console.log(auth.service().name); await auth.close();';
+  writeFileSync(join(home, 'app.mjs'), program + check);
+  const app = startScript(`"${process.execPath}" app.mjs`, dir, {
+    REDIS_URL: (await startRedis()).url,
+  });
+  expect(await app.exited, app.stderr).toBe(0);
+  expect(app.stdout).toBe('The Daily News\n');
+});
+
+test("the manual's commands start a server from a key bundle", async () => {
+  const dir = join(tempDir(), 'service');
+  const plans = [{ id: 'metro', suite: 'public' }];
+  await initService(dir, { origins: ['https://news.example'], plans });
+  const [bundle, serve] = examples('operators/deployment.md', 'sh')[0].trim().split('\n');
+  const exporting = startScript(bundle, dir);
+  expect(await exporting.exited, exporting.stderr).toBe(0);
+
+  const port = await freePort();
+  const env = { REDIS_URL: (await startRedis()).url };
+  const server = startScript(serve.replace('8080', port), dir, env);
+  await server.waitFor(/listening on/);
+  expect((await fetch(`http://127.0.0.1:${port}${ROUTES.directory}/ready`)).status).toBe(200);
+  await server.stop();
 });
 
 test('systemd accepts the unit, as it would not one with a misspelt setting', () => {
