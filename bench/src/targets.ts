@@ -10,25 +10,37 @@ const atLeast = (limit: number, meaning: string): Target => ({ meaning, bound: '
 const atMost = (limit: number, meaning: string): Target => ({ meaning, bound: '≤', limit });
 
 export const TARGETS = {
-  loginVsSignal: atLeast(8, "libsignal's verification ÷ a login's"),
-  reupVsLogin: atLeast(3, "A login's verification ÷ a re-up's, batched"),
-  wasmLoginVsSignal: atLeast(2.5, "libsignal's native presentation ÷ making a login in WASM"),
-  publicLoginVsPairing: atMost(0.45, "A `public` login's verification ÷ an mcl-wasm pairing"),
+  loginVsSignal: atLeast(8, "CPU to verify libsignal's credential ÷ to verify a login"),
+  reupVsLogin: atLeast(3, 'CPU to verify a login ÷ to verify a re-up in a batch'),
+  wasmLoginVsSignal: atLeast(
+    2.5,
+    "CPU to present libsignal's credential natively ÷ to make a login in WASM",
+  ),
+  publicLoginVsPairing: atMost(
+    0.45,
+    'CPU to verify a `public` login ÷ for one pairing in mcl-wasm',
+  ),
   loginHttpVsFloor: atMost(1.3, 'CPU for a login ÷ (its cryptography + a bare POST)'),
   reupHttpVsBare: atMost(4.5, 'CPU for a re-up ÷ a bare POST'),
-  reupRedisVsBare: atMost(7, "The same on Redis, with Redis's CPU"),
-  unguardedVsBare: atMost(1.05, 'CPU for an unguarded byte ÷ a bare one'),
-  gatewayVsBare: atMost(1.25, 'CPU for a guarded byte ÷ a bare one'),
+  reupRedisVsBare: atMost(7, "CPU for a re-up on Redis, Redis's own included ÷ a bare POST"),
+  unguardedVsBare: atMost(1.05, 'CPU for a one-byte GET of an unguarded path ÷ a bare GET'),
+  gatewayVsBare: atMost(1.25, 'CPU for a one-byte GET of a guarded path ÷ a bare GET'),
   proxyVsNginx: atLeast(0.4, "The reverse proxy's pages a second ÷ nginx's"),
   overloadGoodput: atLeast(0.6, 'Logins served under threefold overload ÷ capacity'),
-  floodGoodput: atLeast(0.6, 'The same from 9,000 connections, with no re-up refused'),
-  spendVsLogin: atMost(1.15, "A spend's verification ÷ a login's"),
-  spendRoundTrips: atMost(3.5, "Round trips' worth of time for one request from an allowance"),
+  floodGoodput: atLeast(
+    0.6,
+    'Logins served under a flood from 9,000 connections ÷ capacity, with no re-up refused',
+  ),
+  spendVsLogin: atMost(1.15, 'CPU to verify a spend ÷ to verify a login'),
+  spendRoundTrips: atMost(3.5, 'Time for one request from an allowance, in network round trips'),
   inPageRequestsPerHour: atMost(260, 'Requests an hour that keep an open page logged in'),
   searchGrowth: atMost(2, 'Time to find a member among a million orders ÷ among 10,000'),
-  coldPageRoundTrips: atMost(5, "Round trips' worth of time to a first guarded page, in Chromium"),
-  inPageSeconds: atMost(1.5, "Seconds to a returning reader's article, in page"),
-  bytesPerSession: atMost(1200, "A live session's bytes, with embedded stores"),
+  coldPageRoundTrips: atMost(
+    5,
+    'Time to a first guarded page with the extension, in network round trips',
+  ),
+  inPageSeconds: atMost(1.5, "Seconds to a returning reader's article, with the in-page client"),
+  bytesPerSession: atMost(1200, 'Bytes of memory for each live session, with embedded stores'),
 };
 
 export type Key = keyof typeof TARGETS;

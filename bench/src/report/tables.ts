@@ -26,15 +26,15 @@ const STORES = { memory: 'Embedded', redis: 'Redis' } as const;
 /** Each step, and what the paper's Table V gives for it. */
 const STEPS = {
   requestPass: ['Request a pass', 10.4],
-  issuePass: ['Sign it', 19.8],
-  openPass: ['Check it', 13],
+  issuePass: ['Sign a pass', 19.8],
+  openPass: ['Check a signed pass', 13],
   makeLogin: ['Make a login', 13.5],
-  makePreparedLogin: ['Prepared ahead', null],
-  verifyLogin: ['Verify it', 7.9],
+  makePreparedLogin: ['Finish a prepared login', null],
+  verifyLogin: ['Verify a login', 7.9],
   verifySpend: ['Verify a spend', null],
   makeReup: ['Make a re-up', 1.3],
-  verifyReup: ['Verify it', 0.7],
-  verifyReupInBatch: ['Batched by 64', null],
+  verifyReup: ['Verify a re-up', 0.7],
+  verifyReupInBatch: ['Verify a re-up, in a batch of 64', null],
 } as const;
 
 function keysOf<Name extends string>(record: Record<Name, unknown>): Name[] {
@@ -81,7 +81,7 @@ function operationsTable(operations: Results['operations']): string {
     operations.publicWasm,
   ];
   return table(
-    ['CPU, ms', 'Paper', '`keyed`', 'WASM', '`public`', 'WASM'],
+    ['CPU, ms', 'Paper', '`keyed`, native', '`keyed`, WASM', '`public`, native', '`public`, WASM'],
     keysOf(STEPS).map((step) => [...STEPS[step], ...columns.map((costs) => costs[step])]),
   );
 }
@@ -96,13 +96,16 @@ function requestsTable({ microseconds }: Results['requests']): string {
     costs.redis.redis,
   ];
   return `${table(
-    ['CPU, µs', 'Bare', 'Embedded', 'On Redis', 'Redis itself'],
+    ['CPU, µs', 'Bare server', 'Embedded stores', 'Server on Redis', 'Redis itself'],
     [
       row('Login', login.bare, login),
       row('Re-up', reup.bare, reup),
-      row('Unguarded byte', visit.bare, { memory: visit.unguarded, redis: visit.unguardedOnRedis }),
-      row('Guarded byte', visit.bare, visit),
-      row("An epoch's first", visit.bare, firstVisit),
+      row('GET of an unguarded path', visit.bare, {
+        memory: visit.unguarded,
+        redis: visit.unguardedOnRedis,
+      }),
+      row('GET of a guarded path', visit.bare, visit),
+      row("A session's first guarded GET in an epoch", visit.bare, firstVisit),
     ],
   )}
 
@@ -123,7 +126,7 @@ function throughputTable(throughput: Results['throughput']): string {
     ...keysOf(SERVERS).map((server) => throughput[server][workload].perSecond),
     machinesFor(throughput.twoCoresOnRedis[workload].perSecond),
   ]);
-  return table(['A second', ...Object.values(SERVERS), 'Machines'], rows);
+  return table(['Requests a second', ...Object.values(SERVERS), 'Machines needed'], rows);
 }
 
 function overloadTable({ overload, flood }: Partial<Results>): string {
@@ -137,9 +140,9 @@ function overloadTable({ overload, flood }: Partial<Results>): string {
     [
       row('Connections', (run) => run.connections),
       row('Capacity, logins a second', (run) => run.capacity),
-      row('Sent', (run) => run.sent),
-      row('Served', (run) => run.served),
-      row('Their wait, 99th percentile, ms', (run) => run.loginsAccepted.p99Ms),
+      row('Logins sent a second', (run) => run.sent),
+      row('Logins served a second', (run) => run.served),
+      row("A served login's wait, 99th percentile, ms", (run) => run.loginsAccepted.p99Ms),
       row('Re-ups served', (run) => run.reupsAccepted.count),
       row('Re-ups refused', (run) => run.reupsRefused.count),
     ],
@@ -163,19 +166,26 @@ function listenersTable({ reup, login }: Results['listeners']): string {
     [
       row('Listeners', (run) => run.joined),
       row('Songs begun', (run) => run.songs.begun),
-      row('Failed', (run) => run.songs.failed),
-      row('Paused', (run) => run.songs.paused),
+      row('Songs that failed', (run) => run.songs.failed),
+      row('Songs that paused', (run) => run.songs.paused),
       row('Renewal, 99th percentile, ms', (run) => run.grantP99Ms),
       row('Resident bytes a listener', (run) => run.bytesPerListener.resident),
       row("The auth server's CPU, % of a core", (run) => run.authPercent),
-      row("The gateway and app's", (run) => run.gatewayPercent),
+      row("The gateway and app's CPU, % of a core", (run) => run.gatewayPercent),
     ],
   );
 }
 
 function scaleTable(scale: Results['scale']): string {
   return table(
-    ['Stores', 'Sessions', 'Re-up, µs', 'Bytes: server', 'Resident', 'Redis'],
+    [
+      'Stores',
+      'Sessions',
+      'Re-up, µs',
+      'Heap and buffers, bytes',
+      'Resident, bytes',
+      'In Redis, bytes',
+    ],
     keysOf(STORES).flatMap((store) =>
       Object.values(scale[store]).map(({ sessions, reupMicroseconds, bytesPerSession }) => {
         const { server, redis, resident } = bytesPerSession;
@@ -187,7 +197,7 @@ function scaleTable(scale: Results['scale']): string {
 
 function epochsTable({ samples }: Results['epochs']): string {
   return table(
-    ['Epoch', 'Server, embedded stores, MB', 'Server on Redis', 'Redis'],
+    ['Epoch', 'Server, embedded stores, MB', 'Server on Redis, MB', 'Redis itself, MB'],
     samples
       .filter((_, i) => i % 4 === 0 || i === samples.length - 1)
       .map(({ epoch, memoryServer, redisServer, redis }) => [
@@ -226,12 +236,15 @@ function membersTable({ membersSqlite, membersRedis }: Partial<Results>): string
     [
       row('Orders', ({ many }) => many.orders),
       row('A search, ms', ({ many }) => many.searchMs),
-      row('The same among a hundredth as many', ({ few }) => few.searchMs),
+      row('A search among a hundredth as many, ms', ({ few }) => few.searchMs),
       row("A member's page, ms", ({ many }) => many.memberMs),
       row('The front page, ms', ({ many }) => many.frontMs),
       row('Rows imported a second', (run) => run.importedPerSecond),
       row('A login, 99th percentile, ms', ({ logins }) => logins.idle.p99Ms),
-      row('The same during the import', ({ logins }) => logins.duringImport.p99Ms),
+      row(
+        'A login during the import, 99th percentile, ms',
+        ({ logins }) => logins.duringImport.p99Ms,
+      ),
       row("Redis's bytes for an order", (run) => run.redisBytesPerOrder),
     ],
   );

@@ -59,15 +59,20 @@ export class Listener {
   async #untilIdle(limitMs: number): Promise<void> {
     const deadline = performance.now() + limitMs;
     while (this.#sockets.size > 0 && performance.now() < deadline) {
-      // Later versions of Node also count a connection as idle before its first request.
-      if (!this.#awaitsFirstRequest()) this.server.closeIdleConnections();
+      if (!this.#hasBusyConnection()) this.server.closeIdleConnections();
       await sleep(POLL_MS);
     }
   }
 
-  #awaitsFirstRequest(): boolean {
+  /**
+   * Node takes two kinds of busy connection for idle: one whose response has ended but is not yet
+   * sent, and, on later versions, a new one whose first request is still on its way.
+   */
+  #hasBusyConnection(): boolean {
     const recent = performance.now() - FIRST_BYTE_MS;
-    return [...this.#sockets].some(([socket, since]) => socket.bytesRead === 0 && since > recent);
+    return [...this.#sockets].some(
+      ([socket, since]) => socket.writableLength > 0 || (socket.bytesRead === 0 && since > recent),
+    );
   }
 }
 

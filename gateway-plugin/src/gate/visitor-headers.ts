@@ -23,7 +23,8 @@ export function checkSiteSecret(secret: string | undefined): void {
  */
 export function visitorHeaders(visitor: Visitor, siteSecret?: string): Record<string, string> {
   const { sessionId = '', plan, allowance } = visitor;
-  const attributes = new URLSearchParams(visitor.attributes).toString();
+  const attributes =
+    Object.keys(visitor.attributes).length > 0 ? `${new URLSearchParams(visitor.attributes)}` : '';
   const headers: Record<string, string> = {
     [allowance ? 'anonpass-allowance' : 'anonpass-session']: allowance ?? sessionId,
     'anonpass-plan': plan,

@@ -78,10 +78,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   onComplete(): void {
     if (this.#finished) return;
     this.#finished = true;
-    const { response } = this;
-    // Node counts an ended response as idle, so a shutdown would drop the bytes that it still holds.
-    if (response.writableLength === 0) response.end();
-    else response.write(NOTHING, () => response.end());
+    this.response.end();
   }
 
   onUpgrade(status: number, raw: Buffer[] | string[] | null, site: Duplex): void {

@@ -17,27 +17,20 @@ const HOP_BY_HOP = new Set([
 ]);
 const FORWARDING = /^(?:forwarded|x[^a-z\d](?:forwarded[^a-z\d].*|real[^a-z\d]ip))$/;
 
-/** Calls `visit` with each header that is not meant for this connection alone. */
-function eachEndToEnd(
-  raw: readonly string[],
-  visit: (lowerName: string, name: string, value: string) => void,
-): void {
-  const names: string[] = [];
-  let listed: string[] = [];
+/** Returns the names of the headers that are meant for one connection alone, in lower case. */
+function hopByHopNames(raw: readonly string[]): ReadonlySet<string> {
+  let names: Set<string> | undefined;
   for (let i = 0; i < raw.length; i += 2) {
-    const name = (raw[i] as string).toLowerCase();
-    names.push(name);
-    if (name !== 'connection' || raw[i + 1] === 'keep-alive') continue;
-    listed = listed.concat((raw[i + 1] as string).toLowerCase().split(/[\s,]/));
+    const [name, value] = [raw[i] as string, raw[i + 1] as string];
+    if (name.length !== 'connection'.length || value === 'keep-alive') continue;
+    if (name.toLowerCase() !== 'connection') continue;
+    names ??= new Set(HOP_BY_HOP);
+    for (const listed of value.toLowerCase().split(/[\s,]/)) names.add(listed);
   }
-  const alsoHopByHop = listed.length > 0 ? new Set(listed) : undefined;
   // With `Connection: cookie`, a client could otherwise strip the marker from its session's
   // request, and a page cache would store the paid reply.
-  alsoHopByHop?.delete('cookie');
-  names.forEach((name, i) => {
-    if (HOP_BY_HOP.has(name) || alsoHopByHop?.has(name)) return;
-    visit(name, raw[2 * i] as string, raw[2 * i + 1] as string);
-  });
+  names?.delete('cookie');
+  return names ?? HOP_BY_HOP;
 }
 
 /**
@@ -50,16 +43,19 @@ export function forSite(
   forwarding: Record<string, string | undefined>,
 ): string[] {
   const list: string[] = [];
-  eachEndToEnd(raw, (lowerName, name, value) => {
+  const hopByHop = hopByHopNames(raw);
+  for (let i = 0; i < raw.length; i += 2) {
+    const [name, value] = [raw[i] as string, raw[i + 1] as string];
+    const lowerName = name.toLowerCase();
     // CGI would read `Proxy` as the setting HTTP_PROXY.
-    if (lowerName === 'host' || lowerName === 'proxy') return;
+    if (hopByHop.has(lowerName) || lowerName === 'host' || lowerName === 'proxy') continue;
     if (FORWARDING.test(lowerName)) {
-      if (!trustProxy || /[^a-z\d-]/.test(lowerName)) return;
+      if (!trustProxy || /[^a-z\d-]/.test(lowerName)) continue;
       forwarding[lowerName] = undefined;
     }
     const kept = lowerName === 'cookie' ? withoutSessionCookie(value) : value;
     if (kept || lowerName !== 'cookie') list.push(name, kept);
-  });
+  }
   for (const name in forwarding) {
     const value = forwarding[name];
     if (value !== undefined) list.push(name, value);
@@ -69,7 +65,12 @@ export function forSite(
 
 export function forClient(raw: readonly string[]): HeaderList {
   const head = new HeaderList();
-  eachEndToEnd(raw, (lowerName, name, value) => head.append(name, value, lowerName));
+  const hopByHop = hopByHopNames(raw);
+  for (let i = 0; i < raw.length; i += 2) {
+    const name = raw[i] as string;
+    const lowerName = name.toLowerCase();
+    if (!hopByHop.has(lowerName)) head.append(name, raw[i + 1] as string, lowerName);
+  }
   // Node corrupts a non-ASCII Content-Disposition that follows Content-Length, so move the length
   // last.
   const length = head.get('content-disposition') && head.get('content-length');
