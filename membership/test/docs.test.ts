@@ -1,5 +1,4 @@
-// The examples of docs/publishers/console.md and docs/publishers/imports.md, as printed but for
-// their ports.
+// The examples of docs/publishers/console.md, as printed but for their ports.
 
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -24,8 +23,7 @@ const blocksOf = (page) =>
   [...readFileSync(join(ROOT, 'docs', page), 'utf8').matchAll(/```\w+\n([^`]*)```/g)].map(
     ([, code]) => code,
   );
-const [serve, smtpUrl, template, program] = blocksOf('publishers/console.md');
-const [importCommands, list] = blocksOf('publishers/imports.md');
+const [serve, smtpUrl, template, program, importCommands, list] = blocksOf('publishers/console.md');
 
 afterAll(cleanUp);
 
