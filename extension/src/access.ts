@@ -1,4 +1,5 @@
-// What the extension asks the browser for. It works with `accessNeeded` alone, and hides less.
+// The permissions that the extension asks the browser for, in three sizes. A subscription works
+// with the smallest, and the larger ones hide more from the site.
 
 import type { ServiceSummary } from '../../agent/src/types.ts';
 import { patternsFor, scopePatterns } from './addresses.ts';
@@ -12,31 +13,39 @@ export interface Access {
 
 type Service = Pick<ServiceSummary, 'origins' | 'authUrl'>;
 
-/** Access to a host's pages does not cover its WebSockets. */
+/** Access to a host's pages does not cover its WebSockets, so those schemes are listed too. */
 const SCHEMES = ['https', 'http', 'wss', 'ws'];
 
-/** A page can load from any host, and only `privacy` keeps WebRTC from going around a proxy. */
+/**
+ * A proxy needs all hosts, as a page can load from any, and `privacy` to keep WebRTC on the proxy.
+ */
 export const ACCESS_FOR_PROXY = {
   origins: SCHEMES.map((scheme) => `${scheme}://*/*`),
   permissions: ['privacy'],
 } satisfies Access;
 
-/** The least with which a session works. */
+/** The service's own hosts, without which no session works. */
 export function accessNeeded({ origins, authUrl }: Service): Access {
   return { origins: patternsFor([...origins, authUrl]) };
 }
 
-/** What subscribing asks for. With the listed hosts alone, a page could tell which those are. */
+/**
+ * What subscribing asks for: the service's whole domains. With only the listed hosts, a page could
+ * find out which list this buyer was given.
+ */
 export function accessFor({ origins, authUrl }: Service): Access {
   const patterns = [...scopePatterns(scopeFor(origins)), ...patternsFor([authUrl])];
-  // Firefox opens a site in another tab, and tells only with this whether the first one is empty.
+  // In Firefox a page moves to a new tab, and `webNavigation` shows whether the old tab is empty.
   return { origins: [...new Set(patterns)], permissions: FIREFOX ? ['webNavigation'] : [] };
 }
 
-/** Also what it takes to see opened windows, and to forget visited links and stalled downloads. */
+/**
+ * Adds the optional permissions: to see the windows that a site opens, and to wipe visited links
+ * and stalled downloads.
+ */
 export function accessWanted(service: Service & { level?: Level }, proxied = false): Access {
   const forProxy = proxied ? ACCESS_FOR_PROXY : { origins: [], permissions: [] };
-  // Chromium's private windows inherit the permissions that a site was refused.
+  // Chromium's private windows inherit a site's refused permissions, which this lets us reset.
   const forStrict = service.level === 'strict' ? ['contentSettings' as const] : [];
   const forChromium = FIREFOX ? [] : ['downloads' as const, ...forStrict];
   return {

@@ -1,6 +1,6 @@
 import { isVoucherPath } from '../../common/src/typed-codes.ts';
 
-/** Undefined for a tab that the browser hides from us, and for anything but a web page. */
+/** The origin of an http(s) address. Undefined for any other address, and for a missing one. */
 export function originOf(url: string | undefined): string | undefined {
   const parsed = URL.parse(url ?? '');
   return parsed && /^https?:$/.test(parsed.protocol) ? parsed.origin : undefined;
@@ -22,12 +22,15 @@ export function isInScope(scope: Scope, url: string | undefined): boolean {
   return scope.some((entry) => (isDomain(entry) ? host.endsWith(`.${entry}`) : entry === origin));
 }
 
-/** Match patterns have no port, since cookies have none. */
+/**
+ * Browser match patterns for the addresses' hosts. They leave out the port, as cookies ignore it.
+ */
 export function patternsFor(urls: readonly string[]): string[] {
   const patterns = urls.map((url) => new URL(url)).map((u) => `${u.protocol}//${u.hostname}/*`);
   return [...new Set(patterns)];
 }
 
+/** Browser match patterns that cover a scope. */
 export function scopePatterns(scope: Scope): string[] {
   const domains = scope
     .filter(isDomain)
@@ -35,12 +38,15 @@ export function scopePatterns(scope: Scope): string[] {
   return [...new Set([...domains, ...patternsFor(scope.filter((each) => !isDomain(each)))])];
 }
 
-/** Whatever a mailer has added to it, which may name the recipient. */
+/** Only the path counts, since a mailing service may have added a query to the link. */
 export function isVoucherLink(url: string | undefined): url is string {
   return originOf(url) !== undefined && isVoucherPath(new URL(url as string).pathname);
 }
 
-/** A page of the extension that stands in for the site's page at `url`. */
+/**
+ * A page of the extension that stands in for the site's page at `url`. `gate` shows what the page
+ * waits for, `parked` keeps an address that was not loaded, and `subscribe` redeems a voucher.
+ */
 export type OwnPage = { readonly url: string } & (
   | { readonly name: 'gate'; readonly login: boolean }
   /** With `fromOldTab`, the tab was open before the extension could see who opened it. */
@@ -54,12 +60,14 @@ export type OwnPage = { readonly url: string } & (
  */
 export const HELD_PREFIX = 'gate.html?held=';
 
+/** The page's address, relative to the extension's root. */
 export function pathOf(page: OwnPage): string {
-  // In the fragment, so that the page can drop the voucher from the history.
+  // A voucher link goes in the fragment, so that the page can drop it from the history.
   if (page.name === 'subscribe') return `subscribe.html#${page.url}`;
-  const login = page.name === 'gate' && page.login && { login: '' };
-  const old = page.name === 'parked' && page.fromOldTab && { old: '' };
-  return `${page.name}.html?${new URLSearchParams({ url: page.url, ...login, ...old })}`;
+  const query = new URLSearchParams({ url: page.url });
+  if (page.name === 'gate' && page.login) query.set('login', '');
+  if (page.name === 'parked' && page.fromOldTab) query.set('old', '');
+  return `${page.name}.html?${query}`;
 }
 
 /** Parses the address of our gate page or placeholder, to find the site's page that it replaces. */
@@ -76,6 +84,7 @@ export function pageOf(address: string | undefined): OwnPage | undefined {
   return { name: 'parked', url, fromOldTab: query.has('old') };
 }
 
+/** With `restore`, the page fetches an existing subscription instead of redeeming a voucher. */
 export function subscribePage(url = '', restore = false): string {
   return pathOf({ name: 'subscribe', url }).replace('#', restore ? '?restore#' : '#');
 }

@@ -1,13 +1,14 @@
-// The one list of what is hidden from a site. The tracking test checks each row, and the popup and
-// the threat model's table are made from it. Each row's words are in the catalogues.
+// The one list of what is hidden from a site, for each level of protection and each browser. The
+// tracking test checks each row, and the popup and the threat model's table are made from it.
 
 import type { Level } from './model.ts';
 
 export type Browser = 'chromium' | 'firefox';
 
 /**
- * What a mark's hiding can depend on. `more` is the access that "Hide more" asks for. `laterVisit`
- * is for what a checkout leaves before the extension may watch it, which the first visit finds.
+ * A condition for hiding something. `more`: the optional permissions are granted. `proxy` and
+ * `uniform`: those settings are on. `laterVisit`: this is not the first visit after the checkout,
+ * which can leave data before the extension may watch the site.
  */
 export type Requirement = 'more' | 'proxy' | 'uniform' | 'laterVisit';
 
@@ -21,55 +22,61 @@ export type Requirements = readonly Requirement[] | false;
 
 export interface PrivacyClaim
   extends Readonly<Record<Level, Readonly<Record<Browser, Requirements>>>> {
-  /** It shows in every visit, rather than being left by one for the next. */
   readonly isTrait?: true;
 }
 
-const each = (chromium: Requirements, firefox: Requirements = chromium) => ({ chromium, firefox });
-const ALWAYS = each([]);
-const NEVER = each(false);
+const perBrowser = (chromium: Requirements, firefox: Requirements = chromium) => ({
+  chromium,
+  firefox,
+});
+const ALWAYS = perBrowser([]);
+const NEVER = perBrowser(false);
 
-const hidden = (everyday: PrivacyClaim['everyday'], strict = ALWAYS): PrivacyClaim => ({
+/**
+ * A claim about data that one visit leaves for the next. Strict hides it unless stated otherwise.
+ */
+const leftover = (everyday: PrivacyClaim['everyday'], strict = ALWAYS): PrivacyClaim => ({
   everyday,
   strict,
 });
+/** A claim about something that shows in every visit, such as the IP address. */
 const trait = (everyday: PrivacyClaim['everyday'], strict = everyday): PrivacyClaim => ({
-  ...hidden(everyday, strict),
+  ...leftover(everyday, strict),
   isTrait: true,
 });
 
 export const CLAIMS = {
-  storage: hidden(ALWAYS),
-  cache: hidden(ALWAYS),
-  tab: hidden(ALWAYS),
-  agent: hidden(ALWAYS),
-  connection: hidden(each(['proxy'], [])),
-  altSvc: hidden(each(['proxy'], [])),
-  unlisted: hidden(each(['laterVisit'], [])),
-  lateCookie: hidden(each(['laterVisit'], [])),
+  storage: leftover(ALWAYS),
+  cache: leftover(ALWAYS),
+  tab: leftover(ALWAYS),
+  agent: leftover(ALWAYS),
+  connection: leftover(perBrowser(['proxy'], [])),
+  altSvc: leftover(perBrowser(['proxy'], [])),
+  unlisted: leftover(perBrowser(['laterVisit'], [])),
+  lateCookie: leftover(perBrowser(['laterVisit'], [])),
   // Firefox tells an extension nothing of a request that comes after its private window has closed.
-  lateRequest: hidden(each(false, []), each([], false)),
-  windows: hidden(each(['more', 'laterVisit'], [])),
-  popup: hidden(each(['more', 'laterVisit'], ['laterVisit'])),
-  partners: hidden(each(['more', 'proxy', 'laterVisit'], [])),
-  thirdParty: hidden(each(false, [])),
-  favicon: hidden(each(['more'], [])),
-  outliving: hidden(each(false, [])),
-  buckets: hidden(ALWAYS),
-  partnerBuckets: hidden(each(false, [])),
-  reports: hidden(each(['laterVisit'], [])),
-  downloads: hidden(each(['more'], [])),
-  visited: hidden(each(['more'])),
-  zoom: hidden(ALWAYS),
-  savedLogin: hidden(NEVER),
-  hsts: hidden(NEVER),
-  granted: hidden(NEVER),
-  refused: hidden(NEVER, each(['more'], [])),
-  address: trait(each(['proxy'])),
-  webSocket: trait(each(['proxy'], ['more', 'proxy'])),
-  sideDoors: trait(each(false, ['more', 'proxy']), each(['more', 'proxy'])),
-  circuit: trait(each(false, ['proxy'])),
-  headers: trait(each(['more', 'uniform'])),
+  lateRequest: leftover(perBrowser(false, []), perBrowser([], false)),
+  windows: leftover(perBrowser(['more', 'laterVisit'], [])),
+  popup: leftover(perBrowser(['more', 'laterVisit'], ['laterVisit'])),
+  partners: leftover(perBrowser(['more', 'proxy', 'laterVisit'], [])),
+  thirdParty: leftover(perBrowser(false, [])),
+  favicon: leftover(perBrowser(['more'], [])),
+  outliving: leftover(perBrowser(false, [])),
+  buckets: leftover(ALWAYS),
+  partnerBuckets: leftover(perBrowser(false, [])),
+  reports: leftover(perBrowser(['laterVisit'], [])),
+  downloads: leftover(perBrowser(['more'], [])),
+  visited: leftover(perBrowser(['more'])),
+  zoom: leftover(ALWAYS),
+  savedLogin: leftover(NEVER),
+  hsts: leftover(NEVER),
+  granted: leftover(NEVER),
+  refused: leftover(NEVER, perBrowser(['more'], [])),
+  address: trait(perBrowser(['proxy'])),
+  webSocket: trait(perBrowser(['proxy'], ['more', 'proxy'])),
+  sideDoors: trait(perBrowser(false, ['more', 'proxy']), perBrowser(['more', 'proxy'])),
+  circuit: trait(perBrowser(false, ['proxy'])),
+  headers: trait(perBrowser(['more', 'uniform'])),
 } satisfies Record<string, PrivacyClaim>;
 
 /** Something by which a site could recognise a browser, such as its cache or its IP address. */
@@ -84,6 +91,6 @@ export const NEVER_HIDDEN = {
 } as const;
 
 export function isHidden(claim: PrivacyClaim, setup: Setup): boolean {
-  const cover = claim[setup.level][setup.browser];
-  return cover !== false && cover.every((need) => setup[need]);
+  const requirements = claim[setup.level][setup.browser];
+  return requirements !== false && requirements.every((need) => setup[need]);
 }

@@ -11,6 +11,11 @@ export function domainOf(url: string): string {
   return registrable(hostname) ?? hostname;
 }
 
+/** The scheme and registrable domain, by which browsers partition cookies. */
+export function schemefulSiteOf(url: string): string {
+  return `${new URL(url).protocol}//${domainOf(url)}`;
+}
+
 /** Whether the address is on the web, and on a domain of these origins. */
 export function isOnDomains(origins: readonly string[], url: string): boolean {
   if (originOf(url) === undefined) return false;
@@ -19,8 +24,9 @@ export function isOnDomains(origins: readonly string[], url: string): boolean {
 }
 
 /**
- * A list of hosts could be one buyer's alone, so a site covers their whole domains. An address
- * with no domain, and one on a domain that another subscription shares, stands for itself.
+ * Widens a service's origins to their registrable domains, because a service could recognise a
+ * buyer by a unique list of hosts. An origin stays as it is if it has no domain, such as an IP
+ * address, or if another subscription shares its domain.
  */
 export function scopeFor(origins: readonly string[], sharedDomains: readonly string[] = []): Scope {
   const entries = origins.map((origin) => {

@@ -121,6 +121,7 @@ export interface Overview {
 
 export type Outcome<Value> = { value: Value } | { failure: Failure };
 
+/** Makes a test for whether a failure has one of these codes. */
 const isOneOf =
   (...codes: Failure['code'][]) =>
   (failure: Failure | undefined): boolean =>
@@ -128,9 +129,13 @@ const isOneOf =
 
 export const needsPermission = isOneOf('access_needed', 'setup_needed', 'origins_unapproved');
 export const needsPurchase = isOneOf('no_pass', 'plan_required', 'not_subscribed');
-/** The site's own page says best how to renew or upgrade, but only ours can show a stop. */
+/**
+ * Whether to show the site's own paywall, which says best how to renew or upgrade. A `stopped`
+ * failure needs the extension's page instead, since only a button there allows another login.
+ */
 export const isExplainedBySite = (failure: Failure): boolean =>
   needsPurchase(failure) && !failure.stopped;
+/** The failure concerns what one page demands, so other pages of the site may still work. */
 export const isAboutOnePage = isOneOf('site_refuses', 'consent_required', 'plan_required');
 
 /** The host that was asked has no directory of this service, though another host may. */

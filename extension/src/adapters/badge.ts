@@ -1,3 +1,5 @@
+// The mark on the toolbar button, which shows the state of the site in each tab.
+
 import { t } from '../messages/index.ts';
 import { isOfSite, sharesStorage } from '../policy/context.ts';
 import type { BrowserSnapshot } from '../policy/events.ts';
@@ -35,6 +37,9 @@ export function showBadge(badge: Badge, tabId?: number): void {
   );
 }
 
+/**
+ * `identity.named` means that the person typed a password or e-mail address in an anonymous visit.
+ */
 function badgeFor(site: Site): Badge {
   const { usingAccount, identity, visit } = site;
   if (usingAccount) return 'paused';
@@ -43,6 +48,7 @@ function badgeFor(site: Site): Badge {
   return visit.login ? 'waiting' : 'none';
 }
 
+/** A site's tab that is outside its anonymous container or window gets the warning badge. */
 export function showBadges({ sites }: State, world: BrowserSnapshot): void {
   for (const site of sites) {
     for (const tab of world.tabs.filter(({ url }) => isOfSite(site, url))) {

@@ -1,10 +1,11 @@
-// Chromium tells an extension neither a blob: tab's address nor who opened it. But a script may run
-// there if the blob is from a host that we may access.
+// Chromium tells an extension neither the address of a tab that shows a `blob:` URL, nor who opened
+// it. But a script may run there if the blob is from a host that we may access, and can read the
+// address.
 
 import { runInPage } from './in-page.ts';
 import { delay } from './tasks.ts';
 
-/** A frozen tab runs no script. */
+/** A frozen tab runs no script, so the wait for its answer needs a limit. */
 const ANSWER_MS = 1000;
 
 const addresses = new Map<number, Promise<string | undefined>>();
@@ -22,12 +23,13 @@ export function blobAddressOf(tabId: number): Promise<string | undefined> {
   return addresses.get(tabId) as Promise<string | undefined>;
 }
 
-/** A tab that shows the blob's origin stands in for its opener. */
+/** Reports each blob tab that has loaded. Every tab at the blob's origin counts as its opener. */
 export function listenForBlobTabs(onOpened: (tabId: number, openerId: number) => void): void {
   chrome.tabs.onRemoved.addListener((tabId) => addresses.delete(tabId));
   chrome.tabs.onUpdated.addListener(async (tabId, { status }, { url, incognito }) => {
     if (status) addresses.delete(tabId);
-    const address = status === 'complete' && !url && (await blobAddressOf(tabId));
+    if (status !== 'complete' || url) return;
+    const address = await blobAddressOf(tabId);
     if (!address) return;
     const prefix = `${new URL(address).origin}/`;
     for (const tab of await chrome.tabs.query({})) {

@@ -1,6 +1,8 @@
+// Keeps each service's session cookie in the browser while that session is live.
+
 import type { LiveState } from '../../../agent/src/types.ts';
 import { COOKIE_NAME } from '../../../common/src/http.ts';
-import { domainOf } from '../domains.ts';
+import { domainOf, schemefulSiteOf } from '../domains.ts';
 
 /** Where a session's cookie belongs. With no store, that is the ordinary profile's. */
 export interface Jar {
@@ -16,7 +18,10 @@ interface Placement {
 /** By service id. `isSet` is false until the browser has taken the cookie. */
 const placements = new Map<string, Placement & { isSet: boolean }>();
 
-/** The cookie that a page at `url` gets. Firefox won't read back a Secure one of http://localhost. */
+/**
+ * The session cookie's value for a page at `url`. It comes from memory, because Firefox won't
+ * return a Secure cookie of http://localhost.
+ */
 export function cookieFor(url: string, storeId?: string): string | undefined {
   const { origin } = new URL(url);
   const live = [...placements.values()].find(
@@ -25,38 +30,34 @@ export function cookieFor(url: string, storeId?: string): string | undefined {
   return live && live.until > Date.now() ? live.cookie : undefined;
 }
 
-function siteOf(origin: string): string {
-  return `${new URL(origin).protocol}//${domainOf(origin)}`;
-}
-
 /**
- * Each origin gets a same-site cookie. One on another domain, as a CDN may be, also gets a
- * partitioned cookie that is sent only from within the service's own pages.
+ * Lists each copy of the cookie that the jar needs. Each origin gets a same-site copy. An origin on
+ * another domain, such as a CDN, also gets a partitioned copy for use within the service's pages.
  */
-function placesIn({ origins, storeId }: Jar) {
-  const topLevelSites = [...new Set(origins.map(siteOf))];
+function cookieKeysIn({ origins, storeId }: Jar) {
+  const topLevelSites = [...new Set(origins.map(schemefulSiteOf))];
   return origins.flatMap((origin) =>
     topLevelSites.flatMap((topLevelSite) => {
-      const place = { url: `${origin}/`, name: COOKIE_NAME, storeId };
-      const crossSite = topLevelSite !== siteOf(origin);
-      const usual = { ...place, ...(crossSite && { partitionKey: { topLevelSite } }) };
+      const base = { url: `${origin}/`, name: COOKIE_NAME, storeId };
+      const crossSite = topLevelSite !== schemefulSiteOf(origin);
+      const withoutIsolation = { ...base, ...(crossSite && { partitionKey: { topLevelSite } }) };
       // Firefox sends one or the other, as first-party isolation is off or on.
       const keys = FIREFOX
         ? [
-            { ...usual, firstPartyDomain: '' },
-            { ...place, firstPartyDomain: domainOf(topLevelSite) },
+            { ...withoutIsolation, firstPartyDomain: '' },
+            { ...base, firstPartyDomain: domainOf(topLevelSite) },
           ]
-        : [usual];
+        : [withoutIsolation];
       return keys.map((key) => ({ key, crossSite }));
     }),
   );
 }
 
-/** It expires with the session, so it is never sent late, even if this worker dies. */
+/** The cookie expires with the session, so it is never sent late, even if this worker dies. */
 async function setCookie({ jar, live }: Placement): Promise<void> {
   const { cookie, until } = live;
   await Promise.all(
-    placesIn(jar).map(({ key, crossSite }) =>
+    cookieKeysIn(jar).map(({ key, crossSite }) =>
       chrome.cookies.set({
         ...key,
         value: cookie,
@@ -70,9 +71,9 @@ async function setCookie({ jar, live }: Placement): Promise<void> {
   );
 }
 
-/** Where access was withdrawn or the store has gone this fails, and the cookie is left to expire. */
+/** Failures are ignored: if access was withdrawn or the store is gone, the cookie soon expires. */
 async function removeCookie(jar: Jar): Promise<void> {
-  await Promise.allSettled(placesIn(jar).map(({ key }) => chrome.cookies.remove(key)));
+  await Promise.allSettled(cookieKeysIn(jar).map(({ key }) => chrome.cookies.remove(key)));
 }
 
 /** Makes the next `syncCookie` set the service's cookie even if its session has not changed. */
@@ -84,11 +85,13 @@ export function markCookieStale(serviceId: string): void {
 /** Sets, moves or removes the service's cookie, so that the browser has it only where wanted. */
 export async function syncCookie(serviceId: string, wanted: Placement | undefined): Promise<void> {
   const before = placements.get(serviceId);
-  if (before && JSON.stringify(before.jar) !== JSON.stringify(wanted?.jar)) {
+  const leavesJar = before && JSON.stringify(before.jar) !== JSON.stringify(wanted?.jar);
+  if (leavesJar) {
     placements.delete(serviceId);
     await removeCookie(before.jar);
-  } else if (before?.isSet && before.live === wanted?.live) return;
-  if (!wanted) return;
+  }
+  const isUpToDate = !leavesJar && before?.isSet && before.live === wanted?.live;
+  if (!wanted || isUpToDate) return;
   const placement = { ...wanted, isSet: false };
   placements.set(serviceId, placement);
   await setCookie(wanted);

@@ -22,33 +22,41 @@ export async function runInPage<Args extends unknown[], Result>(
 
 /** Whether a link has just opened this page in a tab of its own. */
 export function isJustOpened(): boolean {
+  const maxAgeMs = 60_000;
   const [load] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
   const untouched = !navigator.userActivation.hasBeenActive;
   return (
-    load?.type === 'navigate' && history.length === 1 && untouched && performance.now() < 60_000
+    load?.type === 'navigate' && history.length === 1 && untouched && performance.now() < maxAgeMs
   );
 }
 
 /** Whether the page is new and untouched, and came from the network. */
 export function isUnused(): boolean {
+  const maxAgeMs = 60_000;
   const [load] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
-  const isNew = load?.type !== 'back_forward' && performance.now() < 60_000;
+  const isNew = load?.type !== 'back_forward' && performance.now() < maxAgeMs;
   return isNew && !navigator.userActivation.hasBeenActive && !navigator.serviceWorker?.controller;
 }
 
-/** Chromium's wipe empties a storage bucket, and leaves its name. */
+/** Chromium's wipe empties a storage bucket but leaves its name, which could hold a tracking id. */
 export async function deleteBuckets(): Promise<void> {
   const { storageBuckets } = navigator;
   for (const name of (await storageBuckets?.keys()) ?? []) await storageBuckets?.delete(name);
 }
 
-/** Takes away the page's frames and listeners, unless it would ask the person before it closes. */
+/**
+ * Removes the page's frames and listeners, so that none runs as the tab closes. A page that would
+ * ask "Leave site?" is left alone, so that the person still gets the question.
+ */
 export function emptyPage(): void {
   const leaving = document.createEvent('BeforeUnloadEvent');
   leaving.initEvent('beforeunload', false, true);
   if (dispatchEvent(leaving) && !leaving.returnValue) document.open();
 }
 
+/**
+ * Deletes the 401 replies that the site's service worker has cached, and would serve after a login.
+ */
 export async function dropCachedRefusals(): Promise<void> {
   for (const name of await caches.keys()) {
     const cache = await caches.open(name);
@@ -58,12 +66,12 @@ export async function dropCachedRefusals(): Promise<void> {
   }
 }
 
-/** The page keeps its worker, but the next one is not handed to it. */
+/** The open page keeps its service worker, but the worker won't handle the next page. */
 export async function unregisterWorkers(): Promise<void> {
   for (const each of await navigator.serviceWorker.getRegistrations()) await each.unregister();
 }
 
-/** Returns how many images and players it set loading again. */
+/** Loads again the images and players that were refused or have failed. Returns how many. */
 export function retryElements(refusedUrls: string[]): number {
   const refused = (url: string) => refusedUrls.includes(url.split('#')[0] as string);
   const images = [...document.images].filter(
@@ -71,6 +79,7 @@ export function retryElements(refusedUrls: string[]): number {
   );
   for (const image of images) {
     const attribute = image.hasAttribute('src') ? 'src' : 'srcset';
+    // Setting the attribute, even to the same value, makes the browser fetch the image again.
     image.setAttribute(attribute, image.getAttribute(attribute) ?? '');
   }
   const players = [...document.querySelectorAll<HTMLMediaElement>('audio, video')].filter(
@@ -81,7 +90,7 @@ export function retryElements(refusedUrls: string[]): number {
   );
   for (const player of players) {
     const { paused, currentTime, preload, error } = player;
-    // Chromium pauses a player that fails, but one that preloads nothing had been told to play.
+    // Chromium pauses a player that fails. One that preloads nothing can fail only after Play.
     const wasPlaying = !paused || (error && preload === 'none');
     player.load();
     player.currentTime = currentTime;

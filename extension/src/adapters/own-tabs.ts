@@ -10,7 +10,7 @@ const ownTabs = new Set<number>();
 export const isOwnTab = (tabId: number): boolean => ownTabs.has(tabId);
 
 /** Fails if the tab is slow, so that a site can't hold up a wipe for long. */
-async function loaded(tabId: number, url?: string): Promise<void> {
+async function waitForLoad(tabId: number, url?: string): Promise<void> {
   const isLoaded = await within(LOAD_TIMEOUT_MS, async () => {
     const tab = await chrome.tabs.get(tabId);
     return tab.status === 'complete' && (!url || tab.url === url);
@@ -18,7 +18,10 @@ async function loaded(tabId: number, url?: string): Promise<void> {
   if (!isLoaded) throw new Error('The tab did not load.');
 }
 
-/** `prepare` readies a blank tab, and gives the address at which `work` is then done. */
+/**
+ * Opens a blank tab, loads the address that `prepare` returns, runs `work`, and closes the tab.
+ * Does nothing if no ordinary window is open.
+ */
 export async function inOwnTab(
   prepare: (tabId: number) => Promise<string>,
   work: (tabId: number) => Promise<unknown>,
@@ -31,12 +34,12 @@ export async function inOwnTab(
   ownTabs.add(tabId);
   try {
     const url = await prepare(tabId);
-    await loaded(tabId);
+    await waitForLoad(tabId);
     await chrome.tabs.update(tabId, { url });
-    await loaded(tabId, url);
+    await waitForLoad(tabId, url);
     await work(tabId);
   } catch {
-    // The person closed the tab, or it did not load. A later wipe finds the same cause again.
+    // The person closed the tab, or it did not load. The next wipe tries again.
   }
   await unlessClosed(chrome.tabs.remove(tabId));
 }

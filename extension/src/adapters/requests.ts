@@ -1,9 +1,11 @@
-// Tells the policy what sites' pages ask for, and how they are answered.
+// Tells the policy what subscribed sites' pages request, and how they are answered. An embed is an
+// origin that a site's pages load from, which the next wipe of the site's data must cover.
 
 import { type Challenge, parseChallenge } from '../../../common/src/http.ts';
 import { originOf, withoutFragment } from '../addresses.ts';
 import { isOnDomains } from '../domains.ts';
 import { isOfSite } from '../policy/context.ts';
+import type { Site } from '../policy/state.ts';
 import { isOwnTab } from './own-tabs.ts';
 import { delay } from './tasks.ts';
 import { requestAnswered, requestEnded, requestStarted } from './traffic.ts';
@@ -17,90 +19,109 @@ type Request = chrome.webRequest.OnBeforeRequestDetails & {
 type Reply = chrome.webRequest.OnHeadersReceivedDetails;
 
 const REDIRECTS = [301, 302, 303, 307, 308];
-/** Lets a page's refusals gather, so that they cost one login and one retry. */
+/**
+ * A page's refused requests are collected for this long, so that they cost one login and one retry.
+ */
 const GATHER_MS = 150;
 
-const gathering = new Map<string, string[]>();
-/** By service id: origins that wait while the policy takes in the ones before them. */
+/** The refused URLs collected so far, by site, tab, status and challenge. */
+const refusedUrls = new Map<string, string[]>();
+/** By service id: origins to report once the policy has handled the previous batch. */
 const pendingEmbeds = new Map<string, Set<string>>();
 
 function initiatorOf({ initiator, originUrl }: Request): string {
   return initiator ?? originUrl ?? '';
 }
 
-function isOurs(request: Request): boolean {
+function isFromExtension(request: Request): boolean {
   const isFromAgent =
     request.type !== 'main_frame' && initiatorOf(request).startsWith(location.origin);
   return isFromAgent || isOwnTab(request.tabId);
 }
 
-/** A page may load from thousands of origins, and a step for each would hold up every site. */
+/**
+ * Reports origins in batches: a page may use thousands, and an event for each would delay every
+ * site.
+ */
 async function noteEmbed(host: Host, serviceId: string, origin: string): Promise<void> {
   const waiting = pendingEmbeds.get(serviceId);
   if (waiting) return void waiting.add(origin);
-  const next = new Set([origin]);
-  pendingEmbeds.set(serviceId, next);
-  while (next.size > 0) {
-    const origins = [...next];
-    next.clear();
+  const batch = new Set([origin]);
+  pendingEmbeds.set(serviceId, batch);
+  while (batch.size > 0) {
+    const origins = [...batch];
+    batch.clear();
     await host.dispatch({ type: 'embeds', serviceId, origins }).catch(reportError);
   }
   pendingEmbeds.delete(serviceId);
 }
 
 function onRequest(host: Host, request: Request): void {
-  const { requestId, url, type, tabId } = request;
+  const { requestId, url, type, cookieStoreId = '' } = request;
   const origin = originOf(url);
-  if (!origin || isOurs(request)) return;
+  if (!origin || isFromExtension(request)) return;
   for (const site of host.state().sites) {
     const { serviceId, identity } = site;
-    const inItsTab = site.tabs[tabId]?.identity === identity.id;
-    const bySite = isOnDomains(site.origins, initiatorOf(request));
-    const toSite = isOfSite(site, url);
-    const toDomain = isOnDomains(site.origins, url);
-    if (type === 'main_frame' ? toSite : toDomain && (bySite || inItsTab)) {
-      const inContainer = [identity.container, ...site.retired].includes(
-        request.cookieStoreId ?? '',
-      );
+    const { contactsSite, mayStoreData } = relationToSite(site, request);
+    if (contactsSite) {
+      const inContainer = [identity.container, ...site.retired].includes(cookieStoreId);
       requestStarted(serviceId, requestId, type, inContainer);
     }
-    // Chromium wipes by origin, so a site could leave its mark under a host that it doesn't list.
-    const inItsPage = bySite || (inItsTab && ('parentDocumentId' in request || toDomain));
-    const isUsed = type === 'main_frame' ? toSite || (inItsPage && toDomain) : inItsPage;
     const isKnown = site.origins.includes(origin) || identity.embeds.includes(origin);
-    if (isUsed && !isKnown) void noteEmbed(host, serviceId, origin);
+    if (mayStoreData && !isKnown) void noteEmbed(host, serviceId, origin);
   }
 }
 
+/**
+ * `contactsSite`: the request is part of a visit, and goes to the site's servers. `mayStoreData`:
+ * the site could use the request to store a tracking id at its origin.
+ */
+function relationToSite(site: Site, request: Request) {
+  const { url, type, tabId } = request;
+  const inSiteTab = site.tabs[tabId]?.identity === site.identity.id;
+  const startedBySite = isOnDomains(site.origins, initiatorOf(request));
+  const toSiteDomain = isOnDomains(site.origins, url);
+  const isInFrame = 'parentDocumentId' in request;
+  const fromSitePage = startedBySite || (inSiteTab && (isInFrame || toSiteDomain));
+  if (type === 'main_frame') {
+    const toSite = isOfSite(site, url);
+    return { contactsSite: toSite, mayStoreData: toSite || (fromSitePage && toSiteDomain) };
+  }
+  return { contactsSite: toSiteDomain && (startedBySite || inSiteTab), mayStoreData: fromSitePage };
+}
+
+/** The reply's demand for an Anon-Pass session, if it makes one. */
 function challengeIn({ responseHeaders = [] }: Reply): Challenge | undefined {
   const offered = responseHeaders.filter(({ name }) => name.toLowerCase() === 'www-authenticate');
   return parseChallenge(offered.map(({ value }) => value).join(', '));
 }
 
+/** Reports every reply to a page, and other replies only if they demand a session. */
 async function onReply(host: Host, reply: Reply): Promise<void> {
   const { tabId, requestId, url, method, type, statusCode: status } = reply;
   requestAnswered(requestId);
   const serviceId = host.siteAt(url)?.serviceId;
-  if (!serviceId || isOurs(reply) || REDIRECTS.includes(status)) return;
-  const answer = { serviceId, tabId, status, challenge: challengeIn(reply) };
+  if (!serviceId || isFromExtension(reply) || REDIRECTS.includes(status)) return;
+  const summary = { serviceId, tabId, status, challenge: challengeIn(reply) };
   if (type === 'main_frame') {
     if ('documentLifecycle' in reply && reply.documentLifecycle === 'prerender') return;
     return host.dispatch({
       type: 'pageAnswered',
-      ...answer,
+      ...summary,
       url,
       method,
       typed: !initiatorOf(reply),
     });
   }
-  if (!answer.challenge) return;
-  const key = JSON.stringify(answer);
-  const urls = gathering.get(key) ?? [];
-  if (urls.push(withoutFragment(url)) > 1) return;
-  gathering.set(key, urls);
+  if (!summary.challenge) return;
+  const key = JSON.stringify(summary);
+  const collecting = refusedUrls.get(key);
+  if (collecting) return void collecting.push(withoutFragment(url));
+  const urls = [withoutFragment(url)];
+  refusedUrls.set(key, urls);
   await delay(GATHER_MS);
-  gathering.delete(key);
-  await host.dispatch({ type: 'resourcesRefused', ...answer, urls });
+  refusedUrls.delete(key);
+  await host.dispatch({ type: 'resourcesRefused', ...summary, urls });
 }
 
 export function listenToRequests(host: Host): void {

@@ -1,3 +1,5 @@
+// The part of the policy's state that decides which requests go through the proxy.
+
 import type { Level } from '../model.ts';
 import type { State } from '../policy/state.ts';
 

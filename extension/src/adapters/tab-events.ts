@@ -9,7 +9,7 @@ import type { Host } from './types.ts';
 
 export function listenToTabs(host: Host): void {
   const refresh = () => void host.dispatch({ type: 'refresh' });
-  const seen = async (tab: chrome.tabs.Tab | undefined) => {
+  const reportInView = async (tab: chrome.tabs.Tab | undefined) => {
     await host.ready;
     const serviceId = host.siteAt(tab?.url)?.serviceId;
     if (!serviceId || !tab?.id) return refresh();
@@ -25,27 +25,27 @@ export function listenToTabs(host: Host): void {
   chrome.tabs.onUpdated.addListener((tabId, { url, status, audible }, tab) => {
     if ((!url && !status && audible === undefined) || isOwnTab(tabId)) return;
     forgetBadge(tabId);
-    // A service worker, or a site that is not managed yet, shows it with no request that we held.
+    // A voucher link loads unchecked from a service worker, or on a site with no subscription yet.
     if (isVoucherLink(url) && !tab.incognito) void showPage(tabId, { name: 'subscribe', url });
     refresh();
   });
-  chrome.tabs.onActivated.addListener(async ({ tabId }) => seen(await getTab(tabId)));
+  chrome.tabs.onActivated.addListener(async ({ tabId }) => reportInView(await getTab(tabId)));
   chrome.windows.onFocusChanged.addListener(async (windowId) => {
-    if (windowId >= 0) await seen((await chrome.tabs.query({ windowId, active: true }))[0]);
+    if (windowId >= 0) await reportInView((await chrome.tabs.query({ windowId, active: true }))[0]);
   });
+  listenForOpeners((tabId, openerId) => void host.dispatch({ type: 'tabOpened', tabId, openerId }));
+}
 
-  type Opened = chrome.webNavigation.WebNavigationSourceCallbackDetails;
-  const onOpened = ({ tabId, sourceTabId: openerId }: Opened) =>
-    void host.dispatch({ type: 'tabOpened', tabId, openerId });
-  if (!FIREFOX)
-    listenForBlobTabs(
-      (tabId, openerId) => void host.dispatch({ type: 'tabOpened', tabId, openerId }),
-    );
-  // The API is there only once its optional permission is.
-  const listenForOpeners = () => {
-    const opened = chrome.webNavigation?.onCreatedNavigationTarget;
-    if (opened && !opened.hasListener(onOpened)) opened.addListener(onOpened);
+/** Reports each tab that a page opens, with the tab of that page. */
+function listenForOpeners(onOpened: (tabId: number, openerId: number) => void): void {
+  if (!FIREFOX) listenForBlobTabs(onOpened);
+  type Details = chrome.webNavigation.WebNavigationSourceCallbackDetails;
+  const listener = ({ tabId, sourceTabId }: Details) => onOpened(tabId, sourceTabId);
+  // The API exists only once its optional permission is granted.
+  const listenIfAllowed = () => {
+    const event = chrome.webNavigation?.onCreatedNavigationTarget;
+    if (event && !event.hasListener(listener)) event.addListener(listener);
   };
-  listenForOpeners();
-  chrome.permissions.onAdded.addListener(listenForOpeners);
+  listenIfAllowed();
+  chrome.permissions.onAdded.addListener(listenIfAllowed);
 }

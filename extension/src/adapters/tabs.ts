@@ -25,15 +25,17 @@ export async function getTab(tabId = -1): Promise<BrowserTab | undefined> {
   return tabId < 0 ? undefined : ((await unlessClosed(chrome.tabs.get(tabId))) as BrowserTab);
 }
 
-/** Also of a tab whose address we have no access to, but only with the optional permission. */
+/**
+ * Reads the address even of a tab that we have no host access to, if `webNavigation` is granted.
+ */
 export async function addressOf(tabId: number): Promise<string | undefined> {
   const frame = chrome.webNavigation?.getFrame({ tabId, frameId: 0 });
   return frame && (await unlessClosed(frame))?.url;
 }
 
 /**
- * Returns false when unsure, since an empty tab may be closed. `typed` is true if no page started
- * it.
+ * Whether the tab shows nothing yet. Returns false when unsure, since an empty tab may get closed.
+ * `typed` says that the person entered the address that is now loading.
  */
 export async function isEmptyTab(tabId: number, typed: boolean): Promise<boolean> {
   const since = blankSince.get(tabId);
@@ -46,13 +48,17 @@ export function urlOf(page: string | OwnPage): string {
   return typeof page === 'string' ? page : `${location.origin}/${pathOf(page)}`;
 }
 
+/** The id of the focused, or else the last, window that is private or ordinary as asked. */
 export async function findWindow(isPrivate: boolean): Promise<number | undefined> {
   const windows = await chrome.windows.getAll({ windowTypes: ['normal'] });
-  const fitting = windows.filter(({ incognito }) => incognito === isPrivate);
-  return (fitting.find(({ focused }) => focused) ?? fitting.at(-1))?.id;
+  const candidates = windows.filter(({ incognito }) => incognito === isPrivate);
+  return (candidates.find(({ focused }) => focused) ?? candidates.at(-1))?.id;
 }
 
-/** Opens it in an ordinary window, which is the only kind where Chromium shows our pages. */
+/**
+ * Opens a tab after the tab `besideId` if it can, and in the Firefox container `store` if given.
+ * The window is always an ordinary one, since Chromium shows our pages in no private window.
+ */
 export async function openTab(page: string | OwnPage, besideId?: number, store?: string) {
   const url = urlOf(page);
   const container = store && { cookieStoreId: store };
@@ -70,7 +76,7 @@ export async function openTab(page: string | OwnPage, besideId?: number, store?:
   await chrome.windows.update(windowId, { focused: true });
 }
 
-/** Blank, because the session's cookie can be set only once a private window is there. */
+/** Opens a blank tab, because the session's cookie can be set only once a private window exists. */
 export async function openPrivateTab(): Promise<number> {
   const url = 'about:blank';
   const windowId = await findWindow(true);
@@ -81,13 +87,19 @@ export async function openPrivateTab(): Promise<number> {
   return (await chrome.tabs.create({ url, windowId })).id as number;
 }
 
-/** Chromium can lose a page that it is sent to while the tab is still being made. */
+/**
+ * Waits for the tab first, since Chromium can lose a page that is loaded while the tab is being
+ * made.
+ */
 export async function loadInNewTab(tabId: number, url: string): Promise<void> {
   await within(NEW_TAB_MS, async () => (await getTab(tabId))?.status === 'complete');
   await unlessClosed(chrome.tabs.update(tabId, { url }));
 }
 
-/** Browsers close a tab without waiting for a slow `pagehide`, which would then outlast a wipe. */
+/**
+ * Empties the page first. Browsers close a tab without waiting for a slow `pagehide` listener,
+ * which could then store data after the site was wiped.
+ */
 export async function closeTab(tabId: number): Promise<void> {
   // Firefox lets only a page's own scripts call `document.open()`.
   const emptied = runInPage(tabId, emptyPage, { world: FIREFOX ? 'MAIN' : 'ISOLATED' });
@@ -99,7 +111,7 @@ export async function closeTab(tabId: number): Promise<void> {
 export async function showPage(tabId: number, page: OwnPage): Promise<void> {
   const tab = await getTab(tabId);
   if (tab?.incognito) return openTab(page);
-  // In place of a paywall it adds no step to the history.
+  // When our page replaces the site's paywall, it should add no step to the history.
   const replace = FIREFOX && { loadReplace: tab?.url === page.url };
   await unlessClosed(chrome.tabs.update(tabId, { url: urlOf(page), ...replace }));
 }

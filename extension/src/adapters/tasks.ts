@@ -11,7 +11,9 @@ export function createQueue(): <Result>(task: () => Promise<Result>) => Promise<
   };
 }
 
-/** Fetches and timers do not keep a worker alive, but a call to an extension API does. */
+/**
+ * Keeps the worker alive until `work` ends. Only a call to an extension API does that, not a fetch.
+ */
 export async function stayAwake<Result>(work: Promise<Result>): Promise<Result> {
   const heartbeat = setInterval(() => chrome.runtime.getPlatformInfo(), HEARTBEAT_MS);
   try {
@@ -21,16 +23,19 @@ export async function stayAwake<Result>(work: Promise<Result>): Promise<Result> 
   }
 }
 
-export function delay(milliseconds: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+export function delay(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
-/** For calls on a tab, which the person may close at any moment. */
+/** Turns a failure into undefined. For calls on a tab, which the person may close at any moment. */
 export function unlessClosed<Result>(call: Promise<Result>): Promise<Result | undefined> {
   return call.catch(() => undefined);
 }
 
-/** Applies a value only when it differs from the last one, or after `forget`. */
+/**
+ * Wraps `apply` so that it is skipped if its argument equals the last one. After a failure, or a
+ * call to the wrapper's `forget`, the next call always runs.
+ */
 export function whenChanged<Value>(apply: (value: Value) => Promise<unknown>) {
   let applied: string | undefined;
   const run = async (value: Value): Promise<void> => {
@@ -48,10 +53,10 @@ export function whenChanged<Value>(apply: (value: Value) => Promise<unknown>) {
   return Object.assign(run, { forget });
 }
 
-/** Waits for a condition, and says whether it came in time. */
-export async function within(milliseconds: number, holds: () => boolean | Promise<boolean>) {
-  for (const deadline = Date.now() + milliseconds; Date.now() < deadline; await delay(POLL_MS)) {
-    if (await holds()) return true;
+/** Polls until the condition is true, and returns false if the time runs out first. */
+export async function within(ms: number, condition: () => boolean | Promise<boolean>) {
+  for (const deadline = Date.now() + ms; Date.now() < deadline; await delay(POLL_MS)) {
+    if (await condition()) return true;
   }
   return false;
 }

@@ -1,4 +1,5 @@
-// The requests that sites' pages have in flight.
+// Tracks the requests that subscribed sites' pages have in flight. They show that a site is still
+// in use, and a wipe of its data must wait for them.
 
 import type { Level } from '../model.ts';
 import type { BrowserSnapshot } from '../policy/events.ts';
@@ -9,13 +10,17 @@ const LATEST_REPLY_MS = 35_000;
 
 interface Request {
   readonly serviceId: string;
+  /** A page or a download, which browsers report as type `other`. */
   readonly isLoad: boolean;
-  /** A request for a page ends with its tab, and a reply into a container stays there. */
+  /**
+   * Its reply could set a cookie after a wipe. That is not so for a page, whose request ends with
+   * its tab, or in a Firefox container, which is discarded.
+   */
   mayReplyLate: boolean;
 }
 
 const inFlight = new Map<string, Request>();
-const lastRequests = new Map<string, number>();
+const lastRequestAt = new Map<string, number>();
 
 export function requestStarted(
   serviceId: string,
@@ -29,7 +34,7 @@ export function requestStarted(
     isLoad,
     mayReplyLate: type !== 'main_frame' && !inContainer,
   });
-  lastRequests.set(serviceId, Date.now());
+  lastRequestAt.set(serviceId, Date.now());
 }
 
 export function requestAnswered(requestId: string): void {
@@ -41,21 +46,22 @@ export function requestEnded(requestId: string): void {
   inFlight.delete(requestId);
 }
 
+/** By service id: when the site's last request began, and whether a page or download is loading. */
 export function trafficNow(): BrowserSnapshot['traffic'] {
   const loads = [...inFlight.values()].filter(({ isLoad }) => isLoad);
   return Object.fromEntries(
-    [...lastRequests].map(([id, lastAt]) => [
+    [...lastRequestAt].map(([id, lastAt]) => [
       id,
       { lastAt, loading: loads.some(({ serviceId }) => serviceId === id) },
     ]),
   );
 }
 
-/** A reply that comes after its page has closed can still set a cookie. */
+/** Waits for the replies to a closed page's requests, since each can still set a cookie. */
 export async function awaitLateReplies(serviceId: string, level: Level): Promise<void> {
-  const awaited = () =>
+  const unanswered = () =>
     [...inFlight].filter(([, each]) => each.serviceId === serviceId && each.mayReplyLate);
   // A private window's requests go with it, and Chromium does not report their end.
-  if (level !== 'strict') await within(LATEST_REPLY_MS, () => awaited().length === 0);
-  for (const [requestId] of awaited()) inFlight.delete(requestId);
+  if (level !== 'strict') await within(LATEST_REPLY_MS, () => unanswered().length === 0);
+  for (const [requestId] of unanswered()) inFlight.delete(requestId);
 }

@@ -10,7 +10,7 @@ import type {
 } from '../policy/events.ts';
 import type { Site, State } from '../policy/state.ts';
 
-/** The policy, as the browser's listeners reach it. */
+/** The running policy, which decides on logins and wipes, as the browser's listeners reach it. */
 export interface Host {
   /** Nothing else here may be used before this. */
   readonly ready: Promise<void>;
@@ -18,6 +18,7 @@ export interface Host {
   siteAt(url: string | undefined): Site | undefined;
   /** Resolves once the event's effects have begun. */
   dispatch(event: Event): Promise<void>;
+  /** Resolves once the policy has decided whether the page may load, which can take seconds. */
   ask(serviceId: string, navigation: Omit<Navigation, 'id'>): Promise<NavigationDecision>;
 }
 

@@ -1,5 +1,5 @@
-// One User-Agent and language for every subscriber, and no client hints. A worker's `navigator` is
-// out of an extension's reach, so only the headers are claimed.
+// The "uniform browser" setting: every subscriber sends the same User-Agent and language, and no
+// client hints. An extension can't change a worker's `navigator`, so only the headers are promised.
 
 import { domainOf, domainPatterns } from '../domains.ts';
 import { ACCEPT_LANGUAGE, USER_AGENT } from '../uniform-values.ts';
@@ -29,12 +29,12 @@ const action: Rule['action'] = {
 
 const SCRIPT_ID = 'uniform';
 
+/** Matches the extension's own requests, and all requests to or from the origins' domains. */
 function conditionsFor(origins: readonly string[]): Rule['condition'][] {
   const domains = [...new Set(origins.map(domainOf))];
   // A rule that names no resource type leaves out pages.
   const resourceTypes = Object.values(chrome.declarativeNetRequest.ResourceType);
   return [
-    // The agent's requests count from the first registration on, whatever their host.
     { initiatorDomains: [location.hostname] },
     ...domains.flatMap((domain) => [
       { requestDomains: [domain], resourceTypes },
@@ -43,7 +43,7 @@ function conditionsFor(origins: readonly string[]): Rule['condition'][] {
   ];
 }
 
-/** Takes the sites' origins, or false to turn it off. */
+/** Installs the header rules and the page script for these origins. `false` removes them. */
 export const applyUniformBrowser = whenChanged(async (origins: readonly string[] | false) => {
   const conditions = origins ? conditionsFor(origins) : [];
   const rules = conditions.map((condition) => ({ priority: HEADER_PRIORITY, action, condition }));

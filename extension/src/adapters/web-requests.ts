@@ -10,6 +10,10 @@ type Filter = chrome.webRequest.RequestFilter;
 
 const observers: { add(): void; remove(): void }[] = [];
 
+/**
+ * Adds a listener for all URLs that `reattachObservers` can add again. `headers` asks for the
+ * reply's.
+ */
 export function observe<Details>(
   event: RequestEvent<Details>,
   listener: (details: Details) => undefined,

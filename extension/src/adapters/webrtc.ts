@@ -1,8 +1,10 @@
-type Policy = 'disable_non_proxied_udp' | 'proxy_only';
+type WebRtcPolicy = 'disable_non_proxied_udp' | 'proxy_only';
 
-/** WebRTC goes around a proxy unless it is told not to. With no policy, the person's own returns. */
+/**
+ * Keeps WebRTC from bypassing the proxy. An undefined `policy` restores the person's own setting.
+ */
 export async function confineWebRtc(
-  policy: Policy | undefined,
+  policy: WebRtcPolicy | undefined,
   where: { scope?: 'incognito_persistent' } = {},
 ): Promise<void> {
   if (!(await chrome.permissions.contains({ permissions: ['privacy'] }))) return;

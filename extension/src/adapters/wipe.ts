@@ -1,4 +1,4 @@
-// What both browsers' wipes do alike.
+// What Chromium and Firefox do alike to wipe a site's data.
 
 import { domainOf } from '../domains.ts';
 import type { WipeRequest } from '../policy/events.ts';
@@ -7,7 +7,10 @@ export type { WipeRequest };
 
 const MAX_HISTORY_ENTRIES = 100_000;
 
-/** A host on another domain keeps its own data: that is not the site's to lose. */
+/**
+ * The site's listed origins, and the others on its domains that its pages loaded from. Hosts on
+ * other domains are left out, since their data belongs to other sites.
+ */
 export function ownOrigins({ origins, embeds }: WipeRequest): string[] {
   const domains = origins.map(domainOf);
   return [...origins, ...embeds.filter((origin) => domains.includes(domainOf(origin)))];
@@ -17,7 +20,10 @@ export function hostnamesOf(origins: readonly string[]): string[] {
   return [...new Set(origins.map((origin) => new URL(origin).hostname))];
 }
 
-/** A page can tell which of its links are drawn as visited. In a private window none are. */
+/**
+ * Deletes the site's pages from the history, because a page can tell which links are drawn as
+ * visited. Strict needs none of this, as private windows draw no link as visited.
+ */
 export async function forgetVisitedLinks(request: WipeRequest): Promise<void> {
   if (request.level === 'strict') return;
   if (!(await chrome.permissions.contains({ permissions: ['history'] }))) return;

@@ -1,4 +1,4 @@
-// Describes the browser to the policy.
+// Describes the browser's tabs and windows to the policy, which has no access to browser APIs.
 
 import { isOfSite } from '../policy/context.ts';
 import type { BrowserSnapshot, FoundTab, Tab, WalletFacts } from '../policy/events.ts';
@@ -11,8 +11,8 @@ import { addressOf, type BrowserTab } from './tabs.ts';
 import { delay, unlessClosed } from './tasks.ts';
 import { trafficNow } from './traffic.ts';
 
-const INPUT_SECONDS = 60;
-const PROBE_MS = 1500;
+const AWAY_AFTER_SECONDS = 60;
+const SCRIPT_TIMEOUT_MS = 1500;
 
 async function allTabs(): Promise<BrowserTab[]> {
   const tabs = (await chrome.tabs.query({})) as BrowserTab[];
@@ -23,7 +23,7 @@ async function allTabs(): Promise<BrowserTab[]> {
 async function watchedWindow(): Promise<number | undefined> {
   const [window, presence] = await Promise.all([
     unlessClosed(chrome.windows.getLastFocused()),
-    chrome.idle.queryState(INPUT_SECONDS),
+    chrome.idle.queryState(AWAY_AFTER_SECONDS),
   ]);
   return window?.focused && presence === 'active' ? window.id : undefined;
 }
@@ -38,6 +38,8 @@ export async function snapshotBrowser(state: State, wallet: WalletFacts): Promis
   const describe = async (tab: BrowserTab): Promise<Tab> => {
     const { id, incognito, cookieStoreId, active, windowId, audible = false, status } = tab;
     const isPopup = state.sites.some((site) => site.tabs[id]?.role === 'popup');
+    // The browser hides some addresses, such as those of our own pages and of a site's blank
+    // popups.
     const url =
       tab.url ||
       ownPages.find(({ tabId }) => tabId === id)?.documentUrl ||
@@ -64,13 +66,19 @@ export async function snapshotBrowser(state: State, wallet: WalletFacts): Promis
   };
 }
 
-async function pageIn({ id, url, status, discarded }: BrowserTab): Promise<FoundTab['page']> {
+/**
+ * Classifies a tab at start-up. `unloaded`: restored or blocked, with no page yet. `escaped`: a
+ * link that launched the browser, and loaded before any rule could stop it. `alive`: any other
+ * page.
+ */
+async function pageStateOf({ id, url, status, discarded }: BrowserTab): Promise<FoundTab['page']> {
   if (!url) return 'escaped';
   if (status === 'unloaded' || discarded) return 'unloaded';
   // Firefox holds every request until the extension has started.
   if (FIREFOX) return 'alive';
-  const frozen = delay(PROBE_MS).then(() => false);
-  const justOpened = await Promise.race([runInPage(id, isJustOpened), frozen]);
+  const timeout = delay(SCRIPT_TIMEOUT_MS).then(() => false);
+  const justOpened = await Promise.race([runInPage(id, isJustOpened), timeout]);
+  // No script runs on an error page.
   if (justOpened === undefined) return 'unloaded';
   return justOpened ? 'escaped' : 'alive';
 }
@@ -80,7 +88,7 @@ export async function findTabs({ sites }: State): Promise<FoundTab[]> {
   const found = (await allTabs()).flatMap((tab) => {
     const url = tab.url || tab.pendingUrl || '';
     if (!sites.some((site) => isOfSite(site, url))) return [];
-    return pageIn(tab).then((page) => ({ id: tab.id, url, page }));
+    return pageStateOf(tab).then((page) => ({ id: tab.id, url, page }));
   });
   return Promise.all(found);
 }

@@ -4,6 +4,8 @@
 import { isOwnTab } from './own-tabs.ts';
 import { unlessClosed } from './tasks.ts';
 
+const ZOOM_TOLERANCE = 0.001;
+
 const keyOf = (url: string) => `zoomed ${new URL(url).hostname}`;
 
 /**
@@ -13,8 +15,9 @@ const keyOf = (url: string) => `zoomed ${new URL(url).hostname}`;
 export function listenForZoom(isSite: (url: string) => Promise<boolean>): void {
   chrome.tabs.onZoomChange.addListener(async ({ tabId, newZoomFactor }) => {
     // Chromium reports every navigation, and leaves the default out of the event.
-    const usual = (await unlessClosed(chrome.tabs.getZoomSettings(tabId)))?.defaultZoomFactor ?? 1;
-    if (isOwnTab(tabId) || Math.abs(newZoomFactor - usual) < 0.001) return;
+    const defaultZoom =
+      (await unlessClosed(chrome.tabs.getZoomSettings(tabId)))?.defaultZoomFactor ?? 1;
+    if (isOwnTab(tabId) || Math.abs(newZoomFactor - defaultZoom) < ZOOM_TOLERANCE) return;
     const { url, incognito } = (await unlessClosed(chrome.tabs.get(tabId))) ?? {};
     // The browser forgets a zoom set in a private window when that closes, so it needs no reset.
     if (url && !incognito && (await isSite(url)))
@@ -28,7 +31,7 @@ export async function isZoomed(origin: string): Promise<boolean | undefined> {
   return (await chrome.storage.local.get<Record<string, boolean | undefined>>(key))[key];
 }
 
-/** The tab must be at the origin's host. */
+/** The tab must be at the origin's host. A zoom of 0 stands for the browser's default. */
 export async function resetZoom(origin: string, tabId: number): Promise<void> {
   await chrome.tabs.setZoom(tabId, 0);
   await chrome.storage.local.set({ [keyOf(origin)]: false });

@@ -16,7 +16,10 @@ export const agent = createAgent({
 
 let stopTopUps: (() => void) | undefined;
 
-/** The worker is usually asleep when a top-up is due, so an alarm wakes it. */
+/**
+ * Starts, or restarts, the schedule that fetches passes for later periods. The worker is usually
+ * asleep when one is due, so an alarm wakes it.
+ */
 export function scheduleTopUps(onResult: () => void): void {
   stopTopUps?.();
   stopTopUps = agent.keepToppedUp({

@@ -17,8 +17,10 @@ import { overview } from './overview.ts';
 
 /** How long the person has to answer the browser's prompt. */
 const PROMPT_MS = 120_000;
-/** A wipe that takes longer than this waits for something that the screens show. */
-const WIPE_MS = 40_000;
+/**
+ * A command waits no longer than this for a wipe. The pages then show what the wipe is waiting for.
+ */
+const WIPE_TIMEOUT_MS = 40_000;
 
 const SettingsChange = v.partial(
   v.object({
@@ -38,26 +40,28 @@ export function createCommands(host: Background) {
   }
 
   /** Resolves when the wipe is done, or when it can't go on until the person acts. */
-  function wiped(serviceId: string): Promise<boolean> {
-    return within(WIPE_MS, () => {
+  function waitForWipe(serviceId: string): Promise<boolean> {
+    return within(WIPE_TIMEOUT_MS, () => {
       const site = siteOf(serviceId);
       const waitsForPerson = site?.visit.failure || (site?.level === 'strict' && site.inPrivate);
       return !site?.visit.wipe || Boolean(waitsForPerson && !site.visit.wipe.running);
     });
   }
 
-  /** The person has agreed that these origins are this service's, and to wipes of their data. */
-  async function manage(
+  /**
+   * Hands a site to the policy, which first wipes its data. The person must have agreed to that.
+   */
+  async function startManaging(
     { serviceId, origins }: ServiceSummary,
     afterCheckout = false,
   ): Promise<void> {
     await host.dispatch({ type: 'manage', serviceId, origins, afterCheckout });
     scheduleTopUps(host.reviewAccess);
-    await Promise.all([wiped(serviceId), host.reviewAccess()]);
+    await Promise.all([waitForWipe(serviceId), host.reviewAccess()]);
   }
 
-  /** For whatever changes the wallet. */
-  async function withAccessReview(work: Promise<unknown>): Promise<void> {
+  /** Waits for a change to the wallet, and then lets the policy see the result. */
+  async function thenReloadWallet(work: Promise<unknown>): Promise<void> {
     await work;
     await host.reviewAccess();
   }
@@ -72,15 +76,21 @@ export function createCommands(host: Background) {
     },
 
     subscribe: async (url: string, code: string, serviceId: string, acceptMove: boolean) =>
-      manage(await agent.subscribe(url, code, { serviceId, acceptMove }), true),
+      startManaging(await agent.subscribe(url, code, { serviceId, acceptMove }), true),
 
+    /**
+     * Fetches the subscription that this wallet already has at a site, as after a recovery code.
+     */
     async restore(url: string, serviceId: string, acceptMove: boolean): Promise<void> {
       const subscription = await agent.topUp(url, { acceptMove });
       if (subscription.serviceId !== serviceId) throw new AnonPassError('service_changed');
-      await manage(subscription);
+      await startManaging(subscription);
     },
 
-    /** The browser's prompt closes the popup, so this is sent first and waits for the answer. */
+    /**
+     * Starts managing a subscription that is already in the wallet. The browser's permission prompt
+     * closes the popup, so the popup calls this first, and it waits here for the permission.
+     */
     async setUp(serviceId: string, origins?: readonly string[]): Promise<void> {
       const subscription = (await agent.subscriptions()).find((s) => s.serviceId === serviceId);
       if (!subscription) throw new AnonPassError('not_subscribed');
@@ -93,20 +103,22 @@ export function createCommands(host: Background) {
       );
       if (!granted) throw new ExtensionError('access_needed');
       await agent.session(serviceId).clearStop();
-      await manage(service);
+      await startManaging(service);
     },
 
     async unsubscribe(serviceId: string): Promise<void> {
       await host.dispatch({ type: 'remove', serviceId });
-      await wiped(serviceId);
-      await withAccessReview(agent.unsubscribe(serviceId));
+      await waitForWipe(serviceId);
+      await thenReloadWallet(agent.unsubscribe(serviceId));
     },
 
     /** Opens a page of a site in a new tab, beside one of ours. */
     visit: (url: string, tabId: number) =>
       openTab(url, tabId, host.siteAt(url)?.identity.container),
 
-    /** Whether the gate page in that tab may go on to `url`. */
+    /**
+     * Decides whether the gate page, which stands in for a page that must wait, may go on to `url`.
+     */
     async enter(
       url: string,
       tabId: number,
@@ -119,9 +131,12 @@ export function createCommands(host: Background) {
       return host.ask(site.serviceId, navigation);
     },
 
-    /** Logs in again after a failure. Only a button calls this, since it also lifts a stop. */
+    /**
+     * Logs in again after a failure. It also clears a stop (the agent's refusal to log in to a
+     * suspicious service), so only a button may call it.
+     */
     async retry(serviceId: string, takeOver: boolean): Promise<void> {
-      await withAccessReview(agent.session(serviceId).clearStop());
+      await thenReloadWallet(agent.session(serviceId).clearStop());
       await dispatchToSite({ type: 'retry', serviceId, takeOver });
     },
 
@@ -147,23 +162,23 @@ export function createCommands(host: Background) {
         level: v.parse(v.picklist(LEVELS), level),
         tabId,
       });
-      await wiped(serviceId);
+      await waitForWipe(serviceId);
     },
 
     changeSettings: (change: Partial<Settings>) =>
       host.dispatch({ type: 'settings', change: v.parse(SettingsChange, change) }),
 
-    topUp: (url: string) => withAccessReview(agent.topUp(url)),
+    topUp: (url: string) => thenReloadWallet(agent.topUp(url)),
     acceptPlan: (serviceId: string, planId: string) =>
-      withAccessReview(agent.acceptPlan(serviceId, planId)),
+      thenReloadWallet(agent.acceptPlan(serviceId, planId)),
     setConsent: (serviceId: string, names: string[]) =>
-      withAccessReview(agent.setConsent(serviceId, names)),
+      thenReloadWallet(agent.setConsent(serviceId, names)),
     setMirror: (serviceId: string, url: string) => agent.setMirror(serviceId, url || undefined),
     recoveryCode: () => agent.recoveryCode(),
     recover: (code: string) => agent.recover(code),
     exportWallet: (passphrase: string) => agent.exportWallet(passphrase),
     importWallet: (text: string, passphrase: string) =>
-      withAccessReview(agent.importWallet(text, passphrase)),
+      thenReloadWallet(agent.importWallet(text, passphrase)),
   };
 }
 

@@ -18,10 +18,12 @@ import { agent } from './agent.ts';
 import { toFailure } from './failures.ts';
 import { leave, logIn, lookUp } from './sessions.ts';
 
+/** Wipes a site's data, and tells the policy the id and container of the next identity. */
 async function wipe(host: Host, effect: Extract<Effect, { type: 'wipe' }>): Promise<void> {
   const { serviceId, request, withContainer } = effect;
   try {
-    // The first wipe stops service workers, and the second takes what was still on its way.
+    // The first pass stops service workers. The second removes what late replies have stored, also
+    // at origins that were reported meanwhile.
     await adapter.wipe({ ...request, bucketsAt: [] });
     await awaitLateReplies(serviceId, request.level);
     const site = host.state().sites.find((each) => each.serviceId === serviceId);
@@ -35,6 +37,7 @@ async function wipe(host: Host, effect: Extract<Effect, { type: 'wipe' }>): Prom
   }
 }
 
+/** Loads a page in a blank private tab once the policy allows it, and otherwise closes that tab. */
 async function loadInPrivate(host: Host, tabId: number, url: string): Promise<void> {
   const serviceId = host.siteAt(url)?.serviceId;
   if (!serviceId) return;
@@ -57,17 +60,20 @@ async function retryResources(tabId: number, urls: readonly string[]): Promise<v
 }
 
 /**
- * Fails a login or wipe for a site whose barriers are not in force. Returns false for other
- * effects.
+ * Reports a login or wipe as failed without running it, as neither is safe while a site's request
+ * rules are not in force. Returns false for any other effect, which may still run.
  */
 export function refuse(host: Host, effect: Effect, failure: Failure): boolean {
   if (effect.type === 'logIn') {
     const { serviceId, attempt } = effect;
     void host.dispatch({ type: 'loginEnded', serviceId, attempt, failure });
-  } else if (effect.type === 'wipe') {
+    return true;
+  }
+  if (effect.type === 'wipe') {
     void host.dispatch({ type: 'wipeFailed', serviceId: effect.serviceId, failure });
-  } else return false;
-  return true;
+    return true;
+  }
+  return false;
 }
 
 /**

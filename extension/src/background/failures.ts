@@ -8,7 +8,7 @@ export class ExtensionError extends Error {
   }
 }
 
-/** An error as plain data. It becomes words only on a page. */
+/** Turns an error into plain data that can be stored or sent. Pages translate it into words. */
 export function toFailure(error: unknown): Failure {
   if (error instanceof ExtensionError) return { code: error.code };
   if (error instanceof AnonPassError) {

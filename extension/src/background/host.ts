@@ -1,4 +1,5 @@
-// Holds the policy's state, and feeds it one event at a time.
+// Runs the policy, a pure function that decides on logins, wipes and page loads. This holds its
+// state, feeds it one event at a time, and carries out the effects that it returns.
 
 import { showBadges } from '../adapters/badge.ts';
 import { adapter } from '../adapters/index.ts';
@@ -31,7 +32,7 @@ const RECOVERY_ALARM = 'presence';
 
 export interface Background extends Host {
   world(): Promise<BrowserSnapshot>;
-  /** Why the site's barriers are not in force, so that it stays closed. */
+  /** Why the site's request rules could not be applied, so that it stays blocked. */
   faultOf(serviceId: string): Failure | undefined;
   /** Call it when permissions or subscriptions have changed. */
   reviewAccess(): Promise<void>;
@@ -43,60 +44,65 @@ export function createHost(): Background {
   let timer: ReturnType<typeof setTimeout> | undefined;
   let queuedRefresh: Promise<void> | undefined;
   let faults: ReadonlyMap<string, Failure> = new Map();
-  const waiting = new Map<string, (verdict: NavigationDecision) => void>();
+  const pendingNavigations = new Map<string, (verdict: NavigationDecision) => void>();
   const serially = createQueue();
   const world = () => snapshotBrowser(state, wallet);
-  // If the worker is killed all the same, the alarm starts another.
-  const keepAlarm = whenChanged(async (wanted: boolean) =>
+  // If the browser kills the worker while it is needed, this alarm starts another.
+  const setRecoveryAlarm = whenChanged(async (wanted: boolean) =>
     wanted
       ? chrome.alarms.create(RECOVERY_ALARM, { periodInMinutes: 0.5 })
       : chrome.alarms.clear(RECOVERY_ALARM),
   );
 
-  async function enforce(now: BrowserSnapshot): Promise<ReadonlyMap<string, Failure>> {
+  /** Stores the state and applies it to the browser. Returns why each blocked site is blocked. */
+  async function enforce(snapshot: BrowserSnapshot): Promise<ReadonlyMap<string, Failure>> {
     const [closed] = await Promise.all([
-      adapter.enforce(state, now),
+      adapter.enforce(state, snapshot),
       saveState(state),
       runPageScriptAt(state.sites.flatMap(scopeOf)),
       applyUniformBrowser(state.settings.uniformBrowser && state.sites.flatMap(originsOf)),
-      // A cookie that can't be set shows as a refusal.
-      ...state.sites.map((site) => placeCookie(site, now).catch(reportError)),
+      // A cookie that can't be set blocks nothing: the site will refuse the page, which is shown.
+      ...state.sites.map((site) => placeCookie(site, snapshot).catch(reportError)),
     ]);
-    showBadges(state, now);
+    showBadges(state, snapshot);
     return new Map([...closed].map(([serviceId, code]) => [serviceId, { code }]));
   }
 
+  /** Handles one event. The new state takes force before any of its effects runs. */
   async function step(event: Event): Promise<void> {
-    const now = await world();
-    const decision = decide(state, event, now);
-    state = decision.state;
+    const snapshot = await world();
+    const result = decide(state, event, snapshot);
+    state = result.state;
     clearTimeout(timer);
-    if (decision.needsClock)
-      timer = setTimeout(() => host.dispatch({ type: 'refresh' }), REFRESH_MS);
-    void keepAlarm(decision.needsClock);
-    faults = await enforce(now).catch(
+    if (result.needsClock) timer = setTimeout(() => host.dispatch({ type: 'refresh' }), REFRESH_MS);
+    void setRecoveryAlarm(result.needsClock);
+    faults = await enforce(snapshot).catch(
       (error: unknown) =>
         new Map(state.sites.map(({ serviceId }) => [serviceId, toFailure(error)])),
     );
-    for (const effect of decision.effects) {
+    for (const effect of result.effects) {
+      if (effect.type === 'release') {
+        pendingNavigations.get(effect.id)?.(effect.verdict);
+        continue;
+      }
       const fault = 'serviceId' in effect && faults.get(effect.serviceId);
-      if (effect.type === 'release') waiting.get(effect.id)?.(effect.verdict);
-      else if (!fault || !refuse(host, effect, fault))
-        await runEffect(host, effect).catch(reportError);
+      if (fault && refuse(host, effect, fault)) continue;
+      await runEffect(host, effect).catch(reportError);
     }
   }
 
+  /** Resolves when the policy releases this navigation, which may be several events later. */
   function askPolicy(
     serviceId: string,
     navigation: Omit<Navigation, 'id'>,
   ): Promise<NavigationDecision> {
     const id = crypto.randomUUID();
     const { promise, resolve, reject } = Promise.withResolvers<NavigationDecision>();
-    waiting.set(id, resolve);
+    pendingNavigations.set(id, resolve);
     host
       .dispatch({ type: 'navigation', serviceId, navigation: { ...navigation, id } })
       .catch(reject);
-    return promise.finally(() => waiting.delete(id));
+    return promise.finally(() => pendingNavigations.delete(id));
   }
 
   async function start(): Promise<void> {
@@ -129,10 +135,13 @@ export function createHost(): Background {
     },
 
     async ask(serviceId, navigation) {
-      // Without its barriers in force, no page of the site may go on, here or in another tab.
+      // A refresh tries to apply the site's request rules again.
       if (faults.has(serviceId)) await host.dispatch({ type: 'refresh' });
-      const verdict = !faults.has(serviceId) && (await askPolicy(serviceId, navigation));
-      if (verdict && (verdict.kind === 'stop' || !faults.has(serviceId))) return verdict;
+      if (!faults.has(serviceId)) {
+        const verdict = await askPolicy(serviceId, navigation);
+        if (verdict.kind === 'stop' || !faults.has(serviceId)) return verdict;
+      }
+      // Without its rules no page of the site may load, so the gate page explains the fault.
       const page = { name: 'gate', url: navigation.url, login: false } as const;
       return navigation.gate ? { kind: 'wait', reason: 'failure' } : { kind: 'show', page };
     },

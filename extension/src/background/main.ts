@@ -14,13 +14,18 @@ import { createHost } from './host.ts';
 const host = createHost();
 const commands = createCommands(host);
 
+/**
+ * Runs a command from one of the extension's pages. An error is returned as data, to cross to the
+ * page.
+ */
 async function run(command: keyof Commands, args: unknown[]): Promise<Outcome<unknown>> {
   try {
     await host.ready;
     const handler = commands[command] as (...args: unknown[]) => Promise<unknown>;
     return { value: await stayAwake(handler(...args)) };
   } catch (error) {
-    // A setting of the browser explains more than the error that it led to.
+    // If a browser setting makes the extension unusable, report that rather than the error it
+    // caused.
     const code = await adapter.check();
     return { failure: code ? { code } : toFailure(error) };
   }
@@ -37,7 +42,8 @@ listenForZoom(async (url) => {
 });
 
 chrome.runtime.onMessage.addListener(({ command, args }, sender, respond) => {
-  // Our script in a site's page could send these too, if that page took over its process.
+  // Only our own pages may send commands: a site that took over its process could pose as our
+  // content script.
   if (sender.origin !== location.origin || !Object.hasOwn(commands, command)) return false;
   void run(command, args).then(respond);
   return true;

@@ -23,6 +23,9 @@ function sessionView(site: Site | undefined): SessionView {
   return { status: 'live', plan, disclosed };
 }
 
+/**
+ * The most pressing problem of a subscription. With no `site`, the policy does not manage it yet.
+ */
 async function failureOf(subscription: Subscription, site?: Site): Promise<Failure | undefined> {
   if (!site) return { code: 'setup_needed' };
   if (subscription.stop) return { ...subscription.stop, stopped: true };
@@ -34,6 +37,7 @@ async function failureOf(subscription: Subscription, site?: Site): Promise<Failu
   return shownFailure(site);
 }
 
+/** What the person must do before the site's identity can start or change, if anything. */
 function obstacleOf(site: Site | undefined, world: BrowserSnapshot): SiteView['obstacle'] {
   if (site?.visit.pendingChange) return 'drafts';
   if (!site || !isStrict(site)) return undefined;
@@ -52,7 +56,7 @@ async function siteView(
     { ...subscription, level: site?.level },
     state.settings.proxyPort !== null,
   );
-  const others = world.tabs.filter(
+  const otherPrivateTabs = world.tabs.filter(
     ({ isPrivate, url }) => isPrivate && !(site && isOfSite(site, url)),
   );
   return {
@@ -70,7 +74,7 @@ async function siteView(
     named: site?.identity.named ?? false,
     fullAccess: await chrome.permissions.contains(wanted),
     obstacle: obstacleOf(site, world),
-    otherPrivateTabs: others.length,
+    otherPrivateTabs: otherPrivateTabs.length,
   };
 }
 

@@ -1,4 +1,5 @@
-// Ties the agent's sessions to the policy, and to the browser's cookies.
+// Carries out the policy's session effects with the agent (the wallet's code), reports the results
+// back, and keeps the session cookie in the browser.
 
 import type { LiveState, Session, SessionState } from '../../../agent/src/types.ts';
 import { type Jar, markCookieStale, syncCookie } from '../adapters/cookie.ts';
@@ -10,39 +11,44 @@ import { isStrict, type Site } from '../policy/state.ts';
 import { agent } from './agent.ts';
 import { toFailure } from './failures.ts';
 
-const followed = new Set<string>();
+const watchedServices = new Set<string>();
 
-function factsOf(state: SessionState): SessionFacts {
+/** The session as the policy stores it: with no secret, and with a failure reported separately. */
+function withoutCookie(state: SessionState): SessionFacts {
   if (state.status === 'failed') return { status: 'idle' };
   if (state.status !== 'live') return state;
   const { cookie: _, ending: __, ...facts } = state;
   return facts;
 }
 
-function sessionOf(host: Host, serviceId: string): Session {
+/** Returns the service's session. The first call starts reporting its changes to the policy. */
+function watchedSession(host: Host, serviceId: string): Session {
   const session = agent.session(serviceId);
-  if (followed.has(serviceId)) return session;
-  followed.add(serviceId);
+  if (watchedServices.has(serviceId)) return session;
+  watchedServices.add(serviceId);
   session.onChange((state) => {
     const error = state.status === 'live' ? state.ending : 'error' in state && state.error;
     const failure = error ? toFailure(error) : undefined;
-    void host.dispatch({ type: 'session', serviceId, session: factsOf(state), failure });
+    void host.dispatch({ type: 'session', serviceId, session: withoutCookie(state), failure });
   });
   return session;
 }
 
 export async function logIn(host: Host, effect: Extract<Effect, { type: 'logIn' }>): Promise<void> {
   const { serviceId, attempt, demand, approved, takeOver, yields } = effect;
-  const session = sessionOf(host, serviceId);
+  const session = watchedSession(host, serviceId);
   const failure = await session
     .open(demand, { approved, takeOver, yields, sameSite: true })
     .then(() => undefined, toFailure);
   // The person may have cleared their cookies, so it is set again even if nothing has changed.
   markCookieStale(serviceId);
-  void host.dispatch({ type: 'session', serviceId, session: factsOf(session.state) });
+  void host.dispatch({ type: 'session', serviceId, session: withoutCookie(session.state) });
   await host.dispatch({ type: 'loginEnded', serviceId, attempt, failure });
 }
 
+/**
+ * Fetches the list of the site's account paths, where people give their name, without logging in.
+ */
 export async function lookUp(host: Host, effect: Extract<Effect, { type: 'lookUp' }>) {
   const { serviceId, identity, origin } = effect;
   const found = await agent.lookUp(origin).catch(() => undefined);
@@ -50,8 +56,9 @@ export async function lookUp(host: Host, effect: Extract<Effect, { type: 'lookUp
   await host.dispatch({ type: 'lookedUp', serviceId, identity, accountPaths });
 }
 
+/** Stops renewing the session, and tells the policy when a new identity can begin. */
 export async function leave(host: Host, serviceId: string, contactAt: number): Promise<void> {
-  // With no wallet to read, no session can follow either.
+  // If the wallet can't be read, no session can follow either, so there is nothing to wait for.
   const readyAt = await agent
     .session(serviceId)
     .leave(contactAt)
@@ -59,21 +66,22 @@ export async function leave(host: Host, serviceId: string, contactAt: number): P
   await host.dispatch({ type: 'left', serviceId, contactAt, readyAt });
 }
 
-function jarOf(site: Site, world: BrowserSnapshot, live: LiveState): Jar | undefined {
+/** Where the cookie goes: the origins that the person approved, in the identity's cookie store. */
+function cookieJarOf(site: Site, world: BrowserSnapshot, live: LiveState): Jar | undefined {
   const origins = live.origins.filter((origin) => site.origins.includes(origin));
   if (!isStrict(site)) return { origins, storeId: site.identity.container };
-  // Firefox would keep it for whichever private window came next.
+  // With no private window open, Firefox would keep the cookie for the next one.
   const hasWindow = world.tabs.some(({ isPrivate }) => isPrivate);
   return hasWindow ? { origins, storeId: adapter.privateStore } : undefined;
 }
 
-/** Puts the cookie where the identity is while its session is live, and takes it away after. */
+/** Sets the site's session cookie while its session is live, and removes it afterwards. */
 export async function placeCookie(site: Site, world: BrowserSnapshot): Promise<void> {
   const { serviceId, visit } = site;
   const { state } = agent.session(serviceId);
   const live = state.status === 'live' && visit.session.status === 'live' ? state : undefined;
   // While a restarted worker resumes the session, the cookie that was set before stays in place.
   if (!live && visit.login && visit.session.status !== 'waiting') return;
-  const jar = live && jarOf(site, world, live);
+  const jar = live && cookieJarOf(site, world, live);
   await syncCookie(serviceId, live && jar && { jar, live });
 }

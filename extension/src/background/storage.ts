@@ -9,6 +9,10 @@ import { fromStored, type Stored, toStored } from '../policy/stored.ts';
 const STORE = 'documents';
 const database = openDB('anonpass', 1, { upgrade: (db) => void db.createObjectStore(STORE) });
 
+/**
+ * `storage.session` is empty after the browser starts, which tells that from a restart of the
+ * worker.
+ */
 export async function loadState(): Promise<{ state: State; browserStarted: boolean }> {
   const stored: Stored | undefined = await (await database).get(STORE, 'sites');
   const lasting = stored ? fromStored(stored) : emptyState();

@@ -11,7 +11,10 @@ export function hasDomainAccess(subscription: Subscription): Promise<boolean> {
   return chrome.permissions.contains({ origins: accessFor(subscription).origins });
 }
 
-/** Also marks the toolbar, if any subscription needs the person. */
+/**
+ * Reads which services lack host permissions, and which attributes the person agreed to show. Also
+ * puts a warning on the toolbar button if any subscription needs the person.
+ */
 export async function readWalletFacts({ sites }: State): Promise<WalletFacts> {
   const subscriptions = await agent.subscriptions().catch(() => undefined);
   const lacking: string[] = [];
@@ -19,14 +22,14 @@ export async function readWalletFacts({ sites }: State): Promise<WalletFacts> {
   for (const subscription of subscriptions ?? []) {
     const { serviceId, offeredPlans, stop } = subscription;
     if (!(await chrome.permissions.contains(accessNeeded(subscription)))) lacking.push(serviceId);
-    needsAttention ||= stop !== undefined || !(await hasDomainAccess(subscription));
-    needsAttention ||=
-      offeredPlans.length > 0 || !sites.some((site) => site.serviceId === serviceId);
+    const isManaged = sites.some((site) => site.serviceId === serviceId);
+    const awaitsAnswer = stop !== undefined || offeredPlans.length > 0;
+    needsAttention ||= !isManaged || awaitsAnswer || !(await hasDomainAccess(subscription));
   }
   // Without access a site's tabs are hidden from us, so this shows on every tab.
   showBadge(needsAttention || lacking.length > 0 ? 'attention' : 'none');
   // With several plans, only a page can say which plan's attributes it wants.
-  const single = subscriptions?.filter(({ plans }) => plans.length === 1) ?? [];
-  const consent = single.map(({ serviceId, consent }) => [serviceId, [...consent]]);
+  const withOnePlan = subscriptions?.filter(({ plans }) => plans.length === 1) ?? [];
+  const consent = withOnePlan.map(({ serviceId, consent }) => [serviceId, [...consent]]);
   return { lacksAccess: lacking, consent: Object.fromEntries(consent) };
 }

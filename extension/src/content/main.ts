@@ -4,12 +4,14 @@
 import type { Input, PageAnswer, PageMessage } from './messages.ts';
 import { asksForName, hasWarned, warnOfName } from './name-warning.ts';
 
-const REPEAT_MS = 5000;
-const BUCKETS_MS = 1000;
+const REPORT_INTERVAL_MS = 5000;
+const BUCKET_POLL_MS = 1000;
 
 const reportedAt = new Map<Input, number>();
 
-/** After an update of the extension, messages from an already open page fail. */
+/**
+ * Returns undefined on failure, as happens in a page that was open when the extension was updated.
+ */
 async function sendToBackground(message: PageMessage): Promise<PageAnswer | undefined> {
   try {
     return await chrome.runtime.sendMessage(message);
@@ -18,13 +20,13 @@ async function sendToBackground(message: PageMessage): Promise<PageAnswer | unde
   }
 }
 
-function report(input: Input): void {
-  if (Date.now() - (reportedAt.get(input) ?? 0) < REPEAT_MS) return;
+function reportInput(input: Input): void {
+  if (Date.now() - (reportedAt.get(input) ?? 0) < REPORT_INTERVAL_MS) return;
   reportedAt.set(input, Date.now());
   void sendToBackground({ page: 'input', input });
 }
 
-/** A page can make up events, and must not pass for a person. */
+/** Listens for real input only, so that a page's script can't start a login by faking events. */
 function onTrustedEvent(
   type: string,
   listener: (target: EventTarget | undefined) => unknown,
@@ -33,23 +35,24 @@ function onTrustedEvent(
   addEventListener(type, (event) => event.isTrusted && listener(event.composedPath()[0]), options);
 }
 
-async function announce(fromMemory: boolean): Promise<void> {
+/** Tells the background of this page, and restores its scroll position if the answer has one. */
+async function reportPageShown(fromBackForwardCache: boolean): Promise<void> {
   const [load] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
   const viaWorker = Boolean(navigator.serviceWorker?.controller);
   const answer = await sendToBackground({
     page: 'shown',
     url: location.href,
-    back: fromMemory || load?.type === 'back_forward',
-    refusedByWorker: !fromMemory && viaWorker && load?.responseStatus === 401,
+    back: fromBackForwardCache || load?.type === 'back_forward',
+    refusedByWorker: !fromBackForwardCache && viaWorker && load?.responseStatus === 401,
   });
   // The page comes back with whatever was typed into it.
-  if (fromMemory && reportedAt.has('typed'))
+  if (fromBackForwardCache && reportedAt.has('typed'))
     void sendToBackground({ page: 'input', input: 'typed' });
-  if (!fromMemory && answer?.scrollY) keepScrollingTo(answer.scrollY);
+  if (!fromBackForwardCache && answer?.scrollY) restoreScroll(answer.scrollY);
 }
 
-/** The page may not be long enough yet, and the person or the browser may get there first. */
-function keepScrollingTo(top: number): void {
+/** Tries again after loading, as the page may still be too short. Yields to any scroll or click. */
+function restoreScroll(top: number): void {
   const scroll = () =>
     scrollY === 0 && !reportedAt.has('touched') && scrollTo({ top, behavior: 'instant' });
   if (document.readyState === 'loading') addEventListener('DOMContentLoaded', scroll);
@@ -57,22 +60,25 @@ function keepScrollingTo(top: number): void {
   addEventListener('load', scroll);
 }
 
-/** Removing a bucket's name takes a request to the site, so that is done only where one is seen. */
+/**
+ * Polls until the page has made a storage bucket, and reports that. Wiping a bucket takes a request
+ * to the site, so the background does it only where one was seen.
+ */
 async function watchForBuckets(): Promise<void> {
   const names = await navigator.storageBuckets?.keys().catch(() => undefined);
   if (names?.length) await sendToBackground({ page: 'buckets' });
-  else if (names) setTimeout(watchForBuckets, BUCKETS_MS);
+  else if (names) setTimeout(watchForBuckets, BUCKET_POLL_MS);
 }
 
 // The in-page client does nothing on a page that has this attribute.
 document.documentElement.setAttribute('data-anonpass-extension', '');
 
-onTrustedEvent('pointermove', () => report('seen'));
-onTrustedEvent('wheel', () => report('seen'));
-onTrustedEvent('pointerdown', () => report('touched'));
-onTrustedEvent('keydown', () => report('touched'));
-onTrustedEvent('input', (target) => report(asksForName(target) ? 'named' : 'typed'));
-// A saved login is filled in with no focus.
+onTrustedEvent('pointermove', () => reportInput('seen'));
+onTrustedEvent('wheel', () => reportInput('seen'));
+onTrustedEvent('pointerdown', () => reportInput('touched'));
+onTrustedEvent('keydown', () => reportInput('touched'));
+onTrustedEvent('input', (target) => reportInput(asksForName(target) ? 'named' : 'typed'));
+// Warn on `input` too, since the browser fills in a saved login without focusing the field.
 for (const type of ['focusin', 'input']) {
   onTrustedEvent(type, async (target) => {
     const warning =
@@ -84,10 +90,10 @@ for (const type of ['focusin', 'input']) {
 void watchForBuckets();
 
 if (window === top) {
-  void announce(false);
-  addEventListener('pageshow', ({ persisted }) => persisted && announce(true));
+  void reportPageShown(false);
+  addEventListener('pageshow', ({ persisted }) => persisted && reportPageShown(true));
   if (!FIREFOX) {
-    // A message that is sent as the page goes away is lost.
+    // Report after each scroll, since a message that is sent as the page goes away is lost.
     addEventListener('scrollend', () =>
       sendToBackground({ page: 'scrolled', url: location.href, scrollY }),
     );

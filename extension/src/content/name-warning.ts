@@ -1,4 +1,5 @@
-// A name that is given within a visit names all of it.
+// Warns before the person types a password, e-mail address or card number, which would tell the
+// site who made the whole anonymous visit.
 
 import type { Warning } from './messages.ts';
 
@@ -22,7 +23,7 @@ export function asksForName(target: EventTarget | undefined): boolean {
   return NAMING_TYPES.includes(target.type) || NAMING_HINT.test(hints);
 }
 
-/** A site can hide this, but not the toolbar's badge. */
+/** Shows the warning once per page. A site could hide it, so the toolbar's badge warns too. */
 export function warnOfName({ text, dismiss }: Warning): void {
   if (warned) return;
   warned = true;

@@ -1,4 +1,5 @@
-// Stands in for a site's page while that has to wait, and says what for.
+// The gate page stands in for a site's page while that has to wait, as for a login or a wipe, and
+// says why. It polls the background until the page may open.
 
 import { type OwnPage, originOf, pageOf, pathOf } from '../addresses.ts';
 import type { Failure, Overview, SiteView, Wait } from '../model.ts';
@@ -18,22 +19,22 @@ const url = page?.url ?? '';
 const origin = originOf(url) ?? '';
 const main = startPage(url.replace(/^https?:\/\//, ''));
 let login: 'required' | 'wanted' | 'skipped' = page?.login ? 'required' : 'wanted';
-let leaving = false;
-let step: { wait?: Wait; since: number } = { since: 0 };
+let isLeaving = false;
+let currentWait: { wait?: Wait; since: number } = { since: 0 };
 
 function goTo(address: string): void {
-  leaving = true;
+  isLeaving = true;
   location.replace(address);
 }
 
-/** Asks whether the page may open, and gives what it still waits for. */
+/** Leaves this page if the background allows it, and otherwise returns what the wait is for. */
 async function askToEnter(): Promise<Wait | undefined> {
   const verdict = await call('enter', url, await ownTabId(), { login }, history.length === 1);
   if (verdict.kind === 'wait') return verdict.reason;
-  leaving = true;
+  isLeaving = true;
   if (verdict.kind === 'proceed') goTo(url);
   else if (verdict.kind === 'show') goTo(pathOf(verdict.page));
-  // It has opened in another tab.
+  // The site's page has opened in another tab.
   else history.back();
   return undefined;
 }
@@ -41,13 +42,13 @@ async function askToEnter(): Promise<Wait | undefined> {
 const useAccount = async ({ serviceId }: SiteView, address?: string) =>
   call('useAccount', serviceId, await ownTabId(), address);
 const toFrontPage = async () => goTo(`${origin}/`);
-const skip = async () => {
+const skipLogin = async () => {
   login = 'skipped';
 };
 
 /** Returns the person to where they were, which for a tab of its own is another tab. */
-async function giveUp(): Promise<void> {
-  leaving = true;
+async function goBackOrClose(): Promise<void> {
+  isLeaving = true;
   if (history.length > 1) history.back();
   else await chrome.tabs.remove(await ownTabId());
 }
@@ -56,7 +57,7 @@ function failurePanel(site: SiteView, failure: Failure): Child[] {
   const alternative =
     failure.code === 'consent_required'
       ? button(t('consentRefuse'), toFrontPage)
-      : failure.stopped && button(t('skipLogin'), skip);
+      : failure.stopped && button(t('skipLogin'), skipLogin);
   return [
     h('h1', {}, failureTitle(failure)),
     h('div', { className: 'stack', role: 'alert' }, ...remedy(site, failure, alternative)),
@@ -64,9 +65,10 @@ function failurePanel(site: SiteView, failure: Failure): Child[] {
   ];
 }
 
+/** Asks before opening a page where people give their name, which would end the anonymous visit. */
 function accountPanel(site: SiteView): Child[] {
   // Under Strict, the page with the link is still open in its private window.
-  const stay = history.length > 1 || site.level === 'strict' ? giveUp : toFrontPage;
+  const stay = history.length > 1 || site.level === 'strict' ? goBackOrClose : toFrontPage;
   return [
     h('h1', {}, t('accountTitle')),
     h('p', {}, t('accountLead')),
@@ -79,6 +81,9 @@ function accountPanel(site: SiteView): Child[] {
   ];
 }
 
+/**
+ * Shows a countdown if there is one. Otherwise, once the wait is `slow`, says what is taking long.
+ */
 function waitingPanel(site: SiteView, wait: Wait | undefined, slow: boolean): Child[] {
   const session = site.session.status === 'waiting' ? site.session : undefined;
   const stuck = slow && !session;
@@ -92,13 +97,14 @@ function waitingPanel(site: SiteView, wait: Wait | undefined, slow: boolean): Ch
     ),
     session && h('p', { className: 'hint' }, t(`why_${session.reason}`)),
     stuck && h('p', { className: 'hint' }, t(wait === 'wipe' ? slowWipe : 'slowLogin')),
-    stuck && wait === 'login' && button(t('skipLogin'), skip),
+    stuck && wait === 'login' && button(t('skipLogin'), skipLogin),
   ];
 }
 
+/** Picks the panel that explains the wait. Anything that needs the person's action comes first. */
 function panel(site: SiteView, wait: Wait | undefined, slow: boolean): Child[] {
   if (site.obstacle) return obstaclePanel(site, 'h1');
-  if (wait === 'drafts') return obstaclePanel({ ...site, obstacle: 'drafts' }, 'h1', giveUp);
+  if (wait === 'drafts') return obstaclePanel({ ...site, obstacle: 'drafts' }, 'h1', goBackOrClose);
   if (wait === 'account') return accountPanel(site);
   if (wait === 'background_tab')
     return [h('h1', {}, t('unseenTitle')), h('p', {}, t('unseenLead'))];
@@ -119,8 +125,8 @@ const redraw = redrawOnChange(main, ({ site, wait, slow, failure }: View) =>
 void watchOverview(async ({ sites, failure }) => {
   const site = siteAt(sites, origin);
   // If the worker was stopped meanwhile, the next poll asks again.
-  const wait = leaving || failure ? undefined : await askToEnter().catch(() => undefined);
+  const wait = isLeaving || failure ? undefined : await askToEnter().catch(() => undefined);
   const now = performance.now();
-  if (wait !== step.wait) step = { wait, since: now };
-  if (!leaving) redraw({ site, wait, failure, slow: now - step.since > SLOW_MS });
+  if (wait !== currentWait.wait) currentWait = { wait, since: now };
+  if (!isLeaving) redraw({ site, wait, failure, slow: now - currentWait.since > SLOW_MS });
 });

@@ -14,7 +14,8 @@ const section = (id: 'subscriptions' | 'privacy' | 'backup', ...children: HTMLEl
   h('section', { id }, h('h2', {}, t(`section_${id}`)), ...children);
 
 function show(overview: Overview): void {
-  // A session's comings and goings would redraw a form while the person types in it.
+  // Blank out the fields that change with each session, or they would redraw a form while the
+  // person types in it.
   const sites = overview.sites.map((site) => {
     const session = { status: site.session.status === 'paused' ? 'paused' : 'idle' } as const;
     return {
@@ -27,7 +28,7 @@ function show(overview: Overview): void {
     };
   });
   redraw({ ...overview, sites });
-  settings.follow(overview.settings);
+  settings.showSaved(overview.settings);
 }
 
 show(first);

@@ -1,4 +1,5 @@
-// Keeps the address of a page that an earlier identity had open, or asked for.
+// A placeholder for a site's page that was not loaded, because its address could link the current
+// anonymous identity to an earlier one. The person may still choose to open it.
 
 import { pageOf } from '../addresses.ts';
 import { call, ownTabId } from '../ui/background.ts';

@@ -9,12 +9,13 @@ import { levelField } from '../ui/obstacles.ts';
 import { failureTitle, notice } from '../ui/remedies.ts';
 import { modeField, planList, sessionLine } from '../ui/site-parts.ts';
 
-interface Place {
+interface ActiveTab {
   readonly tabId: number;
   readonly origin?: string;
   readonly isPrivate: boolean;
 }
 
+/** `paused` means that the person is using their named account. A new identity ends that. */
 function identityButtons({ serviceId, session }: SiteView, tabId: number): HTMLElement {
   const paused = session.status === 'paused';
   const renew = () => call('newIdentity', serviceId, tabId);
@@ -26,10 +27,10 @@ function identityButtons({ serviceId, session }: SiteView, tabId: number): HTMLE
   );
 }
 
-function sitePanel(site: SiteView, { settings }: Overview, { tabId }: Place): Child[] {
+function sitePanel(site: SiteView, { settings }: Overview, { tabId }: ActiveTab): Child[] {
   const heading = [h('h1', {}, site.name), planList(site)];
   if (needsPermission(site.failure)) return [...heading, failureNotice(site)];
-  // The idle line promises a session as soon as a page needs one, which is untrue after a stop.
+  // The idle text promises a login when a page needs one, which is untrue once logins have stopped.
   const isBlocked = site.session.status === 'idle' && site.failure?.stopped;
   return [
     headline(site, settings),
@@ -50,9 +51,10 @@ function sitePanel(site: SiteView, { settings }: Overview, { tabId }: Place): Ch
   ];
 }
 
-function elsewherePanel({ sites }: Overview, { origin }: Place): Child[] {
-  const open = (moved: boolean) => async () => {
-    await chrome.tabs.create({ url: subscribePage(origin, moved) });
+/** Also lists subscriptions that lack permissions, since we can't recognise their tabs. */
+function noSubscriptionPanel({ sites }: Overview, { origin }: ActiveTab): Child[] {
+  const open = (restore: boolean) => async () => {
+    await chrome.tabs.create({ url: subscribePage(origin, restore) });
     window.close();
   };
   const unusable = sites.filter(({ failure }) => needsPermission(failure));
@@ -65,17 +67,18 @@ function elsewherePanel({ sites }: Overview, { origin }: Place): Child[] {
   ];
 }
 
-function draw([overview, place]: [Overview, Place]): Child[] {
+function draw([overview, activeTab]: [Overview, ActiveTab]): Child[] {
   const { failure, sites } = overview;
   if (failure) {
     return [h('h1', {}, t('name')), notice(failureTitle(failure), h('p', {}, adviceFor(failure)))];
   }
-  const site = siteAt(sites, place.origin);
+  const site = siteAt(sites, activeTab.origin);
+  // In a private window the extension works only for a site at the Strict level.
   const inStrict = site?.level === 'strict' && site.session.status !== 'paused';
-  if (place.isPrivate && !inStrict) {
+  if (activeTab.isPrivate && !inStrict) {
     return [h('h1', {}, t('privateWindow')), h('p', {}, t('privateWindowHint'))];
   }
-  return site ? sitePanel(site, overview, place) : elsewherePanel(overview, place);
+  return site ? sitePanel(site, overview, activeTab) : noSubscriptionPanel(overview, activeTab);
 }
 
 const redraw = redrawOnChange(startPage(t('name')), draw);
@@ -94,8 +97,8 @@ void watchOverview(async (overview) => {
     await chrome.tabs.update(tabId, { url: subscribePage(url) });
     return window.close();
   }
-  // The tab may be one that is waiting for a page.
-  const [own] = await chrome.runtime.getContexts({ contextTypes: ['TAB'], tabIds: [tabId] });
-  const origin = originOf(pageOf(own?.documentUrl)?.url ?? url);
+  // If the tab shows one of our pages, use the site's page that it stands in for.
+  const [ownPage] = await chrome.runtime.getContexts({ contextTypes: ['TAB'], tabIds: [tabId] });
+  const origin = originOf(pageOf(ownPage?.documentUrl)?.url ?? url);
   redraw([overview, { tabId, origin, isPrivate }]);
 });

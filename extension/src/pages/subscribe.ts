@@ -20,17 +20,23 @@ const title = t(restoring ? 'restoreTitle' : 'subscribeTitle');
 const main = startPage(title);
 let code = '';
 
-/** Looking a site up is what first hides a tab, so this is on screen before that. */
+/**
+ * In Firefox a look-up opens a hidden tab, which the browser warns of. This hint comes before that.
+ */
 const hiddenTabHint = () => FIREFOX && h('p', { className: 'hint' }, t('hiddenTabHint'));
 
-function originIn(text: string): string {
+/** Reads an address that may lack its scheme. */
+function parseOrigin(text: string): string {
   const scheme = LOOPBACK.test(text) ? 'http' : 'https';
   const url = URL.parse(text.includes('://') ? text : `${scheme}://${text}`);
   if (!url?.hostname || /\s|%20/.test(url.hostname)) throw new Error(t('notAnAddress'));
   return url.origin;
 }
 
-/** The browser hides the answer of a site with no Anon-Pass, which then looks unreachable. */
+/**
+ * Reads the site's Anon-Pass directory. A site without one fails CORS, which looks like a network
+ * error, so a second request finds out whether the site is reachable.
+ */
 async function lookUp(origin: string): Promise<ServiceSummary> {
   try {
     return await call('lookUp', origin);
@@ -46,13 +52,14 @@ async function lookUp(origin: string): Promise<ServiceSummary> {
 }
 
 /** Takes a link, a code or an address, and asks for what is still missing. */
-async function take(typed: string): Promise<void> {
+async function handleInput(typed: string): Promise<void> {
   const text = typed.trim();
   const voucher = restoring ? undefined : readVoucher(text);
   code = voucher?.code ?? code;
-  const origin = voucher?.origin ?? (voucher && !isVoucherLink(text) ? undefined : originIn(text));
-  if (origin) confirm(await lookUp(origin), origin);
-  else askForAddress();
+  const isBareCode = voucher && !voucher.origin && !isVoucherLink(text);
+  if (isBareCode) return askForAddress();
+  const origin = voucher?.origin ?? parseOrigin(text);
+  askToConfirm(await lookUp(origin), origin);
 }
 
 function askForAddress(typed = '', problem?: string): void {
@@ -63,19 +70,27 @@ function askForAddress(typed = '', problem?: string): void {
     title,
     problem && h('p', { className: 'error', role: 'alert' }, problem),
     code !== '' && h('p', { className: 'lead' }, t('whichSite')),
-    form(t('continue'), () => take(address.value), [field(label, address)], { primary: true }),
+    form(t('continue'), () => handleInput(address.value), [field(label, address)], {
+      primary: true,
+    }),
     hiddenTabHint(),
   );
 }
 
-function confirm(service: ServiceSummary, asked: string): void {
+/**
+ * Shows the terms, and subscribes or restores on a click. A service that has moved needs a second
+ * click.
+ */
+function askToConfirm(service: ServiceSummary, requestedOrigin: string): void {
   // A service that has moved answers for its old address too.
-  const origin = service.origins.includes(asked) ? asked : (service.origins[0] as string);
+  const origin = service.origins.includes(requestedOrigin)
+    ? requestedOrigin
+    : (service.origins[0] as string);
   const typedCode = textInput({ className: 'code', value: code });
   const send = async (acceptMove: boolean) => {
     if (restoring) await call('restore', origin, service.serviceId, acceptMove);
     else await call('subscribe', origin, typedCode.value, service.serviceId, acceptMove);
-    await finish(service, origin);
+    await showSuccess(service, origin);
   };
   const redeem = async () => {
     await requestAccess(accessFor(service));
@@ -105,7 +120,7 @@ function confirm(service: ServiceSummary, asked: string): void {
   );
 }
 
-async function finish({ serviceId, name }: ServiceSummary, origin: string): Promise<void> {
+async function showSuccess({ serviceId, name }: ServiceSummary, origin: string): Promise<void> {
   const { sites, settings } = await call('overview');
   const site = sites.find((each) => each.serviceId === serviceId);
   const visit = async () => {
@@ -126,12 +141,14 @@ async function finish({ serviceId, name }: ServiceSummary, origin: string): Prom
   );
 }
 
-const given = location.hash.slice(1);
+const fromLink = location.hash.slice(1);
 // The voucher code has no place in the browser's history.
 history.replaceState(null, '', location.pathname + location.search);
-if (given) {
+if (fromLink) {
   showStep(main, title, h('p', { role: 'status' }, t('session_connecting')), hiddenTabHint());
-  take(given).catch((error: unknown) => askForAddress(URL.parse(given)?.host, wordsFor(error)));
+  handleInput(fromLink).catch((error: unknown) =>
+    askForAddress(URL.parse(fromLink)?.host, wordsFor(error)),
+  );
 } else {
   askForAddress();
 }

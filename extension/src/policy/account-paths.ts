@@ -1,5 +1,6 @@
-// Before a visit's first page opens, it learns the site's account paths, where people identify
-// themselves. This also happens in a visit that has no session.
+// Account paths are the pages where people identify themselves, such as the checkout. An anonymous
+// visit must not load one, so it reads the list from the service's directory before its first page
+// opens. A visit that has no session does so too.
 
 import { isAccountPath } from '../../../common/src/account-paths.ts';
 import { isAboutOneHost } from '../model.ts';
@@ -7,17 +8,22 @@ import { currentTabRecord, type PolicyContext, siteTabs } from './context.ts';
 import { markIdentityUsed } from './identity.ts';
 import type { Site } from './state.ts';
 
-const NONE: readonly string[] = [];
+/** One array for all calls, so that `isAccountPath` can cache its work on the list. */
+const NO_PATHS: readonly string[] = [];
 
+/** Whether the address is an account path, and the person is browsing anonymously. */
 export function isGuardedAccountPath({ usingAccount, visit }: Site, url: string): boolean {
-  return !usingAccount && isAccountPath(visit.accountPaths ?? NONE, url);
+  return !usingAccount && isAccountPath(visit.accountPaths ?? NO_PATHS, url);
 }
 
-/** Fetches the directory once per visit, unless a login will. Returns true while that is pending. */
+/**
+ * Fetches the directory once per visit, unless a login will. Returns true while that is pending.
+ */
 export function lookUpAccountPaths(context: PolicyContext, origin: string): boolean {
   const { serviceId, usingAccount, identity, visit } = context.site;
-  if (usingAccount || visit.accountPaths || visit.login || isAboutOneHost(visit.failure))
-    return false;
+  const knownOrComing = visit.accountPaths || visit.login;
+  const hostHasNoDirectory = isAboutOneHost(visit.failure);
+  if (usingAccount || knownOrComing || hostHasNoDirectory) return false;
   if (!visit.lookUp) {
     markIdentityUsed(context);
     visit.lookUp = 'running';
@@ -31,8 +37,8 @@ export function learnAccountPaths(context: PolicyContext, paths: readonly string
   const wereKnown = site.visit.accountPaths !== undefined;
   site.visit.accountPaths = paths;
   if (wereKnown) return;
-  // Chromium can't hold a page in a private window, so an account page may have opened already.
-  // Reloading it brings up the question about using the account.
+  // Chromium can't delay a page in a private window, so an account page may have opened already. A
+  // reload makes the extension ask whether the person wants to use their account.
   for (const { id: tabId, url = '' } of siteTabs(context)) {
     if (isGuardedAccountPath(site, url) && !currentTabRecord(context, tabId)?.input)
       effects.push({ type: 'reload', tabId });

@@ -1,8 +1,11 @@
-// What a browser that can't ask before each request must let through, hold or block.
+// Chromium can't ask the extension before each request, so it needs rules in advance. A barrier
+// says which requests to one site to allow, to block, or to hold (delay until the policy decides).
+// An identity is the site's cookies and storage between two wipes.
 
 import type { Scope } from '../addresses.ts';
 import { stopsLogins } from '../model.ts';
-import { currentTabRecord, type SiteSnapshot } from './context.ts';
+import { awaitsAdmittedPage, currentTabRecord, type SiteSnapshot } from './context.ts';
+import type { Tab } from './events.ts';
 import { isStrict, scopeOf } from './state.ts';
 
 export interface Barrier {
@@ -30,33 +33,46 @@ export function barrierOf(snapshot: SiteSnapshot): Barrier {
   const { identity, visit, usingAccount, mode } = site;
   const strict = isStrict(site);
   const sealed = identity.stage === 'wiping' || (strict && !world.privateAllowed);
-  const loginSettled =
-    usingAccount ||
-    visit.session.status === 'live' ||
-    visit.passUsedElsewhere ||
-    stopsLogins(visit.failure);
-  const takesPages = !sealed && identity.stage !== 'spent';
+  const acceptsNewPages = !sealed && identity.stage !== 'spent';
+  const mustWipeAfterRestart = identity.stage !== 'fresh' && mode !== 'manual' && !usingAccount;
   const privateTabs = world.tabs.filter(({ isPrivate }) => isPrivate).map(({ id }) => id);
-  const openTabs = world.tabs.filter(({ id, isPrivate }) => {
-    const record = currentTabRecord(snapshot, id);
-    if (sealed || isPrivate !== strict || record?.reloading?.why === 'gate') return false;
-    if ((record?.expectedUntil ?? 0) > world.now) return true;
-    // A hold in a private window shows an error page, so there a refusal starts the login.
-    return takesPages && (strict || (record !== undefined && loginSettled));
-  });
+  const openTabs = sealed
+    ? []
+    : world.tabs.filter((tab) => mayLoadWithoutHold(snapshot, tab, acceptsNewPages));
   const admitted = openTabs.flatMap(({ id: tabId }) => {
-    const { expectedUntil = 0, expectedUrl: url } = currentTabRecord(snapshot, tabId) ?? {};
-    return url && expectedUntil > world.now ? [{ tabId, url }] : [];
+    const record = currentTabRecord(snapshot, tabId);
+    const url = record?.expectedUrl;
+    return url && awaitsAdmittedPage(record, world.now) ? [{ tabId, url }] : [];
   });
   return {
     scope: scopeOf(site),
     sealed,
-    guardsRestart: strict || (identity.stage !== 'fresh' && mode !== 'manual' && !usingAccount),
+    guardsRestart: strict || mustWipeAfterRestart,
     strict,
     openTabs: openTabs.map(({ id }) => id),
-    openToOwnPages: strict && takesPages,
+    openToOwnPages: strict && acceptsNewPages,
     foreignTabs: strict ? [] : privateTabs,
     accountPaths: usingAccount ? undefined : (visit.accountPaths ?? []),
     admitted,
   };
+}
+
+/** Whether the policy would have no reason to delay this tab's next page. */
+function mayLoadWithoutHold(snapshot: SiteSnapshot, tab: Tab, acceptsNewPages: boolean): boolean {
+  const { site, world } = snapshot;
+  const { usingAccount, visit } = site;
+  const strict = isStrict(site);
+  const record = currentTabRecord(snapshot, tab.id);
+  const isInWrongWindow = tab.isPrivate !== strict;
+  if (isInWrongWindow || record?.reloading?.why === 'gate') return false;
+  if (awaitsAdmittedPage(record, world.now)) return true;
+  // A hold in a private window shows an error page. So there the page loads at once, and the login
+  // starts when the site refuses the page.
+  if (strict) return acceptsNewPages;
+  const noLoginToWaitFor =
+    usingAccount ||
+    visit.session.status === 'live' ||
+    visit.passUsedElsewhere ||
+    stopsLogins(visit.failure);
+  return acceptsNewPages && record !== undefined && noLoginToWaitFor;
 }

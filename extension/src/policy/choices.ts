@@ -1,4 +1,5 @@
-// What the person can choose for a site.
+// Carries out the person's choices for a site. An identity is all that the site can link between
+// two wipes of its data, so most choices end the current identity and close its pages.
 
 import { originOf } from '../addresses.ts';
 import type { Level } from '../model.ts';
@@ -18,8 +19,8 @@ function endIdentityPermanently(context: PolicyContext): void {
 }
 
 /**
- * Starts managing a site. No open tab or private window is trusted, as any may have seen the
- * checkout.
+ * Starts managing a site, with a wipe. Every tab and private window that is open may have seen the
+ * checkout, where the buyer gave their name, so none may serve an anonymous identity.
  */
 export function manageSite(
   context: PolicyContext,
@@ -35,7 +36,10 @@ export function manageSite(
   }
 }
 
-/** Starts again from the site's front page, as the page that was open would link the two. */
+/**
+ * Starts a new identity in a new tab, at `url` or else the site's front page. Loading the page that
+ * was open again would link the old identity to the new one.
+ */
 function restartAtFrontPage(
   context: PolicyContext,
   tabId: number,
@@ -46,15 +50,16 @@ function restartAtFrontPage(
   const tab = tabOf(context, tabId);
   const onSite = isOfSite(site, tab?.url);
   const atGate = gateTabs(context).some(({ id }) => id === tabId);
-  const front = `${onSite ? originOf(tab?.url) : originsOf(site)[0]}/`;
+  const frontPage = `${onSite ? originOf(tab?.url) : originsOf(site)[0]}/`;
   site.usingAccount = usingAccount;
   endIdentityPermanently(context);
   noteUserAction(context);
-  const page = { name: 'gate', url: url ?? front, login: !usingAccount } as const;
+  const page = { name: 'gate', url: url ?? frontPage, login: !usingAccount } as const;
   effects.push({ type: 'openTab', page, beside: tab?.id });
   if (onSite || atGate) closeTab(context, tabId);
 }
 
+/** Each level keeps the site's data in another kind of window, so a change needs a new identity. */
 function setLevel(context: PolicyContext, level: Level, tabId: number): void {
   const { site } = context;
   if (level === site.level) return;
@@ -74,25 +79,29 @@ export function changeIdentityOrAsk(context: PolicyContext, change: IdentityChan
   else restartAtFrontPage(context, change.tabId, change.usingAccount, change.url);
 }
 
+/** Takes the person's answer to whether an identity change may discard the text that they typed. */
 export function answerDrafts(context: PolicyContext, discard: boolean): void {
   const { visit, tabs } = context.site;
   const { pendingChange } = visit;
   visit.pendingChange = undefined;
   if (!discard) return;
+  // With no page marked as `typed`, the change goes ahead without asking again.
   for (const record of Object.values(tabs)) if (record.input) record.input = 'touched';
   if (pendingChange) changeIdentityOrAsk(context, pendingChange);
 }
 
-export function retry(context: PolicyContext, takeOver: boolean): void {
+/** Handles "Try again" after a failure. `takeOver` ends another device's session. */
+export function retryAfterFailure(context: PolicyContext, takeOver: boolean): void {
   const { site } = context;
   const { failure, needs } = site.visit;
   noteUserAction(context);
   site.visit.failure = undefined;
-  // The person has asked for these pages again, but what they typed still stays.
+  // A page with input is never reloaded. Forget clicks, so that only typed text prevents a reload.
   for (const record of Object.values(site.tabs)) {
     if (record.input === 'touched') record.input = undefined;
   }
   if (mayLogIn(context)) logIn(context, { needs, takeOver, yields: false });
+  // Keep showing the failure, unless clearing it lets a failed wipe run again.
   else if (!site.visit.wipe) site.visit.failure = failure;
 }
 
@@ -100,7 +109,8 @@ export function closePrivateTabs(context: PolicyContext): void {
   for (const { id, isPrivate } of context.world.tabs) if (isPrivate) closeTab(context, id);
 }
 
-export function remove(context: PolicyContext): void {
+/** Wipes the site one last time. `usingAccount` keeps any login from starting meanwhile. */
+export function removeSite(context: PolicyContext): void {
   context.site.usingAccount = context.site.removing = true;
   endIdentityPermanently(context);
 }

@@ -1,4 +1,6 @@
-// One event's work on one site, and the questions about tabs that all of the policy asks.
+// What the policy knows while it handles one event for one site, and its shared questions about
+// tabs. An identity is all that the site can link between two wipes. It lives in private windows at
+// the Strict level, and otherwise in a Firefox container or in Chromium's ordinary profile.
 
 import { isInScope, pageOf, withoutFragment } from '../addresses.ts';
 import type { Settings } from '../model.ts';
@@ -26,7 +28,7 @@ export function isOfSite(site: Site, url: string | undefined): boolean {
   return isInScope(scopeOf(site), url);
 }
 
-/** The tab's record, if it is in the present identity. */
+/** The tab's record, if the tab belongs to the site's current identity. */
 export function currentTabRecord({ site }: SiteSnapshot, tabId: number): TabRecord | undefined {
   const record = site.tabs[tabId];
   return record?.identity === site.identity.id && record.role !== 'barred' ? record : undefined;
@@ -39,7 +41,9 @@ export function sharesStorage({ site }: SiteSnapshot, { isPrivate, store = '' }:
   return container ? store === container : !site.retired.includes(store);
 }
 
-/** Whether another identity has been in the tab. */
+/**
+ * Whether the tab is in an earlier identity's container, or has a record from an earlier identity.
+ */
 export function servedOtherIdentity(snapshot: SiteSnapshot, { id, store = '' }: Tab): boolean {
   return (
     snapshot.site.retired.includes(store) ||
@@ -47,6 +51,7 @@ export function servedOtherIdentity(snapshot: SiteSnapshot, { id, store = '' }: 
   );
 }
 
+/** Whether the current identity can use the tab without being linked to an earlier one. */
 export function suitsIdentity(snapshot: SiteSnapshot, tab: Tab): boolean {
   return sharesStorage(snapshot, tab) && !servedOtherIdentity(snapshot, tab);
 }
@@ -71,6 +76,9 @@ export function draftTabs(snapshot: SiteSnapshot): Tab[] {
   return siteTabs(snapshot).filter(({ id }) => currentTabRecord(snapshot, id)?.input === 'typed');
 }
 
+/**
+ * The tabs that show the extension's waiting page (the gate page) in place of one of the site's.
+ */
 export function gateTabs({ site, world }: SiteSnapshot): Tab[] {
   return world.tabs.filter(({ url }) => {
     const page = pageOf(url);
@@ -78,7 +86,12 @@ export function gateTabs({ site, world }: SiteSnapshot): Tab[] {
   });
 }
 
-/** Takes a tab into the present identity. */
+/** Whether the policy has just let a page load in the tab, and that page has yet to arrive. */
+export function awaitsAdmittedPage(record: TabRecord | undefined, now: number): boolean {
+  return (record?.expectedUntil ?? 0) > now;
+}
+
+/** Records that the tab shows `url` under the current identity, and returns the tab's record. */
 export function addTabToIdentity(context: PolicyContext, tabId: number, url: string): TabRecord {
   const { site } = context;
   const identity = site.identity.id;

@@ -47,9 +47,9 @@ export interface Navigation {
   readonly method: string;
   /** Set when our gate page asks. That page polls, so it is answered at once and never held. */
   readonly gate?: { readonly login: 'required' | 'wanted' | 'skipped' };
-  /** It may be a step through the tab's history. */
+  /** The request may come from the Back or Forward button. */
   readonly back: boolean;
-  /** The site's own page started it, perhaps with nobody there. */
+  /** One of the site's own pages started the request, perhaps with nobody at the device. */
   readonly bySite: boolean;
   /** The tab has no history to lose. */
   readonly emptyTab: boolean;
@@ -144,7 +144,7 @@ export type Effect =
       demand: Demand;
       approved: readonly string[];
       takeOver: boolean;
-      /** It leaves a session on another device undisturbed. */
+      /** The login fails if another device has a session, and leaves that session running. */
       yields: boolean;
     }
   /** Answered by `lookedUp`. */

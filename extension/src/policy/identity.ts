@@ -1,5 +1,6 @@
-// An identity's stages: wiping, fresh, used, perhaps spent, and wiping again. Only this file changes
-// the stage.
+// An identity is all that a site can link between two wipes of its data. Its stages are `wiping`,
+// `fresh` (not used yet), `used`, perhaps `spent` (takes no further page), and `wiping` again. Only
+// this file changes the stage. In Firefox each identity has a container, which is retired with it.
 
 import { withoutFragment } from '../addresses.ts';
 import {
@@ -13,29 +14,35 @@ import {
 import type { Tab, WipeRequest } from './events.ts';
 import { isStrict, newVisit, type Site } from './state.ts';
 
+/** The containers of this many past visits are kept, so that their closed tabs can be reopened. */
 const REOPENABLE_VISITS = 3;
 
-/** An identity that is still counting down has told the site nothing. */
+/** Whether the site has served this identity a page or a session. */
 export function isKnownToSite({ visit }: Site): boolean {
   return Boolean(visit.hadPage || visit.hadSession);
 }
 
+/** Records that the identity is contacting the site now, so that it needs a wipe afterwards. */
 export function markIdentityUsed({ site, world }: PolicyContext): void {
   if (site.identity.stage === 'fresh') site.identity.stage = 'used';
   site.visit.activeAt = world.now;
   if (isKnownToSite(site)) site.visit.contactAt = world.now;
-  // The site was left, and is back before the next identity was ready.
+  // The person left the site and came back before a wipe, so the site can link the two visits.
   if (site.visit.away) site.visit.resumed = true;
   site.visit.away = false;
 }
 
-/** With an identity for each page, the one in use takes no further page. */
+/**
+ * In the mode with one identity per page, marks a used identity as `spent`, so that the next page
+ * gets a new one. In any other mode, undoes that.
+ */
 export function spendIfPerPage({ site }: PolicyContext): void {
   const { identity, mode, usingAccount } = site;
   if (identity.stage !== 'used' && identity.stage !== 'spent') return;
   identity.stage = mode === 'page' && !usingAccount ? 'spent' : 'used';
 }
 
+/** Enters the `wiping` stage, and remembers whether the person gave a name under this identity. */
 function retireIdentity({ identity }: Site): void {
   if (identity.stage === 'used' || identity.stage === 'spent')
     identity.followsNamed = identity.named;
@@ -43,7 +50,7 @@ function retireIdentity({ identity }: Site): void {
   identity.stage = 'wiping';
 }
 
-/** The site can tie this identity to the last, and so to any name given then. */
+/** Records that the site can link this identity to the previous one, and to any name given then. */
 export function markLinkedToPrevious({ site: { identity, visit } }: PolicyContext): void {
   visit.resumed = true;
   identity.named ||= identity.followsNamed;
@@ -59,7 +66,10 @@ export function rotateIdentitySilently({ site }: PolicyContext): void {
   site.visit = { ...newVisit(), wipe: { closesTabs: false, closing: [], running: false } };
 }
 
-/** The person asked, so the site's tabs close, and the next session waits for this one to end. */
+/**
+ * Ends the session and starts a wipe that closes the site's tabs. A wipe that is already running
+ * began too early, so it is done again.
+ */
 export function rotateIdentityNow(context: PolicyContext): void {
   const { site, effects } = context;
   const { contactAt, wipe } = site.visit;
@@ -80,7 +90,9 @@ export function closeTab({ site, effects }: PolicyContext, tabId: number): void 
   effects.push({ type: 'closeTab', tabId });
 }
 
-/** Private windows share one state, which goes only with the last of them. */
+/**
+ * Whether a wipe must wait, as private windows keep their shared data until the last one closes.
+ */
 export function awaitsPrivateTabs({ site }: SiteSnapshot): boolean {
   return site.identity.stage === 'wiping' && isStrict(site) && site.inPrivate;
 }
@@ -89,33 +101,34 @@ function wantsContainer({ site, world }: SiteSnapshot): boolean {
   return world.hasContainers && site.level === 'everyday' && !site.usingAccount;
 }
 
-/**
- * The site's tabs and blank popups that must close before a wipe. A silent wipe (`closesTabs` is
- * false) waits only for those that are closing already. A private tab closes only if the site is at
- * the strict level, or the tab is recorded as one of the site's.
- */
+/** The site's tabs and blank popups that must close before its data is wiped. */
 function tabsToClose(context: PolicyContext): Tab[] {
   const { site, world } = context;
   const { closesTabs, closing } = site.visit.wipe ?? {};
-  // With an identity for each page, Firefox's containers keep each page apart from the next. A tab
-  // that has shown the site (a `reader`) can then stay open.
-  const mayStay = (tab: Tab) =>
-    world.hasContainers && site.mode === 'page' && site.tabs[tab.id]?.role === 'reader';
   return world.tabs.filter((tab) => {
     if (!isOfSite(site, tab.url) && !isHelperWindow(context, tab)) return false;
-    if (!closesTabs || closing?.includes(tab.id)) return closing?.includes(tab.id);
-    return tab.isPrivate ? isStrict(site) || tab.id in site.tabs : !mayStay(tab);
+    if (closing?.includes(tab.id)) return true;
+    if (!closesTabs) return false;
+    // At the Everyday level, private tabs that no identity has used are the person's own business.
+    if (tab.isPrivate) return isStrict(site) || tab.id in site.tabs;
+    // With one identity per page, each page has its own container in Firefox, and can stay open.
+    const hasOwnContainer =
+      world.hasContainers && site.mode === 'page' && site.tabs[tab.id]?.role === 'reader';
+    return !hasOwnContainer;
   });
 }
 
-/** The order matters: the site is sealed off, then its tabs close, and only then is it wiped. */
+/**
+ * Takes a pending wipe one step further: closes the site's tabs, and starts the wipe once all are
+ * gone. A page that was still open could write its data again.
+ */
 export function advanceWipe(context: PolicyContext): void {
   const { site, effects } = context;
   const { wipe, failure } = site.visit;
   if (!wipe || wipe.running || failure) return;
   const open = tabsToClose(context);
   for (const { id, url = '', isPrivate } of open.filter(({ id }) => !wipe.closing.includes(id))) {
-    // Loading the same page again would link the identities, so it leaves a placeholder.
+    // Loading the same page again would link the identities, so a placeholder keeps its address.
     if (!isPrivate && url.startsWith('http')) {
       effects.push({ type: 'openTab', page: { name: 'parked', url }, beside: id });
     }
@@ -136,6 +149,7 @@ export function wipeRequestOf({ origins, level, identity }: Site): WipeRequest {
   return { origins, level, embeds, tooManyEmbeds, bucketsAt };
 }
 
+/** Starts the identity `id` after a wipe, unless something changed while the wipe was running. */
 export function finishWipe(
   context: PolicyContext,
   id: string,
@@ -143,9 +157,10 @@ export function finishWipe(
 ): void {
   const { site } = context;
   const { wipe } = site.visit;
-  const outdated = wantsContainer(context) !== Boolean(container) || awaitsPrivateTabs(context);
-  if (!wipe || wipe.again || outdated || tabsToClose(context).length > 0) {
-    // The person asked for another change meanwhile, so the wipe is done again.
+  const hasWrongStorage = wantsContainer(context) !== Boolean(container);
+  const hasOpenTabs = awaitsPrivateTabs(context) || tabsToClose(context).length > 0;
+  if (!wipe || wipe.again || hasWrongStorage || hasOpenTabs) {
+    // `advanceWipe` starts the wipe again, and the container made for this attempt is not needed.
     if (wipe) wipe.running = false;
     if (container) site.retired.push(container);
     return;
@@ -154,11 +169,13 @@ export function finishWipe(
   const { followsNamed, outgrewWipe } = site.identity;
   site.identity = { id, container, embeds: [], stage: 'fresh', followsNamed, outgrewWipe };
   site.visit.wipe = undefined;
-  // Restored tabs, and pages that came back from the browser's memory, know the visit before.
+  // Any page that is open now was restored by the browser, and remembers the previous visit.
   for (const tab of siteTabs(context)) adoptTabAsLinked(context, tab);
 }
 
-/** Adds a tab that remembers an earlier visit, and marks the two visits as linked for the popup. */
+/**
+ * Adds a tab that remembers an earlier visit, so that the person is told that the two are linked.
+ */
 export function adoptTabAsLinked(context: PolicyContext, { id, url = '' }: Tab): void {
   markLinkedToPrevious(context);
   addTabToIdentity(context, id, url);
@@ -166,36 +183,38 @@ export function adoptTabAsLinked(context: PolicyContext, { id, url = '' }: Tab):
 }
 
 /**
- * Going back to a page of an earlier identity tells the site whose page it was. If the new
- * identity is still unused, it gives way to the old one, and the tab keeps its place.
+ * Handles Back to a page of an earlier identity. The site will recognise that page anyway, so if
+ * the new identity is still unused, the earlier one replaces it and the tab keeps its history.
  */
-export function resumeEarlierIdentity(context: PolicyContext, tab: Tab, url: string): boolean {
+export function resumeEarlierIdentity(context: PolicyContext, tab: Tab, url: string): void {
   const { site } = context;
   const record = site.tabs[tab.id];
   const container = site.retired.find((store) => store === tab.store);
-  // Firefox doesn't tell a step back from a link, so there the address must be one of the tab's.
-  const wasHere = context.world.hasContainers
+  // Firefox reports Back like a link, so there the address must be in the tab's history.
+  const isReturning = context.world.hasContainers
     ? container && (tab.url === url || record?.pages.includes(withoutFragment(url)))
     : record;
-  const mayResume = site.level === 'everyday' && site.mode !== 'page' && !site.usingAccount;
-  if (!wasHere || (record && record.role !== 'reader')) return false;
-  if (!mayResume || site.identity.stage !== 'fresh') return false;
+  const tabMayResume = !record || record.role === 'reader';
+  const siteMayResume = site.level === 'everyday' && site.mode !== 'page' && !site.usingAccount;
+  if (!isReturning || !tabMayResume || !siteMayResume || site.identity.stage !== 'fresh') return;
 
   site.retired = site.retired.filter((store) => store !== container);
   if (site.identity.container) site.retired.push(site.identity.container);
   site.identity = { ...site.identity, id: record?.identity ?? site.identity.id, container };
   adoptTabAsLinked(context, { ...tab, url });
-  return true;
 }
 
-/** The person can delete a container, and Firefox deletes them all when they are switched off. */
+/** Changes identity if its container is gone: the person can delete one, or switch them all off. */
 export function replaceLostContainer(context: PolicyContext): void {
   const { container, stage } = context.site.identity;
   const isLost = container && context.world.containers?.includes(container) === false;
   if (isLost && stage !== 'wiping') rotateIdentityNow(context);
 }
 
-/** Wipes an unused identity again, as more access lets a wipe reach further. */
+/**
+ * Repeats a running wipe, or wipes an unused identity, since new permissions let a wipe remove
+ * more.
+ */
 export function wipeAgain(context: PolicyContext): void {
   const { site } = context;
   if (site.visit.wipe) site.visit.wipe.again = true;

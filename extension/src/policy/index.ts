@@ -1,6 +1,7 @@
-// The policy: a state and an event in, the next state and its effects out. It has no clock, no
-// randomness and no browser. It checks each site against the browser's state after every event, so
-// a lost event only delays a decision until the next one.
+// The policy: a state and an event in, the next state and its effects out. It decides when each
+// subscribed site gets a login, and a new identity (a wipe of all that the site could link). It has
+// no clock, randomness or browser API. It checks each site against the browser's state after every
+// event, so a lost event only delays a decision until the next one.
 
 import { domainOf } from '../domains.ts';
 import { learnAccountPaths } from './account-paths.ts';
@@ -9,8 +10,8 @@ import {
   changeIdentityOrAsk,
   closePrivateTabs,
   manageSite,
-  remove,
-  retry,
+  removeSite,
+  retryAfterFailure,
 } from './choices.ts';
 import {
   addTabToIdentity,
@@ -34,7 +35,7 @@ import { needsClock, noteInput, reviewPresence } from './presence.ts';
 import { pageAnswered, pageMissed, resourcesRefused, retryRefusedRequests } from './refusals.ts';
 import { resumeAfterBrowser, resumeAfterWorker } from './restart.ts';
 import { endLogin, followSession } from './session.ts';
-import { newSite, type State } from './state.ts';
+import { isStrict, newSite, type Site, type State } from './state.ts';
 import { noteBuckets, noteEmbeds } from './traces.ts';
 
 /** The browser may take this long after its start to bring back the tabs of a container. */
@@ -51,9 +52,11 @@ export interface Decision {
 export function decide(before: State, event: Event, world: BrowserSnapshot): Decision {
   const state = structuredClone(before);
   const effects: Effect[] = [];
-  const isNew =
-    event.type === 'manage' && !state.sites.some((site) => site.serviceId === event.serviceId);
-  if (event.type === 'manage') reserveOrigins(state, event.serviceId, event.origins, isNew);
+  const isManaged = (serviceId: string) =>
+    before.sites.some((site) => site.serviceId === serviceId);
+  const isNewSite = event.type === 'manage' && !isManaged(event.serviceId);
+  if (event.type === 'manage') releaseOrigins(state, event.origins);
+  if (isNewSite) state.sites.push(siteAfterCheckout(event.serviceId));
   if (event.type === 'settings') Object.assign(state.settings, event.change);
   if (event.type === 'workerStarted' && event.browserStarted) state.startedAt = world.now;
   noteSharedDomains(state, event);
@@ -61,58 +64,64 @@ export function decide(before: State, event: Event, world: BrowserSnapshot): Dec
   const contexts = state.sites.map((site) => ({ site, settings: state.settings, world, effects }));
   for (const context of contexts) {
     notePrivateTabs(context);
-    if (!('serviceId' in event)) applyToAll(context, event);
+    if (!('serviceId' in event)) applyGlobalEvent(context, event);
     else if (event.serviceId !== context.site.serviceId) continue;
-    else if (event.type !== 'manage') apply(context, event);
+    else if (event.type !== 'manage') applySiteEvent(context, event);
     else {
-      manageSite(context, event.origins, isNew);
+      manageSite(context, event.origins, isNewSite);
       // No script of ours watched the checkout's pages, so assume that they made storage buckets.
       if (event.afterCheckout) noteBuckets(context, event.origins);
     }
   }
-  for (const context of contexts) reconcile(context, world.now - state.startedAt >= RESTORE_MS);
+  const tabsAreRestored = world.now - state.startedAt >= RESTORE_MS;
+  for (const context of contexts) {
+    reconcile(context);
+    if (tabsAreRestored || context.site.removing) removeUnusedContainers(context);
+  }
 
-  if (
-    event.type === 'navigation' &&
-    !contexts.some(({ site }) => site.serviceId === event.serviceId)
-  ) {
+  // The site was removed while this request was on its way, so nothing else would answer it.
+  if (event.type === 'navigation' && !isManaged(event.serviceId)) {
     effects.push({ type: 'release', id: event.navigation.id, verdict: { kind: 'proceed' } });
   }
+  // A site that is being removed stays until its last wipe is done.
   state.sites = state.sites.filter(({ removing, visit }) => !removing || visit.wipe);
   return { state, effects, needsClock: contexts.some(needsClock) };
 }
 
-/** An origin belongs to one service, the latest that the person approved it for. */
-function reserveOrigins(
-  state: State,
-  serviceId: string,
-  origins: readonly string[],
-  isNew: boolean,
-) {
+/** Takes these origins from every site, as an origin belongs only to the service approved last. */
+function releaseOrigins(state: State, origins: readonly string[]): void {
   for (const site of state.sites) {
     site.origins = site.origins.filter((origin) => !origins.includes(origin));
     if (site.visit.origins?.some((origin) => origins.includes(origin)))
       site.visit.origins = undefined;
   }
-  if (!isNew) return;
-  const identity = { id: 'checkout', embeds: [], stage: 'wiping' as const };
-  const choices = { mode: 'visit', level: 'everyday', usingAccount: false } as const;
-  state.sites.push(newSite(serviceId, { origins: [], ...choices, identity, retired: [] }));
 }
 
+/** A new site starts with the identity that made the purchase, which must be wiped first. */
+function siteAfterCheckout(serviceId: string): Site {
+  const identity = { id: 'checkout', embeds: [], stage: 'wiping' as const };
+  const choices = { mode: 'visit', level: 'everyday', usingAccount: false } as const;
+  return newSite(serviceId, { origins: [], ...choices, identity, retired: [] });
+}
+
+/**
+ * Records which domains each site shares with another. There a site covers only its own origins.
+ */
 function noteSharedDomains({ sites }: State, event: Event): void {
-  const domains = sites.map(({ serviceId, origins }) =>
-    (event.type === 'manage' && event.serviceId === serviceId ? event.origins : origins).map(
-      domainOf,
-    ),
-  );
+  const domains = sites.map(({ serviceId, origins }) => {
+    const getsNewOrigins = event.type === 'manage' && event.serviceId === serviceId;
+    return (getsNewOrigins ? event.origins : origins).map(domainOf);
+  });
   for (const [index, site] of sites.entries()) {
     const others = domains.toSpliced(index, 1).flat();
     site.sharedDomains = (domains[index] ?? []).filter((domain) => others.includes(domain));
   }
 }
 
-function applyToAll(context: PolicyContext, event: Exclude<Event, { serviceId: string }>): void {
+function applyGlobalEvent(
+  context: PolicyContext,
+  event: Exclude<Event, { serviceId: string }>,
+): void {
   if (event.type === 'moreAccess') wipeAgain(context);
   if (event.type === 'tabOpened') noteOpener(context, event.tabId, event.openerId);
   if (event.type !== 'workerStarted') return;
@@ -120,7 +129,7 @@ function applyToAll(context: PolicyContext, event: Exclude<Event, { serviceId: s
   else resumeAfterWorker(context);
 }
 
-function apply(context: PolicyContext, event: SiteEvent): void {
+function applySiteEvent(context: PolicyContext, event: SiteEvent): void {
   const { site } = context;
   const { visit, identity } = site;
   switch (event.type) {
@@ -170,7 +179,7 @@ function apply(context: PolicyContext, event: SiteEvent): void {
       visit.failure = event.failure;
       break;
     case 'retry':
-      retry(context, event.takeOver);
+      retryAfterFailure(context, event.takeOver);
       break;
     case 'newIdentity':
     case 'setLevel':
@@ -187,31 +196,34 @@ function apply(context: PolicyContext, event: SiteEvent): void {
       closePrivateTabs(context);
       break;
     case 'remove':
-      remove(context);
+      removeSite(context);
       break;
   }
 }
 
-/** A window that a page opens inherits what the page knows. */
+/** Assigns a new window to its opener's identity, since the opener can pass data to it. */
 function noteOpener(context: PolicyContext, tabId: number, openerId: number): void {
   const { site } = context;
   const opener = site.tabs[openerId];
   if (!opener || tabId in site.tabs) return;
-  // A reader's tab that has moved on to another site opens that site's windows, not ours.
+  // The opener has moved on to another site, so the new window is that site's.
   if (opener.role !== 'popup' && !isOfSite(site, tabOf(context, openerId)?.url)) return;
   site.tabs[tabId] = { identity: opener.identity, role: 'popup', pages: [], pageTries: 0 };
 }
 
+/**
+ * Tracks whether private windows may hold the site's data. They keep it until the last one closes.
+ */
 function notePrivateTabs({ site, world }: PolicyContext): void {
   const tabs = world.tabs.filter(({ isPrivate }) => isPrivate);
-  // Under Everyday the site may be in any private window without our knowing.
-  const seen =
-    site.level === 'everyday' || site.usingAccount || tabs.some(({ url }) => isOfSite(site, url));
-  site.inPrivate = tabs.length > 0 && (site.inPrivate || seen);
+  // Only Strict watches private windows. Otherwise, assume that any of them has visited the site.
+  const mayHaveVisited = !isStrict(site) || tabs.some(({ url }) => isOfSite(site, url));
+  site.inPrivate = tabs.length > 0 && (site.inPrivate || mayHaveVisited);
 }
 
-function reconcile(context: PolicyContext, restored: boolean): void {
-  const { site, world, effects } = context;
+/** Runs after every event: updates the site's tab records, and advances whatever was waiting. */
+function reconcile(context: PolicyContext): void {
+  const { site } = context;
   notePrivateTabs(context);
   for (const id of Object.keys(site.tabs).map(Number))
     if (!tabOf(context, id)) delete site.tabs[id];
@@ -226,11 +238,13 @@ function reconcile(context: PolicyContext, restored: boolean): void {
   retryRefusedRequests(context);
   reviewPresence(context);
   advanceWipe(context);
+}
 
+/** Deletes the Firefox containers of past identities that have no open or reopenable tab. */
+function removeUnusedContainers({ site, world, effects }: PolicyContext): void {
   const unused = site.retired.filter(
     (store) => !site.reopenable.includes(store) && !world.tabs.some((tab) => tab.store === store),
   );
-  if (!restored && !site.removing) return;
   for (const store of unused) effects.push({ type: 'removeContainer', store });
   site.retired = site.retired.filter((store) => !unused.includes(store));
 }

@@ -1,4 +1,7 @@
-// Decides, for each page that a tab asks for, when it may load, in which tab and as whom.
+// Decides, for each page that a tab asks for, when it may load, in which tab and under which
+// identity (the site's cookies and storage between two wipes). A request is held, that is delayed,
+// until then. A long wait shows the extension's gate page, which polls with `navigation.gate` set.
+// The `parked` page is a placeholder for an address that is not safe to load.
 
 import { isDisputed } from '../../../agent/src/client-rules.ts';
 import { isVoucherLink, originOf, withoutFragment } from '../addresses.ts';
@@ -6,6 +9,7 @@ import { isExplainedBySite, type Wait } from '../model.ts';
 import { isGuardedAccountPath, lookUpAccountPaths } from './account-paths.ts';
 import {
   addTabToIdentity,
+  awaitsAdmittedPage,
   currentTabRecord,
   draftTabs,
   isOfSite,
@@ -37,46 +41,57 @@ const BRIEF_WAITS: readonly Wait[] = ['wipe', 'login'];
 const PROCEED = { kind: 'proceed' } as const;
 const STOP = { kind: 'stop' } as const;
 
+/** Queues a request for `releaseHeld`, and notes whether the person made it. */
 export function holdNavigation(context: PolicyContext, navigation: Navigation): void {
   const { site, world, effects } = context;
   const { tabId, gate, bySite } = navigation;
+  // A tab loads one page at a time, so the new request cancels any earlier one.
   for (const { id } of site.held.filter((earlier) => earlier.tabId === tabId)) {
     effects.push({ type: 'release', id, verdict: STOP });
   }
   site.held = site.held.filter((earlier) => earlier.tabId !== tabId);
   site.held.push({ ...navigation, since: world.now });
-  // An empty tab that never showed the site holds no mark, so it may serve the present identity.
+  // An empty tab that never showed the site remembers nothing of it, so any identity may use it.
   const { role, pages } = site.tabs[tabId] ?? {};
   if (navigation.emptyTab && !gate && role !== 'popup' && !pages?.length) delete site.tabs[tabId];
   const record = currentTabRecord(context, tabId);
   if (record?.reloading && record.reloading.url !== withoutFragment(navigation.url)) {
     record.reloading = undefined;
   }
-  if (gate || bySite || record?.reloading) return;
+  const isAutomatic = gate || bySite || record?.reloading;
+  if (isAutomatic) return;
   noteUserAction(context);
   // A wipe that failed is tried again for each page that the person asks for.
   if (site.visit.wipe) site.visit.failure = undefined;
 }
 
+/** Answers each held request that can be answered now, and keeps the others. */
 export function releaseHeld(context: PolicyContext): void {
-  const { site, world, effects } = context;
+  const { site, effects } = context;
   site.held = site.held.filter((navigation) => {
-    const { id, tabId, url, gate, since } = navigation;
-    const tab = tabOf(context, tabId);
-    const outcome = tab ? decideNavigation(context, tab, navigation) : STOP;
-    let verdict: NavigationDecision;
-    if (typeof outcome !== 'string') verdict = outcome;
-    else if (gate) verdict = { kind: 'wait', reason: outcome };
-    else if (BRIEF_WAITS.includes(outcome) && world.now - since < SILENT_HOLD_MS) return true;
-    else {
-      const login = currentTabRecord(context, tabId)?.reloading?.why === 'gate';
-      verdict = { kind: 'show', page: { name: 'gate', url, login } };
-    }
-    effects.push({ type: 'release', id, verdict });
-    return false;
+    const verdict = answerHeld(context, navigation);
+    if (verdict) effects.push({ type: 'release', id: navigation.id, verdict });
+    return !verdict;
   });
 }
 
+/** Returns undefined while the request should stay held, with nothing shown to the person. */
+function answerHeld(
+  context: PolicyContext,
+  navigation: Navigation & { since: number },
+): NavigationDecision | undefined {
+  const { tabId, url, gate, since } = navigation;
+  const tab = tabOf(context, tabId);
+  const decisionOrWait = tab ? decideNavigation(context, tab, navigation) : STOP;
+  if (typeof decisionOrWait !== 'string') return decisionOrWait;
+  const reason = decisionOrWait;
+  if (gate) return { kind: 'wait', reason };
+  if (BRIEF_WAITS.includes(reason) && context.world.now - since < SILENT_HOLD_MS) return undefined;
+  const login = currentTabRecord(context, tabId)?.reloading?.why === 'gate';
+  return { kind: 'show', page: { name: 'gate', url, login } };
+}
+
+/** Returns what to do with the request, or the name of what it must wait for. */
 function decideNavigation(
   context: PolicyContext,
   tab: Tab,
@@ -96,23 +111,31 @@ function decideNavigation(
   if (isStrict(site) && !world.privateAllowed) return 'private_access';
   if (site.identity.stage === 'wiping') return awaitsPrivateTabs(context) ? 'private_tabs' : 'wipe';
   if (isGuardedAccountPath(site, url)) return 'account';
-  if (isNextPage(context, navigation)) {
+  if (needsOwnIdentity(context, navigation)) {
     if (!tab.active) return 'background_tab';
-    // A new identity would forget the dispute, and log in over the other device.
+    // Another device has the pass. A new identity would forget that, and displace its session.
     if (navigation.gate && isDisputed(site.visit.failure)) return 'failure';
     if (site.identity.stage === 'spent') return newIdentityForNextPage(context, tab, navigation);
   }
   if (navigation.back && servedOtherIdentity(context, tab))
     resumeEarlierIdentity(context, tab, url);
 
-  const suits = suitsIdentity(context, tab);
+  const tabIsUsable = suitsIdentity(context, tab);
   // The gate page can't be shown in a private window, so Strict logs in before it moves the page.
-  if (!suits && !isStrict(site)) return moveToNewTab(context, tab, navigation);
-  const wait = awaitLogin(context, tab, navigation);
+  if (!tabIsUsable && !isStrict(site)) return moveToNewTab(context, tab, navigation);
+  const wait = logInAndGetWait(context, tab, navigation);
   if (wait) return wait;
   const mayWait = navigation.method === 'GET' && navigation.gate?.login !== 'skipped';
   if (mayWait && lookUpAccountPaths(context, new URL(url).origin)) return 'login';
-  if (!suits) return moveToNewTab(context, tab, navigation);
+  if (!tabIsUsable) return moveToNewTab(context, tab, navigation);
+  admitPage(context, tab, navigation);
+  return PROCEED;
+}
+
+/** Records that the page is about to load in this tab, under the current identity. */
+function admitPage(context: PolicyContext, tab: Tab, navigation: Navigation): void {
+  const { world } = context;
+  const { url } = navigation;
   // A tab that the browser brought back has the history of the visit that it was closed in.
   if (navigation.back && !currentTabRecord(context, tab.id) && !world.hasContainers)
     adoptTabAsLinked(context, { ...tab, url });
@@ -125,24 +148,29 @@ function decideNavigation(
   if (record.reloading) record.reloading.why = 'retry';
   markIdentityUsed(context);
   spendIfPerPage(context);
-  return PROCEED;
 }
 
-/** Whether an earlier identity may have chosen this address, which would then name it. */
+/**
+ * Whether a page of an earlier identity may have chosen this address, and put a tracking id in it.
+ * Loading it would then link that identity to the current one.
+ */
 function mayIdentifyEarlierVisit(
   context: PolicyContext,
   tab: Tab,
   { gate, emptyTab, back, method, url }: Navigation,
-) {
+): boolean {
   const { site, world } = context;
   const record = site.tabs[tab.id];
-  const earlier = servedOtherIdentity(context, tab) || (record && site.identity.stage === 'wiping');
-  if (gate || emptyTab || !earlier) return false;
+  const isEarlierTab =
+    servedOtherIdentity(context, tab) || (record && site.identity.stage === 'wiping');
+  if (gate || emptyTab || !isEarlierTab) return false;
+  // Only its container ties this tab to an earlier identity. A reload is all that is safe there.
   if (!record) return tab.url !== url;
-  // It was open before we could watch it, so it may be a popup of the checkout.
+  // The tab was open before the extension could watch it, so the checkout may have opened it.
   if (isStrict(site) && record.pages.length === 0) return true;
-  // A form can't be moved to another tab. A container keeps it apart where it is.
+  // A form can't be moved to another tab, and only a container keeps it apart in this one.
   if (method !== 'GET' && !world.hasContainers) return true;
+  // The person ended this tab's identity, so going back to one of its pages must not resume it.
   if (record.role === 'barred')
     return back && (!world.hasContainers || includesPage(record.pages, url));
   return record.role === 'popup';
@@ -152,22 +180,33 @@ function includesPage(pages: readonly string[], url: string): boolean {
   return pages.includes(withoutFragment(url));
 }
 
-function isNextPage(context: PolicyContext, { tabId, url, method, gate }: Navigation): boolean {
-  if (context.site.mode !== 'page' || context.site.usingAccount || method !== 'GET') return false;
+/** Whether the mode is one identity per page, and this request is for another page. */
+function needsOwnIdentity(
+  context: PolicyContext,
+  { tabId, url, method, gate }: Navigation,
+): boolean {
+  const { site, world } = context;
+  if (site.mode !== 'page' || site.usingAccount || method !== 'GET') return false;
   const record = currentTabRecord(context, tabId);
-  const redirected = (record?.expectedUntil ?? 0) > context.world.now;
-  return !(redirected || record?.reloading || (gate && record && includesPage(record.pages, url)));
+  const isRedirect = awaitsAdmittedPage(record, world.now);
+  const isRetry = record?.reloading || (gate && record && includesPage(record.pages, url));
+  return !isRedirect && !isRetry;
 }
 
+/**
+ * Changes identity, and has the page wait at a gate page in a new tab. If the change would lose
+ * typed text, the gate page asks the person first.
+ */
 function newIdentityForNextPage(
   context: PolicyContext,
   tab: Tab,
   navigation: Navigation,
 ): NavigationDecision | Wait {
   const page = { name: 'gate', url: navigation.url, login: false } as const;
-  // Without containers, the next identity closes every page of this one.
+  // Without containers, the change closes all of the site's pages, with any text typed in them.
   const drafts = context.world.hasContainers ? [] : draftTabs(context);
   if (drafts.length > 0) {
+    // The question must not replace the page that holds the text, so that page gets a second tab.
     if (!drafts.includes(tab)) return 'drafts';
     context.effects.push({ type: 'openTab', page, beside: tab.id });
     return STOP;
@@ -185,6 +224,9 @@ function mayCloseTab({ site }: PolicyContext, tab: Tab, { emptyTab }: Navigation
   return emptyTab || (isOfSite(site, tab.url) && site.tabs[tab.id]?.input !== 'typed');
 }
 
+/**
+ * Opens the page in a new tab that has the current identity's storage, and cancels this request.
+ */
 function moveToNewTab(
   context: PolicyContext,
   tab: Tab,
@@ -200,25 +242,28 @@ function moveToNewTab(
   return STOP;
 }
 
-function awaitLogin(
+/** Starts a login if the page needs one. Returns what the page must wait for, if anything. */
+function logInAndGetWait(
   context: PolicyContext,
   tab: Tab,
   { url, method, gate }: Navigation,
 ): Wait | undefined {
-  const { site } = context;
+  const { site, world } = context;
   const { visit } = site;
   const record = currentTabRecord(context, tab.id);
-  const wasLetIn = !gate && (record?.expectedUntil ?? 0) > context.world.now;
-  if (site.usingAccount || wasLetIn || gate?.login === 'skipped') return undefined;
+  const wasAdmitted = !gate && awaitsAdmittedPage(record, world.now);
+  if (site.usingAccount || wasAdmitted || gate?.login === 'skipped') return undefined;
+  // A login is required once the site has refused the page. Any other page may be free.
   const required = gate?.login === 'required' || record?.reloading?.why === 'gate';
-  // A gate page in the active tab counts as a user action, but only until a login has failed.
+  // A gate page in the active tab counts as a user action, but only for the visit's first login.
   if (gate && tab.active && !visit.failure && !visit.hadSession) noteUserAction(context);
   if (!required) logInEarly(context, originOf(url));
   else if (!isLive(context) && !isLoggingIn(context) && !visit.failure && mayLogIn(context)) {
+    // Only a tab in view may take the pass from another device.
     if (visit.passUsedElsewhere && !tab.active) return 'login';
     logIn(context, { origin: originOf(url), needs: visit.needs, yields: !visit.passUsedElsewhere });
   }
-  // The gate page could not send the form again.
+  // A form never waits, because the gate page could not send it again.
   if (method !== 'GET') return undefined;
   if (required && visit.failure) return isExplainedBySite(visit.failure) ? undefined : 'failure';
   if (!isLoggingIn(context) || (isLive(context) && !required)) return undefined;
@@ -233,11 +278,12 @@ export function pageShown(context: PolicyContext, tabId: number, url: string, ba
   if (back && servedOtherIdentity(context, tab)) resumeEarlierIdentity(context, tab, url);
   if (!sharesStorage(context, tab)) return;
   const known = currentTabRecord(context, tabId);
-  if (servedOtherIdentity(context, tab) || (back && !known && !world.hasContainers))
-    adoptTabAsLinked(context, tab);
+  const isRestoredTab = back && !known && !world.hasContainers;
+  if (servedOtherIdentity(context, tab) || isRestoredTab) adoptTabAsLinked(context, tab);
   // A tab that is new to the identity, or a step back, is the person's doing.
   if (back || !known) noteUserAction(context);
   const record = addTabToIdentity(context, tabId, url);
+  // These fields described the tab's previous page, or the wait for this one.
   record.expectedUntil = record.answeredAt = record.input = undefined;
   record.resources = record.pressedAt = undefined;
   if (record.refusal) record.refusal.shown = true;

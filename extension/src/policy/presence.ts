@@ -1,8 +1,11 @@
-// Stops sessions that nobody is using, and changes the identity once the site has been left.
+// Stops sessions that nobody is using, and changes the identity (wipes the site's data) once the
+// person has left the site. The change waits until some time after the site last heard from the
+// browser, or the site could link the two identities by their timing.
 
 import { isDisputed, isIdle, retryDelay } from '../../../agent/src/client-rules.ts';
 import { originOf } from '../addresses.ts';
 import {
+  awaitsAdmittedPage,
   currentTabRecord,
   gateTabs,
   type PolicyContext,
@@ -13,11 +16,15 @@ import {
 import type { SiteEvent, Tab } from './events.ts';
 import { isKnownToSite, rotateIdentityNow, rotateIdentitySilently } from './identity.ts';
 import { isLoggingIn, leave, logInEarly, noteUserAction } from './session.ts';
-import { isStrict } from './state.ts';
+import { isStrict, type Site } from './state.ts';
 
-/** How long a page is silent before it counts as read, and a site unseen before it counts as left. */
+/** A page counts as loaded, and a site as left, after this long with no contact. */
 const QUIET_MS = 3000;
 
+/**
+ * Records input on one of the site's pages, and logs in if there is no session. `seen` is a mouse
+ * move or a look, `touched` a click or key, and `named` typing in a password, e-mail or card field.
+ */
 export function noteInput(
   context: PolicyContext,
   { tabId, input }: Extract<SiteEvent, { type: 'input' }>,
@@ -31,8 +38,10 @@ export function noteInput(
   if (input === 'touched') record.pressedAt = world.now;
   if (input === 'typed' || input === 'named') record.input = 'typed';
   else if (input === 'touched') record.input ??= 'touched';
-  const pause = visit.failure && retryDelay(visit.failure, visit.failures ?? 1);
-  if (pause !== undefined && world.now - visit.userActionAt > pause) visit.failure = undefined;
+  // A temporary failure is forgotten after a delay, so that this input starts another login.
+  const delayMs = visit.failure && retryDelay(visit.failure, visit.failures ?? 1);
+  if (delayMs !== undefined && world.now - visit.userActionAt > delayMs) visit.failure = undefined;
+  // A moving mouse must not keep restarting that delay.
   if (!visit.failure || input !== 'seen') noteUserAction(context);
   logInEarly(context, originOf(tab.url));
 }
@@ -43,49 +52,84 @@ function isPageLoading(snapshot: SiteSnapshot): boolean {
   return world.tabs.some(({ id }) => {
     const record = currentTabRecord(snapshot, id);
     if (!record) return false;
-    const { expectedUntil = 0, answeredAt = -Infinity } = record;
-    return expectedUntil > world.now || answeredAt + QUIET_MS > world.now;
+    const wasJustAnswered = (record.answeredAt ?? -Infinity) + QUIET_MS > world.now;
+    return awaitsAdmittedPage(record, world.now) || wasJustAnswered;
   });
 }
 
+function hasAnonymousVisit({ usingAccount, identity }: Site): boolean {
+  return !usingAccount && (identity.stage === 'used' || identity.stage === 'spent');
+}
+
+/** Stops the session if the person is idle or has left, and changes identity once that is safe. */
 export function reviewPresence(context: PolicyContext): void {
-  const { site, world, settings } = context;
-  const { visit, identity } = site;
-  if (site.usingAccount || identity.stage === 'fresh' || identity.stage === 'wiping') return;
-  const { now } = world;
+  const { site, world } = context;
+  const { visit } = site;
+  if (!hasAnonymousVisit(site)) return;
   if (hasLostPrivateWindow(context)) {
-    visit.contactAt = now;
+    visit.contactAt = world.now;
     rotateIdentityNow(context);
     return;
   }
-  const { lastAt = 0, loading = false } = world.traffic[site.serviceId] ?? {};
   const tabs = siteTabs(context);
+  const { idle, playing } = updateActivity(context, tabs);
+  updateLastContact(context, tabs, { idle, playing });
+
+  const quiet = !visit.inContact && world.now - visit.contactAt >= QUIET_MS;
+  const sessionRunning = visit.session.status !== 'idle' || isLoggingIn(context);
+  const agentKnowsLastContact = visit.left?.contactAt === visit.contactAt;
+  if (sessionRunning && (idle || world.lacksAccess.includes(site.serviceId))) leave(context);
+  else if (quiet && !agentKnowsLastContact) suspendVisit(context, tabs);
+  const nextIdentityReady = (visit.left?.readyAt ?? Infinity) <= world.now;
+  if (quiet && nextIdentityReady && isVisitOver(context)) rotateIdentitySilently(context);
+}
+
+interface Activity {
+  readonly idle: boolean;
+  readonly playing: boolean;
+}
+
+/** Records whether the person is reading, listening or downloading in the site's `tabs`. */
+function updateActivity(context: PolicyContext, tabs: readonly Tab[]): Activity {
+  const { site, world, settings } = context;
+  const { visit } = site;
+  const { now } = world;
   const playing = tabs.some(({ audible }) => audible);
   if (playing) noteUserAction(context);
+  const loading = world.traffic[site.serviceId]?.loading;
   if (loading || isLoggingIn(context) || tabs.some(({ watched }) => watched)) visit.activeAt = now;
   const idle = isIdle({ now, activeAt: visit.activeAt, playing }, settings.idleMinutes * 60_000);
+  return { idle, playing };
+}
+
+/** Records the latest time at which the site may have heard from this identity. */
+function updateLastContact(
+  context: PolicyContext,
+  tabs: readonly Tab[],
+  { idle, playing }: Activity,
+): void {
+  const { site, world } = context;
+  const { visit } = site;
   const busy = playing || isLoggingIn(context) || isPageLoading(context);
-  // Back brings a draft back only if the page loads as it was, with no login in between.
+  // Typed text keeps the session open, because Back restores the text only if no login delays it.
   const hasDraft =
     !idle && world.tabs.some(({ id }) => currentTabRecord(context, id)?.input === 'typed');
   const perPage = site.mode === 'page';
   // An open page can contact its site without our noticing, and may send a request as it closes.
   const inContact = busy || hasDraft || (tabs.length > 0 && !perPage);
   if (isKnownToSite(site)) {
-    visit.contactAt = inContact || visit.inContact ? now : Math.max(visit.contactAt, lastAt);
+    const lastRequestAt = world.traffic[site.serviceId]?.lastAt ?? 0;
+    visit.contactAt =
+      inContact || visit.inContact ? world.now : Math.max(visit.contactAt, lastRequestAt);
   }
   visit.inContact = inContact;
   if (visit.hadPage && !busy && tabs.length === 0 && !perPage) visit.away = true;
-
-  const quiet = !inContact && now - visit.contactAt >= QUIET_MS;
-  const running = visit.session.status !== 'idle' || isLoggingIn(context);
-  if (running && (idle || world.lacksAccess.includes(site.serviceId))) leave(context);
-  else if (quiet && visit.left?.contactAt !== visit.contactAt) suspendVisit(context, tabs);
-  if (quiet && (visit.left?.readyAt ?? Infinity) <= now && isVisitOver(context))
-    rotateIdentitySilently(context);
 }
 
-/** Under Strict, closing the last private window ends the identity, unless a notice waits. */
+/**
+ * Whether a Strict visit has ended with its last private window. The visit goes on while a gate
+ * page asks the person whether to take the pass from another device.
+ */
 function hasLostPrivateWindow(snapshot: SiteSnapshot): boolean {
   const { site, world } = snapshot;
   if (!isStrict(site) || !site.visit.hadPage) return false;
@@ -93,13 +137,16 @@ function hasLostPrivateWindow(snapshot: SiteSnapshot): boolean {
   return !awaitsPerson && !world.tabs.some(({ isPrivate }) => isPrivate);
 }
 
+/** Stops the session, and prepares the pages that are still open for a change of identity. */
 function suspendVisit(context: PolicyContext, tabs: readonly Tab[]): void {
   leave(context);
-  // A service worker would fetch the next page under this identity, past every hold.
+  // A service worker would fetch the next page under this identity, and could not be delayed.
   for (const { id: tabId } of tabs) context.effects.push({ type: 'unregisterWorkers', tabId });
 }
 
-/** A notice that is left open keeps its visit, so that it goes on waiting for a person. */
+/**
+ * Whether the identity may change automatically: no page of the site is open or waiting to open.
+ */
 function isVisitOver(snapshot: SiteSnapshot): boolean {
   const { site } = snapshot;
   if (site.mode === 'manual' || (isStrict(site) && site.inPrivate)) return false;
@@ -109,9 +156,12 @@ function isVisitOver(snapshot: SiteSnapshot): boolean {
 /** Whether time alone can change anything, so that the worker must stay awake and poll. */
 export function needsClock(snapshot: SiteSnapshot): boolean {
   const { site } = snapshot;
-  const { visit, identity } = site;
+  const { visit } = site;
   if (site.held.length > 0 || visit.wipe?.running) return true;
-  if (site.usingAccount || identity.stage === 'fresh' || identity.stage === 'wiping') return false;
+  if (!hasAnonymousVisit(site)) return false;
   if (visit.session.status !== 'idle' || visit.login) return true;
-  return visit.inContact ? siteTabs(snapshot).length === 0 : !visit.left || isVisitOver(snapshot);
+  // An open tab sends an event when it closes, but a download or a draft can end with none.
+  if (visit.inContact) return siteTabs(snapshot).length === 0;
+  // Two steps wait for a time: telling the agent that the site was left, and the next identity.
+  return !visit.left || isVisitOver(snapshot);
 }

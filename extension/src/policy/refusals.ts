@@ -1,5 +1,6 @@
-// When a gateway refuses a page, image or player, this logs in and repeats the request, unless
-// that would lose the person's input.
+// When a site refuses a page, image or player for lack of a session, this logs in and repeats the
+// request, unless that would lose the person's input. A refusal carries a challenge (the
+// `WWW-Authenticate` header). Its status is 401 or 403, or 200 for a teaser of a paid page.
 
 import { answerRefusal } from '../../../agent/src/refusal.ts';
 import { originOf, withoutFragment } from '../addresses.ts';
@@ -12,11 +13,11 @@ import {
   suitsIdentity,
   tabOf,
 } from './context.ts';
-import type { SiteEvent } from './events.ts';
+import type { SiteEvent, Tab } from './events.ts';
 import { markIdentityUsed, spendIfPerPage } from './identity.ts';
 import { pageShown, SILENT_HOLD_MS } from './navigation.ts';
 import { isLive, isLoggingIn, logIn, mayLogIn, mayServe, noteUserAction } from './session.ts';
-import type { Needs } from './state.ts';
+import type { Needs, TabRecord } from './state.ts';
 
 type Reply<Type> = Extract<SiteEvent, { type: Type }>;
 
@@ -25,6 +26,7 @@ const RESOURCE_RETRY_RESET_MS = 10_000;
 /** A resource that is refused this soon after a click or a key counts as requested by the person. */
 const PRESS_MS = 10_000;
 
+/** Returns what the login must offer and how long to pause, or undefined if no login would help. */
 function planRetry(
   context: PolicyContext,
   { status, challenge }: Reply<'pageAnswered' | 'resourcesRefused'>,
@@ -39,6 +41,7 @@ function planRetry(
   return answerRefusal({ status, challenge, tries }, live);
 }
 
+/** Logs in for a refused request. If a login may not start now, keeps `needs` for a later one. */
 function logInFor(context: PolicyContext, url: string, needs: Needs): void {
   const { visit } = context.site;
   if (mayLogIn(context) && !visit.passUsedElsewhere)
@@ -46,6 +49,7 @@ function logInFor(context: PolicyContext, url: string, needs: Needs): void {
   else visit.needs = needs;
 }
 
+/** Records the reply to a page's request. If it is a refusal, logs in and schedules a reload. */
 export function pageAnswered(context: PolicyContext, reply: Reply<'pageAnswered'>): void {
   const { site, world } = context;
   const { tabId, url, method, status, challenge } = reply;
@@ -60,7 +64,7 @@ export function pageAnswered(context: PolicyContext, reply: Reply<'pageAnswered'
   record.pageTries = record.reloading ? record.pageTries + 1 : 0;
   record.reloading = record.refusal = record.expectedUntil = undefined;
   record.answeredAt = world.now;
-  // Any other reply may be a download, which leaves the page as it is.
+  // A refusal replaces the page and its input. Any other reply may be a download, which does not.
   if (challenge) record.input = undefined;
   if (!challenge && isAboutOnePage(site.visit.failure)) {
     site.visit.failure = site.visit.needs = undefined;
@@ -68,12 +72,12 @@ export function pageAnswered(context: PolicyContext, reply: Reply<'pageAnswered'
   // The login failed and the reloaded page shows the site's own offer, so don't try again.
   if (record.pageTries > 0 && site.visit.failure) return;
 
-  const next = planRetry(context, reply, url, record.pageTries);
-  if (next) {
-    logInFor(context, url, next.demand);
+  const retry = planRetry(context, reply, url, record.pageTries);
+  if (retry) {
+    logInFor(context, url, retry.demand);
     // Asking again would send a form again.
     if (method === 'GET')
-      record.refusal = { url: withoutFragment(url), notBefore: world.now + next.pauseMs };
+      record.refusal = { url: withoutFragment(url), notBefore: world.now + retry.pauseMs };
   } else if (status === 401 && record.pageTries > 0) {
     site.visit.failure = { code: 'site_refuses' };
   }
@@ -89,72 +93,99 @@ export function pageMissed(context: PolicyContext, tabId: number, url: string): 
   pageAnswered(context, { type: 'pageAnswered', serviceId, ...reply });
 }
 
+/** Handles refused images, players and scripts' requests: logs in, and queues them for a retry. */
 export function resourcesRefused(context: PolicyContext, reply: Reply<'resourcesRefused'>): void {
-  const { world } = context;
   const { tabId, urls } = reply;
-  // A service worker's requests belong to no tab. Another site's pages get no login at all.
-  for (const tab of siteTabs(context).filter(({ id }) => tabId < 0 || id === tabId)) {
+  // A service worker's requests have no tab, so they may be for any of the site's tabs.
+  const fromWorker = tabId < 0;
+  for (const tab of siteTabs(context).filter(({ id }) => fromWorker || id === tabId)) {
     const record = currentTabRecord(context, tab.id);
     if (!record) continue;
-    const page = withoutFragment(tab.url ?? '');
-    // A worker may also fetch the address of a page that is in use, which must stay as it is.
-    const isSettled = record.input || record.refusal || record.reloading;
-    if (tabId < 0 && urls.includes(page) && !isSettled) {
-      pageAnswered(context, {
-        ...reply,
-        type: 'pageAnswered',
-        tabId: tab.id,
-        url: page,
-        method: 'GET',
-      });
+    const url = withoutFragment(tab.url ?? '');
+    const isInUseOrHandled = record.input || record.refusal || record.reloading;
+    // The worker fetched the tab's own address, so the tab is showing that refusal as its page.
+    if (fromWorker && urls.includes(url) && !isInUseOrHandled) {
+      pageAnswered(context, { ...reply, type: 'pageAnswered', tabId: tab.id, url, method: 'GET' });
     }
     // A file on a path with teasers carries the challenge even when it is free.
     if (reply.status === 200 && isLive(context)) continue;
-    const { resources } = record;
-    const tries =
-      resources && world.now - resources.notBefore < RESOURCE_RETRY_RESET_MS ? resources.tries : 0;
-    const next = planRetry(context, reply, urls[0] as string, tries);
-    if (!next) continue;
-    const all = [...new Set([...(resources?.urls ?? []), ...urls])];
-    const pressed = resources?.pressed || world.now - (record.pressedAt ?? 0) < PRESS_MS;
-    record.resources = { urls: all, tries, notBefore: world.now + next.pauseMs, pressed };
-    if (!isLoggingIn(context)) logInFor(context, urls[0] as string, next.demand);
+    queueResourceRetry(context, record, reply);
   }
+}
+
+function queueResourceRetry(
+  context: PolicyContext,
+  record: TabRecord,
+  reply: Reply<'resourcesRefused'>,
+): void {
+  const { now } = context.world;
+  const { resources: queued } = record;
+  const firstUrl = reply.urls[0] as string;
+  const tries = queued && now - queued.notBefore < RESOURCE_RETRY_RESET_MS ? queued.tries : 0;
+  const retry = planRetry(context, reply, firstUrl, tries);
+  if (!retry) return;
+  const urls = [...new Set([...(queued?.urls ?? []), ...reply.urls])];
+  const pressed = queued?.pressed || now - (record.pressedAt ?? 0) < PRESS_MS;
+  record.resources = { urls, tries, notBefore: now + retry.pauseMs, pressed };
+  if (!isLoggingIn(context)) logInFor(context, firstUrl, retry.demand);
 }
 
 /** Repeats refused requests after a login, or shows the gate page if the login fails or is slow. */
 export function retryRefusedRequests(context: PolicyContext): void {
-  const { world, effects } = context;
-  const ready = isLive(context) && !isLoggingIn(context) && !context.site.visit.failure;
-  for (const { id: tabId, url = '', active, loading, isPrivate } of siteTabs(context)) {
-    const record = currentTabRecord(context, tabId);
+  const { site, world, effects } = context;
+  const loggedIn = isLive(context) && !isLoggingIn(context) && !site.visit.failure;
+  for (const tab of siteTabs(context)) {
+    const record = currentTabRecord(context, tab.id);
     if (!record) continue;
-    const { resources, refusal } = record;
-    // Only a refused page in view, or a press on a page in view, may take another device's pass.
-    const isWanted =
-      refusal?.url === withoutFragment(url) || (resources?.pressed && resources.urls.length);
-    if (isWanted && active && context.site.visit.passUsedElsewhere && mayLogIn(context)) {
-      logIn(context, { origin: originOf(url), needs: context.site.visit.needs, yields: false });
-    }
-    if (ready && resources?.urls.length && resources.notBefore <= world.now) {
-      effects.push({ type: 'retryResources', tabId, urls: resources.urls });
+    takePassIfWanted(context, tab, record);
+    const { resources } = record;
+    if (loggedIn && resources?.urls.length && resources.notBefore <= world.now) {
+      effects.push({ type: 'retryResources', tabId: tab.id, urls: resources.urls });
       record.resources = { urls: [], tries: resources.tries + 1, notBefore: world.now };
     }
-    // A reply's headers arrive before the tab shows it, and by then the person may have moved on.
-    if (refusal?.url !== withoutFragment(url) || (loading && !refusal.shown)) continue;
-    if (record.input || refusal.notBefore > world.now) continue;
-    // Our pages can't be shown in a private window, so a stop opens its notice in an ordinary one.
-    if (isPrivate && active && context.site.visit.failure?.stopped && !refusal.explained) {
-      refusal.explained = true;
-      effects.push({ type: 'openTab', page: { name: 'gate', url, login: true } });
-    }
-    if (!ready && (isPrivate || !needsGatePage(context))) continue;
-    record.refusal = undefined;
-    record.reloading = { url: refusal.url, why: ready ? 'retry' : 'gate' };
-    effects.push({ type: 'reload', tabId });
+    reloadRefusedPage(context, tab, record, loggedIn);
   }
 }
 
+/** Displaces another device's session, but only for content that the person is waiting for. */
+function takePassIfWanted(
+  context: PolicyContext,
+  { url = '', active }: Tab,
+  { refusal, resources }: TabRecord,
+): void {
+  const { passUsedElsewhere, needs } = context.site.visit;
+  const pageWasRefused = refusal?.url === withoutFragment(url);
+  const clickWasRefused = resources?.pressed && resources.urls.length > 0;
+  if (passUsedElsewhere && active && (pageWasRefused || clickWasRefused) && mayLogIn(context)) {
+    logIn(context, { origin: originOf(url), needs, yields: false });
+  }
+}
+
+/** Reloads a refused page, to get either its content or the extension's gate page in its place. */
+function reloadRefusedPage(
+  context: PolicyContext,
+  { id: tabId, url = '', active, loading, isPrivate }: Tab,
+  record: TabRecord,
+  loggedIn: boolean,
+): void {
+  const { site, world, effects } = context;
+  const { refusal } = record;
+  // A reply's headers arrive before the tab shows it, and by then the person may have moved on.
+  if (refusal?.url !== withoutFragment(url) || (loading && !refusal.shown)) return;
+  if (record.input || refusal.notBefore > world.now) return;
+  // After a stop only the person can allow a login. A private window can't show the gate page that
+  // asks them, so it opens in an ordinary window.
+  if (isPrivate && active && site.visit.failure?.stopped && !refusal.explained) {
+    refusal.explained = true;
+    effects.push({ type: 'openTab', page: { name: 'gate', url, login: true } });
+  }
+  if (!loggedIn && (isPrivate || !needsGatePage(context))) return;
+  record.refusal = undefined;
+  record.reloading = { url: refusal.url, why: loggedIn ? 'retry' : 'gate' };
+  effects.push({ type: 'reload', tabId });
+}
+
+/** Whether there is a failure or a long wait that the extension's gate page should explain. */
 function needsGatePage({ site, world }: PolicyContext): boolean {
   const { failure, session, login } = site.visit;
   if (failure) return !isExplainedBySite(failure);

@@ -1,4 +1,5 @@
-// Resumes after the worker, or the whole browser, has restarted.
+// Resumes after the background worker, or the whole browser, has restarted. An identity is the
+// site's cookies and storage between two wipes, and a visit is one identity's time on the site.
 
 import { isOfSite, type PolicyContext, sharesStorage, tabOf } from './context.ts';
 import type { FoundTab } from './events.ts';
@@ -11,12 +12,14 @@ import {
 import { isLive, logIn, noteUserAction } from './session.ts';
 import { isStrict } from './state.ts';
 
+const UUID_LENGTH = 36;
+
 /** The previous worker's pending logins, look-ups and held pages ended with it, so reset them. */
 export function resumeAfterWorker(context: PolicyContext): void {
   const { site } = context;
   const { visit } = site;
-  // The session still holds this epoch, so resuming it can't displace another device.
-  const holdsEpoch = isLive(context) && !visit.failure;
+  // A session that has not expired still has the pass, so resuming it displaces no other device.
+  const hadLiveSession = isLive(context) && !visit.failure;
   const { activeAt } = visit;
   site.held = [];
   Object.assign(visit, { session: { status: 'idle' }, login: undefined });
@@ -24,21 +27,18 @@ export function resumeAfterWorker(context: PolicyContext): void {
   if (visit.left?.readyAt === undefined) visit.left = undefined;
   if (visit.wipe?.closesTabs) rotateIdentityNow(context);
   if (site.visit.wipe) Object.assign(site.visit.wipe, { closing: [], running: false });
-  if (!holdsEpoch) return;
+  if (!hadLiveSession) return;
   logIn(context);
+  // The login counts as activity, but a restart must not postpone the idle limit.
   visit.activeAt = activeAt;
 }
 
-/** A visit lasts through a restart only in the tabs that the browser brings back. */
+/** Continues the visit if the browser restored its tabs, and otherwise starts a new identity. */
 export function resumeAfterBrowser(context: PolicyContext, found: readonly FoundTab[]): void {
   const { site, world, effects } = context;
-  // An update of the extension looks the same, and leaves private windows open.
+  // An update of the extension looks like a restart, but leaves private windows and their data.
   site.inPrivate = true;
-  // Without containers, nothing tells which of the restored tabs have been at the site.
-  const identity = `before-${site.identity.id.slice(-36)}`;
-  for (const { id } of world.hasContainers && !isStrict(site) ? [] : world.tabs) {
-    site.tabs[id] = { identity, role: 'reader', pages: [], pageTries: 0 };
-  }
+  if (!world.hasContainers || isStrict(site)) assignTabsToEarlierIdentity(context);
   if (site.identity.stage === 'wiping') rotateIdentityNow(context);
   if (site.identity.stage === 'wiping' || site.usingAccount) return;
 
@@ -46,20 +46,32 @@ export function resumeAfterBrowser(context: PolicyContext, found: readonly Found
     const tab = tabOf(context, id);
     return tab && isOfSite(site, url) ? [{ ...tab, url, page }] : [];
   });
-  const kept = tabs.filter((tab) => sharesStorage(context, tab));
+  const identityTabs = tabs.filter((tab) => sharesStorage(context, tab));
   // Chromium can wipe under a tab that has yet to load, but a tab can't change its container.
-  const goesOn =
+  const visitContinues =
     (site.mode === 'manual' && !isStrict(site)) ||
-    kept.some(({ page }) => page === 'alive' || (page === 'unloaded' && world.hasContainers));
-  if (goesOn) {
-    for (const tab of kept) adoptTabAsLinked(context, tab);
+    identityTabs.some(
+      ({ page }) => page === 'alive' || (page === 'unloaded' && world.hasContainers),
+    );
+  if (visitContinues) {
+    for (const tab of identityTabs) adoptTabAsLinked(context, tab);
     return;
   }
-  const escaped = tabs.filter(({ page, isPrivate }) => page === 'escaped' && !isPrivate);
-  if (site.identity.stage !== 'fresh' || escaped.length > 0) rotateIdentitySilently(context);
-  for (const { id, url } of escaped) {
+  // A link that launched the browser loaded before any rule could stop it, so it opens again in a
+  // new tab after a wipe.
+  const launchLinks = tabs.filter(({ page, isPrivate }) => page === 'escaped' && !isPrivate);
+  if (site.identity.stage !== 'fresh' || launchLinks.length > 0) rotateIdentitySilently(context);
+  for (const { id, url } of launchLinks) {
     noteUserAction(context);
     effects.push({ type: 'openTab', page: url, beside: id });
     closeTab(context, id);
   }
+}
+
+/** With no container to go by, any open tab may have shown the site before the restart. */
+function assignTabsToEarlierIdentity({ site, world }: PolicyContext): void {
+  // A resumed identity has this prefix already, and it must not pile up over many restarts.
+  const identity = `before-${site.identity.id.slice(-UUID_LENGTH)}`;
+  for (const { id } of world.tabs)
+    site.tabs[id] = { identity, role: 'reader', pages: [], pageTries: 0 };
 }

@@ -1,5 +1,6 @@
-// When to log in. Every login follows a user action. Most logins yield: they leave a session on
-// another device alone. Only a login for content that was refused may displace that session.
+// Decides when to log in, and follows the session that the agent (the wallet's code) reports. Every
+// login follows a user action. Most logins yield: they fail if another device has a session. Only a
+// login for content that was refused may displace that session.
 
 import { isDisputed, mayStartLogin } from '../../../agent/src/client-rules.ts';
 import { type Failure, isAboutOneHost, type SessionFacts, stopsLogins } from '../model.ts';
@@ -21,23 +22,24 @@ export function isLoggingIn({ site }: PolicyContext): boolean {
   return site.visit.login !== undefined;
 }
 
+/** Whether a login can work now, and a recent action of the person's allows it. */
 export function mayLogIn(context: PolicyContext): boolean {
   const { site, world, settings } = context;
   if (site.usingAccount || site.identity.stage === 'wiping') return false;
   if (world.lacksAccess.includes(site.serviceId)) return false;
   if (isStrict(site) && !world.privateAllowed) return false;
   const { userActionAt, failure } = site.visit;
-  const isFresh = world.now - userActionAt < settings.idleMinutes * 60_000;
+  const actedRecently = world.now - userActionAt < settings.idleMinutes * 60_000;
   const live = isLive(context);
   return mayStartLogin({
     now: world.now,
-    askedAt: isFresh ? userActionAt : undefined,
+    askedAt: actedRecently ? userActionAt : undefined,
     live,
     failure,
   });
 }
 
-/** Once the visit has its directory, other hosts of the domain get no session. */
+/** Whether the session may be used at this origin. Any may, until the service's list is known. */
 export function mayServe({ visit }: Site, origin: string | undefined): boolean {
   return !origin || (visit.origins?.includes(origin) ?? true);
 }
@@ -49,6 +51,7 @@ interface Login {
   readonly yields?: boolean;
 }
 
+/** Starts a login. Its number lets `endLogin` ignore the result of an earlier attempt. */
 export function logIn(
   context: PolicyContext,
   { origin, needs, takeOver = false, yields = true }: Login = {},
@@ -59,7 +62,8 @@ export function logIn(
   visit.login = { attempt: ++site.attempts, since: world.now, yields };
   visit.failure = visit.left = visit.passUsedElsewhere = undefined;
   visit.needs = needs ?? visit.needs;
-  // The directory is read where the person is, since the stored list could be theirs alone.
+  // Prefer the origin being visited. A service could give each buyer another list of origins, and
+  // recognise them by the stored one that they contact.
   visit.origin = origin ?? visit.origin ?? (originsOf(site)[0] as string);
   effects.push({
     type: 'logIn',
@@ -76,13 +80,14 @@ export function logIn(
 export function logInEarly(context: PolicyContext, origin?: string): void {
   const { mode, visit, serviceId } = context.site;
   if (mode === 'page' || isLive(context) || isLoggingIn(context) || visit.passUsedElsewhere) return;
-  const failedElsewhere = isAboutOneHost(visit.failure) && origin && origin !== visit.origin;
-  if (!mayServe(context.site, origin) || (stopsLogins(visit.failure) && !failedElsewhere)) return;
-  // A session that has begun takes epochs to add an attribute, and the person would wait.
+  const failedOnOtherHost = isAboutOneHost(visit.failure) && origin && origin !== visit.origin;
+  if (!mayServe(context.site, origin) || (stopsLogins(visit.failure) && !failedOnOtherHost)) return;
+  // Show all attributes that the person agreed to now, since adding one later means a wait.
   const attributes = context.world.consent[serviceId] ?? [];
   if (mayLogIn(context)) logIn(context, { origin, needs: { plans: [], attributes } });
 }
 
+/** Records the result of a login, unless a later one has started. */
 export function endLogin(
   { site: { visit } }: PolicyContext,
   attempt: number,
@@ -97,6 +102,7 @@ export function endLogin(
   else if (failure?.code !== 'session_ended') visit.failure ??= failure;
 }
 
+/** Copies the agent's latest session state into the visit, with any failure that needs a notice. */
 export function followSession(
   context: PolicyContext,
   session: SessionFacts,
@@ -105,28 +111,31 @@ export function followSession(
   const { site } = context;
   const { visit } = site;
   if (site.identity.stage === 'wiping') return;
-  // `endLogin` handles a refused login. Other causes, such as a sleep, need no notice.
+  // `endLogin` handles a refused login. Of other failures, only a stop or another device's claim to
+  // the pass needs the person.
   const isLoginRefusal = failure?.code === 'pass_in_use' && visit.session.status !== 'live';
   if (failure?.stopped || (isDisputed(failure) && !isLoginRefusal)) visit.failure = failure;
   visit.session = session;
   if (session.status !== 'live') return;
   visit.origins = session.origins;
   learnAccountPaths(context, session.accountPaths);
-  // The agent went on with a session that this visit had not seen.
+  // The agent resumed an earlier visit's session, so the site can link the two visits.
   if (session.resumed && !visit.hadSession) markLinkedToPrevious(context);
   visit.hadSession = true;
 }
 
 /**
- * The failure to show. An unlisted host of the domain need not have a directory, so that is
- * hidden.
+ * The failure to show to the person. A host that the service does not list need not serve its
+ * directory, so a failure to find one there is not shown.
  */
 export function shownFailure({ origins, visit }: Site): Failure | undefined {
   const isUnlistedHost = isAboutOneHost(visit.failure) && !origins.includes(visit.origin ?? '');
   return isUnlistedHost && !visit.failure?.stopped ? undefined : visit.failure;
 }
 
-/** Stops the re-ups. The agent answers with the time at which a new identity can begin. */
+/**
+ * Stops renewing the session. The agent answers with the time at which a new identity can begin.
+ */
 export function leave({ site, effects }: PolicyContext): void {
   const { visit, serviceId } = site;
   const { contactAt } = visit;

@@ -1,4 +1,5 @@
-// All that the policy remembers. It is plain data, so it outlives the worker as it is.
+// All that the policy remembers. It is plain data, so it can be stored while the worker sleeps. An
+// identity is all that a site can link between two wipes of its data.
 
 import type { Challenge } from '../../../common/src/http.ts';
 import type { Scope } from '../addresses.ts';
@@ -86,7 +87,7 @@ export interface Visit {
   hadPage?: boolean;
   /** The origin at which the latest login looked for the directory. */
   origin?: string;
-  /** A login that yields has met another device, which goes on undisturbed. */
+  /** A login found another device's session, and left it running. */
   passUsedElsewhere?: boolean;
   /** A change that waits for the person to confirm that their typed text may be lost. */
   pendingChange?: IdentityChange;
@@ -164,13 +165,17 @@ export function isStrict({ level, usingAccount }: SiteRecord): boolean {
   return level === 'strict' && !usingAccount;
 }
 
+/**
+ * The origins in this visit's directory or, before one has been read, those that the person
+ * approved.
+ */
 export function originsOf({ origins, visit }: Site): readonly string[] {
   return visit.origins ?? origins;
 }
 
 /**
- * Use this for anything that a page can observe, since the approved origins could be one buyer's
- * alone.
+ * The addresses that count as the site: whole domains, where possible. Use this for anything that a
+ * page can observe, since a service could give each buyer another list of origins.
  */
 export function scopeOf(site: Site): Scope {
   return scopeFor(originsOf(site), site.sharedDomains);

@@ -31,6 +31,7 @@ export function toStored({ settings, sites }: State): Stored {
   return { version: VERSION, settings, sites: Object.fromEntries(records) };
 }
 
+/** Fills in defaults for the fields that version 1 lacks. */
 export function fromStored({ version, settings, sites }: Stored): State {
   if (version > VERSION) throw new AnonPassError('wallet_too_new');
   const savedProxyPort = settings.proxyPort ?? DEFAULT_SETTINGS.savedProxyPort;

@@ -1,12 +1,16 @@
-// Where an identity's pages have been. Chromium wipes by origin, so it must be told each one.
+// Records the origins at which a site's pages may have stored data. Chromium wipes by origin, so it
+// must be told each one. An embed is any origin that the pages loaded from.
 
 import { isOnDomains } from '../domains.ts';
 import type { PolicyContext } from './context.ts';
 import { isStrict } from './state.ts';
 
-/** The site's own hosts are counted apart, so that other sites' can't crowd them out. */
+/**
+ * The site's own hosts and other sites' hosts each get this many, so neither crowds out the other.
+ */
 export const MAX_EMBEDS = 2000;
 
+/** Adds origins to the list for the next wipe, and flags the identity if the list overflows. */
 export function noteEmbeds({ site, world }: PolicyContext, origins: readonly string[]): void {
   const { identity } = site;
   const all = [...new Set([...identity.embeds, ...origins])];
@@ -19,6 +23,9 @@ export function noteEmbeds({ site, world }: PolicyContext, origins: readonly str
   if (others.length > MAX_EMBEDS) identity.tooManyEmbeds = true;
 }
 
+/**
+ * Adds origins that use the Storage Buckets API, as a wipe needs an extra step to remove a bucket.
+ */
 export function noteBuckets(
   { site: { identity } }: PolicyContext,
   origins: readonly string[],

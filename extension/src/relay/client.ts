@@ -11,7 +11,7 @@ export interface FetchRelay extends Pick<Channel, 'send'> {
   readonly connected: boolean;
 }
 
-/** `openPage` must load `relay.html` with the name as its fragment. */
+/** Opens a relay page and waits for it to connect. `openPage` must load `relay.html#<name>`. */
 export async function connectRelay(
   openPage: (name: string) => Promise<unknown>,
 ): Promise<FetchRelay> {
@@ -29,6 +29,9 @@ export async function connectRelay(
   }
 }
 
+/**
+ * Sends requests over the port, and matches answers by id. A disconnect fails all that are pending.
+ */
 function relayOver(port: chrome.runtime.Port): FetchRelay {
   const waiting = new Map<number, (answer: RelayAnswer) => void>();
   let connected = true;

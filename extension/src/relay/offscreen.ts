@@ -1,3 +1,5 @@
+// Loads the relay page in a credentialless frame, whose connections nothing else shares.
+
 const frame = document.createElement('iframe');
 frame.setAttribute('credentialless', '');
 frame.src = `relay.html${location.hash}`;

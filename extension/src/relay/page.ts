@@ -1,3 +1,5 @@
+// A relay page makes HTTP requests for the background worker, over connections of its own.
+
 import { fetchChannel } from '../../../agent/src/platform.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { fromBase64url } from '../../../common/src/schemas.ts';

@@ -1,3 +1,5 @@
+// How the extension's pages talk to its background worker.
+
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { describeError } from '../../../common/src/i18n/errors.ts';
 import { isInScope } from '../addresses.ts';
@@ -23,11 +25,12 @@ export class CommandError extends Error {
   }
 }
 
-/** For an error that a page's own code threw, or that came from the background. */
+/** The translated message of an error from a page's own code, or from the background. */
 export function wordsFor(error: unknown): string {
   return error instanceof AnonPassError ? describeError(t, error) : (error as Error).message;
 }
 
+/** Runs a command in the background, and throws its failure as a `CommandError`. */
 export async function call<Command extends keyof Commands>(
   command: Command,
   ...args: Parameters<Commands[Command]>
@@ -37,7 +40,7 @@ export async function call<Command extends keyof Commands>(
   return outcome.value;
 }
 
-/** A background that could not start has nothing to show but the reason. */
+/** If the background could not start, returns an empty overview with the reason. */
 export function readOverview(): Promise<Overview> {
   return call('overview').catch((error: unknown) => {
     if (!(error instanceof CommandError)) throw error;

@@ -1,3 +1,5 @@
+// The settings page's two ways to back up a wallet: a recovery code, and an encrypted file.
+
 import { subscribePage } from '../addresses.ts';
 import { call } from './background.ts';
 import { button, field, form, textInput } from './controls.ts';

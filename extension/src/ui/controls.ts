@@ -2,10 +2,15 @@ import type { Access } from '../access.ts';
 import { wordsFor } from './background.ts';
 import { type Child, fill, h, t } from './dom.ts';
 
+const COUNTDOWN_TICK_MS = 250;
+
 let lastId = 0;
 
-/** Runs an action once at a time, and shows in `outcome` its error or the text that it returns. */
-function guarded(control: HTMLElement, outcome: HTMLElement, action: () => Promise<unknown>) {
+/**
+ * Makes a listener that runs `action` unless it is still running, and shows in `outcome` its error
+ * or the text that it returns.
+ */
+function actionHandler(control: HTMLElement, outcome: HTMLElement, action: () => Promise<unknown>) {
   return async (event: Event): Promise<void> => {
     event.preventDefault();
     if (control.ariaBusy) return;
@@ -33,7 +38,7 @@ export function button(
   const outcome = outcomeRegion();
   const className = primary ? 'primary' : '';
   const control = h('button', { type: 'button', id: id.replaceAll(' ', '-'), className }, label);
-  control.onclick = guarded(control, outcome, action);
+  control.onclick = actionHandler(control, outcome, action);
   return h('div', { className: 'action' }, control, outcome);
 }
 
@@ -45,7 +50,13 @@ export function form(
 ): HTMLFormElement {
   const outcome = outcomeRegion();
   const submit = h('button', { className: primary ? 'primary' : '' }, label);
-  return h('form', { onsubmit: guarded(submit, outcome, action) }, ...children, submit, outcome);
+  return h(
+    'form',
+    { onsubmit: actionHandler(submit, outcome, action) },
+    ...children,
+    submit,
+    outcome,
+  );
 }
 
 export function field(label: string, control: HTMLElement, hint?: string): HTMLElement {
@@ -53,9 +64,9 @@ export function field(label: string, control: HTMLElement, hint?: string): HTMLE
   const help = hint && h('p', { className: 'hint', id: `${control.id}-hint` }, hint);
   if (help) control.setAttribute('aria-describedby', help.id);
   const name = h('label', { htmlFor: control.id }, label);
-  const isTick = control instanceof HTMLInputElement && control.type === 'checkbox';
-  const parts = isTick ? [control, name] : [name, control];
-  return h('div', { className: isTick ? 'field tick' : 'field' }, ...parts, help);
+  const isCheckbox = control instanceof HTMLInputElement && control.type === 'checkbox';
+  const parts = isCheckbox ? [control, name] : [name, control];
+  return h('div', { className: isCheckbox ? 'field tick' : 'field' }, ...parts, help);
 }
 
 export function textInput(properties: Partial<Omit<HTMLInputElement, 'style'>> = {}) {
@@ -81,7 +92,7 @@ export function countdown(until: number): HTMLElement {
   const tick = () => {
     const seconds = Math.max(0, Math.ceil((until - Date.now()) / 1000));
     timer.textContent = t('seconds', { count: seconds });
-    if (seconds > 0) setTimeout(tick, 250);
+    if (seconds > 0) setTimeout(tick, COUNTDOWN_TICK_MS);
   };
   tick();
   return timer;

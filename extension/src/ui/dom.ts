@@ -8,6 +8,7 @@ export type Child = Node | string | false | undefined;
 
 type Properties<Element> = Partial<Omit<Element, 'style'>>;
 
+/** Creates an element. Children that are `false` or undefined are left out. */
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   properties: Properties<HTMLElementTagNameMap[Tag]> = {},
@@ -22,7 +23,7 @@ export function fill(element: Element, ...children: Child[]): void {
   element.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
 }
 
-/** Names the page, and returns its main element. */
+/** Sets the page's language and title, adds the header, and returns the empty main element. */
 export function startPage(title: string): HTMLElement {
   document.documentElement.lang = t.language;
   document.title = title;

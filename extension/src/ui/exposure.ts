@@ -1,4 +1,5 @@
-// What a site can and cannot tell, given the browser and the settings of this moment.
+// Shows what a site can and cannot learn about the person, given the browser and the current
+// settings. A paused site is one where the person is using their named account.
 
 import {
   CLAIMS,
@@ -27,8 +28,10 @@ function setupOf(site: SiteView, { proxyPort, uniformBrowser }: Settings): Setup
 
 const isPaused = ({ session }: SiteView) => session.status === 'paused';
 
-/** The biggest gap. Its sentence names the way to close it. */
-function gapOf(site: SiteView, { level, more, proxy }: Setup) {
+/**
+ * Names the headline's message: the worst weakness of this setup, or the level if there is none.
+ */
+function biggestGap(site: SiteView, { level, more, proxy }: Setup) {
   if (isPaused(site)) return 'paused';
   if (site.named) return 'named';
   if (!proxy) return 'proxy';
@@ -37,18 +40,20 @@ function gapOf(site: SiteView, { level, more, proxy }: Setup) {
 }
 
 export function headline(site: SiteView, settings: Settings): HTMLElement {
-  const gap = gapOf(site, setupOf(site, settings));
+  const gap = biggestGap(site, setupOf(site, settings));
   const sentence = t(`headline_${gap}`, { level: t(`level_${site.level}`) });
   return h('p', { className: 'headline' }, sentence);
 }
 
-/** Chromium sends a proxy no user name, by which Tor would keep circuits apart. */
+/**
+ * Warns that visits may share a Tor circuit: Chromium sends no proxy user name to keep them apart.
+ */
 export function circuitHint({ proxyPort }: Settings): Child {
   return !FIREFOX && proxyPort !== null && h('p', { className: 'hint' }, t('sharedCircuit'));
 }
 
 /** Describes one means of recognising a browser, such as its cache, and says if it is hidden. */
-function factOf(mark: Mark, site: SiteView, setup: Setup): Fact {
+function markFact(mark: Mark, site: SiteView, setup: Setup): Fact {
   const claim: PrivacyClaim = CLAIMS[mark];
   const words = t(`claim_${mark}`);
   // A trait, such as the IP address, shows in every visit. Other marks are left by one visit for
@@ -64,7 +69,7 @@ function factOf(mark: Mark, site: SiteView, setup: Setup): Fact {
   return [onlyAtFirst ? t('fact_fromCheckout', { mark: words }) : words, false];
 }
 
-function facts(site: SiteView, settings: Settings): Fact[] {
+function allFacts(site: SiteView, settings: Settings): Fact[] {
   const setup = setupOf(site, settings);
   const attributes = new Set(site.plans.flatMap((plan) => Object.keys(plan.attributes)));
   return [
@@ -74,13 +79,14 @@ function facts(site: SiteView, settings: Settings): Fact[] {
     ...[...attributes].map(
       (attribute): Fact => [t('fact_attribute', { attribute }), !site.consent.includes(attribute)],
     ),
-    ...(Object.keys(CLAIMS) as Mark[]).map((mark) => factOf(mark, site, setup)),
+    ...(Object.keys(CLAIMS) as Mark[]).map((mark) => markFact(mark, site, setup)),
     ...NEVER_HIDDEN[setup.browser].map((gap): Fact => [t(`gap_${gap}`), false]),
   ];
 }
 
+/** A collapsed panel with two lists: what the site can see, and what is hidden from it. */
 export function exposure(site: SiteView, settings: Settings): HTMLElement {
-  const all = facts(site, settings);
+  const all = allFacts(site, settings);
   const list = (hidden: boolean) => {
     const label = t(hidden ? 'hiddenFromSite' : 'visibleToSite');
     const items = all.filter((fact) => fact[1] === hidden).map(([text]) => h('li', {}, text));

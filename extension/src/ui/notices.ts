@@ -12,6 +12,9 @@ export function failureNotice(site: SiteView): Child {
   return site.failure && notice(failureTitle(site.failure), ...remedy(site, site.failure));
 }
 
+/**
+ * Each extra plan needs the person's consent, because an unusual set of plans could identify them.
+ */
 export function planOffers({ serviceId, offeredPlans }: SiteView): Child[] {
   return offeredPlans.map(({ id, name }) =>
     notice(
@@ -22,7 +25,7 @@ export function planOffers({ serviceId, offeredPlans }: SiteView): Child[] {
   );
 }
 
-/** For a subscription from a release that asked for the listed hosts alone. */
+/** Asks for access to the site's whole domains, where only its listed hosts are granted. */
 function domainRequest(site: SiteView): HTMLElement {
   const allow = () => requestAccess(accessFor(site));
   return notice(
@@ -44,7 +47,7 @@ export function notices(site: SiteView): Child[] {
   ];
 }
 
-/** The optional permissions, which the person may refuse and still read. */
+/** A button that asks for the optional permissions, unless they are granted already. */
 export function moreAccess(site: SiteView, { proxyPort }: Settings): Child {
   const allow = async () => {
     await requestAccess(accessWanted(site, proxyPort !== null));

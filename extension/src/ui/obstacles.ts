@@ -1,4 +1,5 @@
-// Choosing a level, and what a new identity may need of the person.
+// The choice of a site's protection level, and the panels for what can block a new identity until
+// the person acts: no access to private windows, open private tabs, or typed text (drafts).
 
 import { LEVELS, type Level, type SiteView } from '../model.ts';
 import { call } from './background.ts';
@@ -12,7 +13,7 @@ export function levelField({ serviceId, level }: SiteView, tabId?: number): HTML
   return field(t('level'), control, t(`levelHint_${level}`));
 }
 
-/** Only the person can give this, and Firefox lets no extension open the page for it. */
+/** Explains how to allow private windows. Firefox lets no extension open that settings page. */
 function accessSteps({ serviceId }: SiteView): Child[] {
   const details = () => chrome.tabs.create({ url: `chrome://extensions/?id=${chrome.runtime.id}` });
   return [

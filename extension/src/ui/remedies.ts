@@ -12,10 +12,13 @@ export function failureTitle({ code }: Failure): string {
   return t.lookUp(`failure_${code}`) ?? t('failure_other');
 }
 
-function consentRequest(site: SiteView, refusal: Child): Child[] {
-  const held = Object.assign({}, ...site.plans.map(({ attributes }) => attributes));
+/**
+ * Asks whether the site may see the attributes that it wants, such as a region, with their values.
+ */
+function consentRequest(site: SiteView, refuseButton: Child): Child[] {
+  const attributeValues = Object.assign({}, ...site.plans.map(({ attributes }) => attributes));
   const asked = site.asked.filter(
-    (name) => Object.hasOwn(held, name) && !site.consent.includes(name),
+    (name) => Object.hasOwn(attributeValues, name) && !site.consent.includes(name),
   );
   const agree = async () => {
     await call('setConsent', site.serviceId, [...site.consent, ...asked]);
@@ -23,18 +26,28 @@ function consentRequest(site: SiteView, refusal: Child): Child[] {
   };
   return [
     h('p', {}, t('consentIntro', { name: site.name })),
-    h('ul', {}, ...asked.map((name) => h('li', {}, h('strong', {}, `${name}: ${held[name]}`)))),
+    h(
+      'ul',
+      {},
+      ...asked.map((name) => h('li', {}, h('strong', {}, `${name}: ${attributeValues[name]}`))),
+    ),
     h('p', { className: 'hint' }, t('consentHint')),
-    h('div', { className: 'row' }, button(t('consentAgree'), agree, { primary: true }), refusal),
+    h(
+      'div',
+      { className: 'row' },
+      button(t('consentAgree'), agree, { primary: true }),
+      refuseButton,
+    ),
   ];
 }
 
-/** `alternative` is another way out, which goes beside the remedy's button. */
+/** Explains a failure, with the button that fixes it. `alternative` is a second button to offer. */
 export function remedy(site: SiteView, failure: Failure, alternative?: Child): Child[] {
   const { serviceId } = site;
   const options = { id: `remedy-${serviceId}`, primary: true };
   const explanation = h('p', {}, adviceFor(failure));
   const retry = (takeOver: boolean) => call('retry', serviceId, takeOver);
+  // Another device is using the subscription.
   if (isDisputed(failure)) {
     const what = t(failure.code === 'pass_in_use' ? 'disputedHere' : 'disputedThere');
     return [h('p', {}, what), button(t('continueHere'), () => retry(true), options)];
@@ -46,7 +59,7 @@ export function remedy(site: SiteView, failure: Failure, alternative?: Child): C
   }
   if (needsPermission(failure)) {
     const service = { ...site, origins: failure.origins ?? site.origins };
-    // The message goes first, since the prompt closes the popup and this script with it.
+    // Send the command first, since the permission prompt closes the popup and ends this script.
     const setUp = () =>
       Promise.all([call('setUp', serviceId, service.origins), requestAccess(accessFor(service))]);
     return [
@@ -56,7 +69,7 @@ export function remedy(site: SiteView, failure: Failure, alternative?: Child): C
     ];
   }
   if (failure.code === 'site_refuses') return [explanation];
-  // A service that has replaced its keys gives new passes for the old.
+  // A top-up fetches new passes, which helps after a renewal or a change of the service's keys.
   const topUpHelps = needsPurchase(failure) || failure.code === 'key_mismatch';
   const topUp = () => call('topUp', site.site).then(() => retry(false));
   return [

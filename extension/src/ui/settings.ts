@@ -6,15 +6,17 @@ import { h, t } from './dom.ts';
 
 const IDLE_MINUTES = [2, 5, 15, 60];
 
-/** What the form shows. */
-function shown({ proxyPort, savedProxyPort, uniformBrowser, idleMinutes }: Settings) {
+function formValuesOf({ proxyPort, savedProxyPort, uniformBrowser, idleMinutes }: Settings) {
   const port = proxyPort ?? savedProxyPort;
   return { proxied: proxyPort !== null, port, uniformBrowser, idleMinutes };
 }
-type Values = ReturnType<typeof shown>;
+type Values = ReturnType<typeof formValuesOf>;
 
-/** `follow` takes in what another tab has saved, in each field that the person hasn't changed. */
-export function settingsSection(first: Settings) {
+/**
+ * Returns the settings form, and `showSaved`, which shows what another tab has saved in each field
+ * that the person has not edited here.
+ */
+export function settingsSection(initial: Settings) {
   const useProxy = h('input', { type: 'checkbox' });
   const port = textInput({ type: 'number', min: '1', max: '65535' });
   const uniform = h('input', { type: 'checkbox' });
@@ -36,20 +38,20 @@ export function settingsSection(first: Settings) {
     if (values.port !== undefined) port.value = `${values.port}`;
     if (values.idleMinutes !== undefined) idle.value = `${values.idleMinutes}`;
   };
-  let saved = shown(first);
+  let saved = formValuesOf(initial);
   write(saved);
 
-  const follow = (settings: Settings): void => {
+  const showSaved = (settings: Settings): void => {
     const [before, typed] = [saved, read()];
-    saved = shown(settings);
-    const names = (Object.keys(saved) as (keyof Values)[]).filter(
+    saved = formValuesOf(settings);
+    const changedElsewhere = (Object.keys(saved) as (keyof Values)[]).filter(
       (name) => saved[name] !== before[name] && typed[name] === before[name],
     );
-    write(Object.fromEntries(names.map((name) => [name, saved[name]])));
+    write(Object.fromEntries(changedElsewhere.map((name) => [name, saved[name]])));
   };
   const save = async () => {
     if (useProxy.checked) await requestAccess(ACCESS_FOR_PROXY);
-    follow((await call('overview')).settings);
+    showSaved((await call('overview')).settings);
     const { proxied, port: savedProxyPort, uniformBrowser, idleMinutes } = read();
     const proxyPort = proxied ? savedProxyPort : null;
     await call('changeSettings', { proxyPort, savedProxyPort, uniformBrowser, idleMinutes });
@@ -65,5 +67,5 @@ export function settingsSection(first: Settings) {
       field(t('idle'), idle, t('idleHint')),
     ]),
   );
-  return { element, follow };
+  return { element, showSaved };
 }

@@ -1,3 +1,5 @@
+// The settings page's card for each subscription.
+
 import { originOf, patternsFor, subscribePage } from '../addresses.ts';
 import type { Overview, Settings, SiteView } from '../model.ts';
 import { adviceFor, call } from './background.ts';
@@ -9,9 +11,10 @@ import { levelField } from './obstacles.ts';
 import { failureTitle, notice } from './remedies.ts';
 import { fingerprint, modeField, planList, sessionLine } from './site-parts.ts';
 
+/** A checkbox for each attribute on the passes, such as a region, that lets the site see it. */
 function consentFields({ serviceId, plans, consent }: SiteView): HTMLElement[] {
-  const held = new Map(plans.flatMap(({ attributes }) => Object.entries(attributes)));
-  return [...held].map(([name, value]) => {
+  const values = new Map(plans.flatMap(({ attributes }) => Object.entries(attributes)));
+  return [...values].map(([name, value]) => {
     const others = consent.filter((each) => each !== name);
     const box = h('input', {
       type: 'checkbox',
@@ -23,6 +26,9 @@ function consentFields({ serviceId, plans, consent }: SiteView): HTMLElement[] {
   });
 }
 
+/**
+ * The service's fingerprint, and the address of a mirror: an independent copy of its public keys.
+ */
 function keysPanel(site: SiteView): HTMLElement {
   const { serviceId, mirror = '' } = site;
   const address = textInput({
@@ -46,19 +52,20 @@ function keysPanel(site: SiteView): HTMLElement {
   );
 }
 
-/** Asks first, since only a backup made before it brings the subscription back. */
-function removal({ serviceId, name }: SiteView): HTMLElement {
-  const place = h('div', { className: 'stack' });
-  const ask = async () => {
+/** Asks for confirmation, since only an earlier backup brings a removed subscription back. */
+function removeButton({ serviceId, name }: SiteView): HTMLElement {
+  const container = h('div', { className: 'stack' });
+  const askToConfirm = async () => {
     const remove = button(t('removeConfirm'), () => call('unsubscribe', serviceId));
-    const keep = button(t('removeCancel'), offer, { primary: true });
+    const keep = button(t('removeCancel'), showButton, { primary: true });
     const choices = h('div', { className: 'row' }, keep, remove);
-    fill(place, notice(t('removeQuestion', { name }), h('p', {}, t('removeHint')), choices));
+    fill(container, notice(t('removeQuestion', { name }), h('p', {}, t('removeHint')), choices));
     keep.querySelector('button')?.focus();
   };
-  const offer = async () => fill(place, button(t('remove'), ask, { id: `remove-${serviceId}` }));
-  void offer();
-  return place;
+  const showButton = async () =>
+    fill(container, button(t('remove'), askToConfirm, { id: `remove-${serviceId}` }));
+  void showButton();
+  return container;
 }
 
 function managePanel(site: SiteView): HTMLElement {
@@ -71,12 +78,13 @@ function managePanel(site: SiteView): HTMLElement {
     h('p', { className: 'hint' }, t('topUpHint')),
     button(t('topUp'), topUp, { id: `top-up-${serviceId}` }),
     h('p', {}, h('a', { href: subscribePage(site.site, true) }, t('hasMoved'))),
-    removal(site),
+    removeButton(site),
   );
 }
 
+/** Shown while the person uses their named account. Its button returns to anonymous visits. */
 function pausedNotice(site: SiteView): HTMLElement {
-  const resume = () => call('newIdentity', site.serviceId, -1);
+  const resume = () => call('newIdentity', site.serviceId, chrome.tabs.TAB_ID_NONE);
   return h('div', { className: 'stack' }, sessionLine(site), button(t('resume'), resume));
 }
 

@@ -1,6 +1,7 @@
-// The policy's barriers as rules. A page that must wait is redirected to the gate page's address,
-// which `holds.ts` answers. The block that guards a restart is a lasting rule and the exceptions
-// to it are not, so that no restored tab gets ahead of the policy.
+// Turns a site's barrier (which requests to allow, block or hold) into declarativeNetRequest rules.
+// A hold redirects a page to an address of the extension, which answers once the page may load. The
+// block that guards a restart is a persistent rule and its exceptions are session rules, so a
+// restored tab can't load before the extension has started.
 
 import { allAccountPaths } from '../../../../common/src/account-paths.ts';
 import { ROUTES } from '../../../../common/src/http.ts';
@@ -15,12 +16,13 @@ import { HEADER_PRIORITY, type Rule } from '../rules.ts';
 
 type Condition = Rule['condition'];
 
-/** Part of a scope: a condition that picks it out, and how its addresses begin. */
-interface Place {
+/** Some of a site's addresses: a condition that selects them, and a regex for their origin. */
+interface ScopePart {
   readonly filter: Condition;
-  readonly start: string;
+  readonly originPattern: string;
 }
 
+/** Where several rules match a request, the highest number wins. */
 const PRIORITY = {
   restart: 1,
   subresources: 2,
@@ -36,119 +38,138 @@ const PAGES: Condition = { resourceTypes: ['main_frame'] };
 /** Chromium refuses a pattern that takes over 2 kB once compiled. */
 const LONGEST_PATH = 40;
 
-const literal = (text: string) => text.replace(/[^\w/:%-]/g, '\\$&');
+const escapeRegex = (text: string) => text.replace(/[^\w/:%-]/g, '\\$&');
 
-/** All of a site's domains share their rules, so that a long list of origins needs no more. */
-function placesIn(scope: Scope): Place[] {
+/**
+ * One part for all of a site's domains, which keeps the rules few, and one for each lone origin.
+ */
+function partsOf(scope: Scope): ScopePart[] {
   const requestDomains = scope.filter(isDomain);
   const origins = scope.filter((entry) => !isDomain(entry));
   return [
-    ...(requestDomains.length > 0 ? [{ filter: { requestDomains }, start: '^[^/]+//[^/]+' }] : []),
+    ...(requestDomains.length > 0
+      ? [{ filter: { requestDomains }, originPattern: '^[^/]+//[^/]+' }]
+      : []),
     ...origins.map((origin) => ({
       filter: { urlFilter: `|${origin}/` },
-      start: `^${literal(origin)}`,
+      originPattern: `^${escapeRegex(origin)}`,
     })),
   ];
 }
 
-function matching({ filter: { requestDomains }, start }: Place, pattern: string): Condition {
-  return { ...(requestDomains && { requestDomains }), regexFilter: start + pattern };
+function pathCondition(
+  { filter: { requestDomains }, originPattern }: ScopePart,
+  pattern: string,
+): Condition {
+  return { ...(requestDomains && { requestDomains }), regexFilter: originPattern + pattern };
 }
 
-/** A long path is matched by its beginning, and the policy lets in a page that only begins so. */
-function patternOf(path: string): string {
+/**
+ * A long path is matched by its beginning only. The policy admits any page that is held in error.
+ */
+function accountPathPattern(path: string): string {
   const pattern = prefixPattern(path);
   const { pathname } = new URL(`http://host${path}`);
-  return pathname.length > LONGEST_PATH ? `${literal(pathname.slice(0, LONGEST_PATH))}.*` : pattern;
+  return pathname.length > LONGEST_PATH
+    ? `${escapeRegex(pathname.slice(0, LONGEST_PATH))}.*`
+    : pattern;
 }
 
-/** What follows the origin in an address that no session may meet, and in one that may be such. */
+/**
+ * Regexes for the paths that must never get the session cookie: voucher links, and account paths,
+ * where people give their name. `possible` matches unusual spellings that may be such a path.
+ */
 export function pathPatterns({ accountPaths, strict }: Pick<Barrier, 'accountPaths' | 'strict'>) {
   const certain = [
-    `${literal(ROUTES.subscribe)}.*`,
+    `${escapeRegex(ROUTES.subscribe)}.*`,
     ...(accountPaths
-      ? [...allAccountPaths(accountPaths).map(patternOf), ESCAPED_LETTER_PATTERN]
+      ? [...allAccountPaths(accountPaths).map(accountPathPattern), ESCAPED_LETTER_PATTERN]
       : []),
   ];
-  // Ordinary links are among these, and a hold in a private window shows an error page.
-  const doubtful = accountPaths?.length && !strict ? [ODD_PATH_PATTERN] : [];
-  return { certain, doubtful };
+  // Ordinary links match `possible` too, and under Strict each hold would show an error page.
+  const possible = accountPaths?.length && !strict ? [ODD_PATH_PATTERN] : [];
+  return { certain, possible };
 }
 
 function rule(type: 'allow' | 'block', priority: number, condition: Condition): Rule {
   return { priority, action: { type }, condition };
 }
 
-/** A rule that names no resource type leaves out pages. */
-function everything(filter: Condition): Condition {
+/** Lists every type, because a rule that names none does not apply to pages. */
+function allResourceTypes(filter: Condition): Condition {
   return { ...filter, resourceTypes: Object.values(chrome.declarativeNetRequest.ResourceType) };
 }
 
-/** A rule with an empty list of tabs would be refused. */
-function allowIn(tabs: readonly number[], priority: number, filter: Condition): Rule[] {
-  const condition = { ...everything(filter), tabIds: [...tabs] };
+/** Returns no rule for no tabs, as Chromium refuses a rule with an empty list. */
+function allowInTabs(tabs: readonly number[], priority: number, filter: Condition): Rule[] {
+  const condition = { ...allResourceTypes(filter), tabIds: [...tabs] };
   return tabs.length > 0 ? [rule('allow', priority, condition)] : [];
 }
 
-function hold(priority: number, filter: Condition): Rule {
+/** Redirects matching pages to the extension, with the page's own address (`\0`) at the end. */
+function holdRule(priority: number, filter: Condition): Rule {
   const regexSubstitution = `${chrome.runtime.getURL(HELD_PREFIX)}\\0`;
   const condition = { ...filter, ...PAGES };
   return { priority, action: { type: 'redirect', redirect: { regexSubstitution } }, condition };
 }
 
-/** Whatever a page loads. The agent's own requests pass every barrier. */
+/** Matches what a page loads, but neither pages themselves nor the extension's own requests. */
 function subresources(filter: Condition): Condition {
   const excludedInitiatorDomains = [location.hostname];
   return { ...filter, excludedResourceTypes: ['main_frame'], excludedInitiatorDomains };
 }
 
-/** The browser sends a report that failed again later, with the cookies of that moment. */
+/**
+ * Removes reporting endpoints: the browser would retry a failed report with the next visit's
+ * cookies.
+ */
 function dropReporting(filter: Condition): Rule {
   const responseHeaders = ['report-to', 'reporting-endpoints'].map((header) => ({
     header,
     operation: 'remove' as const,
   }));
   const action = { type: 'modifyHeaders' as const, responseHeaders };
-  return { priority: HEADER_PRIORITY, action, condition: everything(filter) };
+  return { priority: HEADER_PRIORITY, action, condition: allResourceTypes(filter) };
 }
 
-function block(priority: number, { scope }: Barrier): Rule[] {
-  return placesIn(scope).flatMap(({ filter }) => [
+function blockRules(priority: number, { scope }: Barrier): Rule[] {
+  return partsOf(scope).flatMap(({ filter }) => [
     rule('block', priority, subresources(filter)),
     rule('block', priority, { ...filter, ...PAGES }),
   ]);
 }
 
 export function persistentRules(barrier: Barrier): Rule[] {
-  return barrier.guardsRestart ? block(PRIORITY.restart, barrier) : [];
+  return barrier.guardsRestart ? blockRules(PRIORITY.restart, barrier) : [];
 }
 
-/** Nothing but the agent reaches the site. These have no pattern that Chromium could refuse. */
+/** Blocks the whole site. These rules use no regex, so Chromium has no reason to refuse them. */
 export function closedRules(barrier: Barrier): Rule[] {
-  return block(PRIORITY.off, barrier);
+  return blockRules(PRIORITY.off, barrier);
 }
 
-function rulesAt(barrier: Barrier, place: Place): Rule[] {
+/** Holds every page by default, and then adds the exceptions that the barrier allows. */
+function rulesForPart(barrier: Barrier, part: ScopePart): Rule[] {
   const { scope, sealed, strict, openTabs, openToOwnPages, foreignTabs } = barrier;
-  const { filter } = place;
-  const { certain, doubtful } = pathPatterns(barrier);
+  const { filter } = part;
+  const { certain, possible } = pathPatterns(barrier);
   const rules = [
     rule(sealed || strict ? 'block' : 'allow', PRIORITY.subresources, subresources(filter)),
-    hold(PRIORITY.hold, matching(place, '/.*')),
-    ...allowIn(openTabs, PRIORITY.open, filter),
+    holdRule(PRIORITY.hold, pathCondition(part, '/.*')),
+    ...allowInTabs(openTabs, PRIORITY.open, filter),
     ...certain.flatMap((pattern) => [
-      hold(PRIORITY.path, matching(place, pattern)),
-      rule('block', PRIORITY.path, subresources(matching(place, pattern))),
+      holdRule(PRIORITY.path, pathCondition(part, pattern)),
+      rule('block', PRIORITY.path, subresources(pathCondition(part, pattern))),
     ]),
-    ...doubtful.map((pattern) =>
-      hold(PRIORITY.path, { ...matching(place, pattern), requestMethods: ['get'] }),
+    ...possible.map((pattern) =>
+      holdRule(PRIORITY.path, { ...pathCondition(part, pattern), requestMethods: ['get'] }),
     ),
-    ...allowIn(foreignTabs, PRIORITY.foreign, filter),
+    ...allowInTabs(foreignTabs, PRIORITY.foreign, filter),
     dropReporting(filter),
   ];
   if (sealed) return rules;
   const initiatorDomains = scope.map((each) => (isDomain(each) ? each : new URL(each).hostname));
-  // A hold would take the cookie and the `Origin` off a form that the site's own page sends.
+  // The site's own forms always pass, because a hold would remove their cookie and `Origin`.
   const methods: Condition = openToOwnPages ? {} : { excludedRequestMethods: ['get'] };
   return [
     ...rules,
@@ -157,6 +178,7 @@ function rulesAt(barrier: Barrier, place: Place): Rule[] {
   ];
 }
 
+/** All of a site's rules that last only while the browser runs. */
 export function sessionRules(barrier: Barrier): Rule[] {
   const admitted = barrier.admitted.map(({ tabId, url }) =>
     rule('allow', PRIORITY.admitted, {
@@ -166,5 +188,5 @@ export function sessionRules(barrier: Barrier): Rule[] {
       urlFilter: `|${url.replaceAll('*', '^')}|`,
     }),
   );
-  return [...placesIn(barrier.scope).flatMap((place) => rulesAt(barrier, place)), ...admitted];
+  return [...partsOf(barrier.scope).flatMap((part) => rulesForPart(barrier, part)), ...admitted];
 }

@@ -1,5 +1,6 @@
-// Puts the sites' barriers in force. Chromium takes or refuses a set of rules whole, so when it
-// refuses, each site's rules are tried by themselves, and only a site at fault is closed.
+// Installs the rules that allow, delay or block each site's requests (its barrier). Chromium
+// accepts or refuses a set of rules as a whole. When it refuses, the sites are tried one by one,
+// and only a site whose rules fail is closed, that is, blocked entirely.
 
 import type { Barrier } from '../../policy/barriers.ts';
 import { type Rule, replaceRules } from '../rules.ts';
@@ -13,42 +14,51 @@ const applyPersistently = /* @__PURE__ */ whenChanged((rules: Rule[]) =>
   replaceRules('dynamic', 'hold', rules),
 );
 
-/** The sites that were closed the last time, with the rules that were refused. */
-let refused = new Map<string, string>();
+interface SiteRules {
+  readonly id: string;
+  /** The inputs that decide whether Chromium accepts `wanted`. */
+  readonly key: string;
+  readonly wanted: Rule[];
+  readonly whenClosed: Rule[];
+  isClosed: boolean;
+}
 
-const tryApply = (rules: Rule[][]) =>
-  applyForSession(rules.flat()).then(
+/** By service id: the `key` with which Chromium last refused the site's rules. */
+let refusedKeys = new Map<string, string>();
+
+function applySites(sites: readonly SiteRules[]): Promise<void> {
+  return applyForSession(sites.flatMap((site) => (site.isClosed ? site.whenClosed : site.wanted)));
+}
+
+function tryApplySites(sites: readonly SiteRules[]): Promise<boolean> {
+  return applySites(sites).then(
     () => true,
     () => false,
   );
+}
 
-/** Takes barriers by service id, and gives the ids of the sites that it had to close. */
-export async function applyBarriers(barriers: ReadonlyMap<string, Barrier>, closeAll: boolean) {
-  const sites = [...barriers].map(([id, barrier]) => {
-    const [wanted, closed] = [sessionRules(barrier), closedRules(barrier)];
-    // Trying again at every step would close the other sites for a moment each time.
-    const key = JSON.stringify([barrier.scope, barrier.accountPaths, [...barriers.keys()]]);
-    return {
-      id,
-      key,
-      wanted,
-      closed,
-      rules: closeAll || refused.get(id) === key ? closed : wanted,
-    };
-  });
-  const inForce = () => sites.map(({ rules }) => rules);
-  if (!(await tryApply(inForce()))) {
-    // The sites that ask for least come first, so that a greedy one can't use up the browser's limit.
-    const bySize = sites.toSorted((a, b) => a.wanted.length - b.wanted.length);
-    for (const site of sites) site.rules = site.closed;
-    for (const site of bySize) {
-      site.rules = site.wanted;
-      if (!(await tryApply(inForce()))) site.rules = site.closed;
-    }
-    await applyForSession(inForce().flat());
+/** Closes all sites, and then opens each one whose rules Chromium accepts. */
+async function openOneByOne(sites: readonly SiteRules[]): Promise<void> {
+  for (const site of sites) site.isClosed = true;
+  // The sites with the fewest rules come first, so that a large one can't use up Chromium's limit.
+  for (const site of sites.toSorted((a, b) => a.wanted.length - b.wanted.length)) {
+    site.isClosed = false;
+    if (!(await tryApplySites(sites))) site.isClosed = true;
   }
+  await applySites(sites);
+}
+
+/** Takes barriers by service id, and returns the ids of the sites that it had to close. */
+export async function applyBarriers(barriers: ReadonlyMap<string, Barrier>, closeAll: boolean) {
+  const sites = [...barriers].map(([id, barrier]): SiteRules => {
+    const key = JSON.stringify([barrier.scope, barrier.accountPaths, [...barriers.keys()]]);
+    // Refused rules are not tried again, as each try closes the other sites for a moment.
+    const isClosed = closeAll || refusedKeys.get(id) === key;
+    return { id, key, wanted: sessionRules(barrier), whenClosed: closedRules(barrier), isClosed };
+  });
+  if (!(await tryApplySites(sites))) await openOneByOne(sites);
   await applyPersistently([...barriers.values()].flatMap(persistentRules));
-  const closed = sites.filter(({ rules, closed }) => rules === closed);
-  refused = new Map(closeAll ? [] : closed.map(({ id, key }) => [id, key]));
+  const closed = sites.filter(({ isClosed }) => isClosed);
+  refusedKeys = new Map(closeAll ? [] : closed.map(({ id, key }) => [id, key]));
   return closed.map(({ id }) => id);
 }

@@ -1,9 +1,10 @@
-// The credentialless frames of one top-level document have connections and TLS state of their
-// own, but an extension has only one offscreen document at a time. Channels therefore share it
-// only while they talk to different domains; otherwise it is replaced.
+// A channel sends requests over connections that no other channel uses, so that a server can't link
+// them. A credentialless frame in a new offscreen document has such connections, but an extension
+// has only one offscreen document at a time. Channels therefore share the document only while they
+// talk to different domains; otherwise it is replaced.
 //
-// Account channels use the worker's own connections, which nothing else does. If they too took
-// turns, a server could stall a top-up and see which anonymous session stalled with it.
+// Account channels, which name the subscriber, use the worker's own connections. If they too took
+// turns, a server could stall one and see which anonymous session stalled with it.
 
 import { fetchChannel } from '../../../../agent/src/index.ts';
 import type { Channel, ChannelPurpose, ChannelRequest } from '../../../../agent/src/types.ts';
@@ -15,7 +16,7 @@ import { routeThroughProxy } from './proxy.ts';
 interface Offscreen {
   readonly relay: FetchRelay;
   /** Which channel has talked to each domain. */
-  readonly users: Map<string, Channel>;
+  readonly channelByDomain: Map<string, Channel>;
   readonly pending: Set<Promise<unknown>>;
 }
 
@@ -27,6 +28,7 @@ export async function closeOffscreen(): Promise<void> {
   if (open.length > 0) await chrome.offscreen.closeDocument();
 }
 
+/** Lets the requests in flight finish, and then opens a new document, with new connections. */
 async function replaceOffscreen(): Promise<Offscreen> {
   while (offscreen?.pending.size) await Promise.allSettled(offscreen.pending);
   offscreen = undefined;
@@ -38,19 +40,31 @@ async function replaceOffscreen(): Promise<Offscreen> {
       justification: 'Gives each anonymous session a connection of its own.',
     }),
   );
-  return { relay, users: new Map(), pending: new Set() };
+  return { relay, channelByDomain: new Map(), pending: new Set() };
 }
 
-/** Starts the request if the document is there and no other channel has used it for that domain. */
+/**
+ * Starts the request, unless there is no document or another channel has used it for this domain.
+ * The reply is wrapped in an object, so that the queue does not wait for it.
+ */
 function sendIfFree(channel: Channel, request: ChannelRequest) {
   const domain = domainOf(request.url);
   if (!offscreen?.relay.connected) return undefined;
-  const { relay, users, pending } = offscreen;
-  if ((users.get(domain) ?? channel) !== channel) return undefined;
-  users.set(domain, channel);
+  const { relay, channelByDomain, pending } = offscreen;
+  if ((channelByDomain.get(domain) ?? channel) !== channel) return undefined;
+  channelByDomain.set(domain, channel);
   const reply = relay.send(request).finally(() => pending.delete(reply));
   pending.add(reply);
   return { reply };
+}
+
+/** Replaces the document until this channel is the first to use it for the request's domain. */
+async function sendWhenFree(channel: Channel, request: ChannelRequest) {
+  for (;;) {
+    const sent = sendIfFree(channel, request);
+    if (sent) return sent;
+    offscreen = await replaceOffscreen();
+  }
 }
 
 export function openChannel({ kind }: ChannelPurpose): Channel {
@@ -59,14 +73,8 @@ export function openChannel({ kind }: ChannelPurpose): Channel {
     async send(request) {
       await routeThroughProxy(request.url);
       if (direct) return direct.send(request);
-      let sent = sendIfFree(channel, request);
-      sent ??= await serially(async () => {
-        for (;;) {
-          const started = sendIfFree(channel, request);
-          if (started) return started;
-          offscreen = await replaceOffscreen();
-        }
-      });
+      const sent =
+        sendIfFree(channel, request) ?? (await serially(() => sendWhenFree(channel, request)));
       return sent.reply;
     },
     close: () => direct?.close(),

@@ -1,6 +1,7 @@
-// Chromium lets no listener delay a request. But a rule can redirect a page to an address of the
-// extension, and this worker can take its time to answer that: with a redirect back, with nothing,
-// or with the gate page. Meanwhile the tab keeps showing what it showed.
+// Holds (delays) a page until the policy has decided on it. Chromium lets no listener delay a
+// request. But a rule can redirect a page to an address of the extension, and this worker can take
+// its time to answer: with a redirect back, with nothing, or with the gate page, which explains a
+// wait. Meanwhile the tab keeps showing what it showed.
 
 import { HELD_PREFIX, originOf, pageOf } from '../../addresses.ts';
 import type { FoundTab, Navigation, NavigationDecision } from '../../policy/events.ts';
@@ -16,23 +17,30 @@ interface FetchEvent extends Event {
   respondWith(response: Promise<Response>): void;
 }
 
-interface Held {
+interface PageRequest {
   readonly tabId: number;
   readonly url: string;
   readonly method: string;
   readonly initiator?: string;
 }
 
-const MATCH_MS = 1500;
+/** How long to wait for a browser event that should follow at once. */
+const EVENT_TIMEOUT_MS = 1500;
+const REDIRECT_KEPT_MS = 6000;
 /** Another extension's block looks like ours, and must not be reloaded for ever. */
 const RETRY_PAUSE_MS = 10_000;
-const WIPE_MS = 60_000;
+const WIPE_TIMEOUT_MS = 60_000;
 
 /** A fetch event names no tab, so it is matched with the redirect that caused it. */
-const redirected = new Set<Held>();
-const retried = new Set<string>();
+const redirected = new Set<PageRequest>();
+const recentlyRetried = new Set<string>();
 
-async function askPolicy(host: Host, held: Held, back: boolean): Promise<NavigationDecision> {
+/** `back` says that the request comes from the tab's history, and so from no page. */
+async function askPolicy(
+  host: Host,
+  held: PageRequest,
+  back: boolean,
+): Promise<NavigationDecision> {
   const { tabId, url, method, initiator } = held;
   await host.ready;
   const site = host.siteAt(url);
@@ -43,84 +51,94 @@ async function askPolicy(host: Host, held: Held, back: boolean): Promise<Navigat
   return host.ask(site.serviceId, navigation);
 }
 
-async function findRedirect(url: string): Promise<Held | undefined> {
-  let held: Held | undefined;
-  await within(MATCH_MS, () => {
+/** Finds and removes the redirect of this address, whose event may come after the fetch event. */
+async function takeRedirect(url: string): Promise<PageRequest | undefined> {
+  let held: PageRequest | undefined;
+  await within(EVENT_TIMEOUT_MS, () => {
     held = [...redirected].find((each) => each.url === url);
     return held !== undefined && redirected.delete(held);
   });
   return held;
 }
 
-async function answer(host: Host, request: Request, url: string): Promise<Response> {
-  const held = await findRedirect(url);
-  const verdict = held && (await askPolicy(host, held, request.cache === 'force-cache'));
-  if (verdict?.kind === 'proceed') return Response.redirect(url, 307);
-  // The gate page asks for itself, and knows its tab.
-  if (!held || (verdict?.kind === 'show' && verdict.page.name === 'gate'))
-    return fetch('gate.html');
-  if (verdict?.kind === 'show') void showPage(held.tabId, verdict.page);
-  // With no type, Chromium would take it for a download.
+async function answerHeldPage(host: Host, request: Request, url: string): Promise<Response> {
+  const held = await takeRedirect(url);
+  // With no known tab, serve the gate page, which knows its own tab and asks the policy itself.
+  if (!held) return fetch('gate.html');
+  // Chromium loads a page from the history with `force-cache`.
+  const verdict = await askPolicy(host, held, request.cache === 'force-cache');
+  if (verdict.kind === 'proceed') return Response.redirect(url, 307);
+  if (verdict.kind === 'show') {
+    if (verdict.page.name === 'gate') return fetch('gate.html');
+    void showPage(held.tabId, verdict.page);
+  }
+  // A 204 leaves the tab as it is. With no content type, Chromium would take it for a download.
   return new Response(null, { status: 204, headers: { 'content-type': 'text/html' } });
 }
 
-/** Our page has opened in an ordinary window, and the private tab is left on an error page. */
+/**
+ * Takes a private tab back from the error page that a hold left there, or closes it if it has no
+ * history. The extension's own page has opened in an ordinary window instead.
+ */
 async function leaveErrorPage(tabId: number, url: string): Promise<void> {
-  await within(MATCH_MS, async () => (await getTab(tabId))?.status === 'complete');
+  await within(EVENT_TIMEOUT_MS, async () => (await getTab(tabId))?.status === 'complete');
   const tab = await getTab(tabId);
-  if (!tab?.incognito || (tab.url && tab.url !== url && !pageOf(tab.url))) return;
+  const hasMovedOn = tab?.url && tab.url !== url && !pageOf(tab.url);
+  if (!tab?.incognito || hasMovedOn) return;
   await chrome.tabs.goBack(tabId).catch(() => unlessClosed(chrome.tabs.remove(tabId)));
 }
 
-/** For a tab that shows the browser's error page in place of the site's. */
-async function retryBlockedTab(host: Host, held: Held, back: boolean): Promise<void> {
+/** Asks the policy about a page that was blocked, and loads it again or shows one of our pages. */
+async function retryBlockedTab(host: Host, held: PageRequest, back: boolean): Promise<void> {
   const { tabId, url } = held;
   const key = `${tabId} ${url}`;
   await host.ready;
-  if (retried.has(key) || !host.siteAt(url) || isOwnTab(tabId)) return;
-  retried.add(key);
-  const pause = setTimeout(() => retried.delete(key), RETRY_PAUSE_MS);
+  if (recentlyRetried.has(key) || !host.siteAt(url) || isOwnTab(tabId)) return;
+  recentlyRetried.add(key);
+  const expiry = setTimeout(() => recentlyRetried.delete(key), RETRY_PAUSE_MS);
   const verdict = await askPolicy(host, held, back);
   if (verdict.kind === 'show') {
     await showPage(tabId, verdict.page);
     await leaveErrorPage(tabId, url);
     // Nothing was loaded again, so there is no loop, and the person may click the link once more.
-    await within(MATCH_MS, async () => (await getTab(tabId))?.status !== 'loading');
-    clearTimeout(pause);
-    retried.delete(key);
+    await within(EVENT_TIMEOUT_MS, async () => (await getTab(tabId))?.status !== 'loading');
+    clearTimeout(expiry);
+    recentlyRetried.delete(key);
   }
   if (verdict.kind !== 'proceed') return;
-  const isThere = (await getTab(tabId))?.url === url;
+  const isAtUrl = (await getTab(tabId))?.url === url;
   await unlessClosed<unknown>(
-    isThere ? chrome.tabs.reload(tabId) : chrome.tabs.update(tabId, { url }),
+    isAtUrl ? chrome.tabs.reload(tabId) : chrome.tabs.update(tabId, { url }),
   );
 }
 
 /**
- * While Chromium starts, it sends requests before the rules are in force and before any listener
- * is. So each page that has loaded is checked against what the policy has heard of its tab.
+ * Tells the policy of a page whose request it never saw. While Chromium starts, it sends requests
+ * before the extension's rules and listeners are in place.
  */
 async function checkLoadedPage(host: Host, tabId: number, back = false): Promise<void> {
   await host.ready;
   const { url = '', status } = (await getTab(tabId)) ?? {};
-  const siteWithUnseenRequest = () => {
+  const siteIfMissed = () => {
     const site = host.siteAt(url);
     const record = site?.tabs[tabId];
-    return site && !(record?.requestSeen && record.identity === site.identity.id)
-      ? site
-      : undefined;
+    const wasSeen = record?.requestSeen && record.identity === site?.identity.id;
+    return wasSeen ? undefined : site;
   };
-  if (status !== 'complete' || isOwnTab(tabId) || !siteWithUnseenRequest()) return;
+  if (status !== 'complete' || isOwnTab(tabId) || !siteIfMissed()) return;
   const unused = await runInPage(tabId, isUnused);
+  // No script runs on the browser's error page, so no answer means that the page was blocked.
   if (unused === undefined) return retryBlockedTab(host, { tabId, url, method: 'GET' }, back);
+  // The policy reloads a missed page, which must not happen to one that the person is using.
   if (!unused) return;
-  await within(WIPE_MS, () => siteWithUnseenRequest()?.identity.stage !== 'wiping');
-  const serviceId = siteWithUnseenRequest()?.serviceId;
+  await within(WIPE_TIMEOUT_MS, () => siteIfMissed()?.identity.stage !== 'wiping');
+  const serviceId = siteIfMissed()?.serviceId;
   if (serviceId && (await getTab(tabId))?.url === url) {
     await host.dispatch({ type: 'pageMissed', serviceId, tabId, url });
   }
 }
 
+/** Checks every tab when the worker starts. A restored tab counts as a step through its history. */
 export async function retryMissedTabs(host: Host, found: readonly FoundTab[]): Promise<void> {
   for (const { id = -1 } of await chrome.tabs.query({})) {
     const isRestored = found.some((tab) => tab.id === id && tab.page === 'unloaded');
@@ -128,9 +146,10 @@ export async function retryMissedTabs(host: Host, found: readonly FoundTab[]): P
   }
 }
 
-async function onRedirect(host: Host, held: Held): Promise<void> {
+/** Remembers which tab a held page belongs to, for the fetch event that follows. */
+async function onRedirect(host: Host, held: PageRequest): Promise<void> {
   redirected.add(held);
-  setTimeout(() => redirected.delete(held), MATCH_MS * 4);
+  setTimeout(() => redirected.delete(held), REDIRECT_KEPT_MS);
   // A private window can't load our address, so no fetch event follows.
   if (!(await getTab(held.tabId))?.incognito) return;
   redirected.delete(held);
@@ -141,7 +160,7 @@ export function listenForHolds(host: Host): void {
   addEventListener('fetch', (event) => {
     const { request } = event as FetchEvent;
     const url = request.url.includes(`/${HELD_PREFIX}`) && pageOf(request.url)?.url;
-    if (url && originOf(url)) (event as FetchEvent).respondWith(answer(host, request, url));
+    if (url && originOf(url)) (event as FetchEvent).respondWith(answerHeldPage(host, request, url));
   });
   chrome.tabs.onUpdated.addListener((tabId, { status }) => {
     if (status === 'complete') void checkLoadedPage(host, tabId);
@@ -150,8 +169,8 @@ export function listenForHolds(host: Host): void {
   observe(
     chrome.webRequest.onBeforeRedirect,
     (details) => {
-      const isOurs = pageOf(details.redirectUrl) && details.documentLifecycle !== 'prerender';
-      if (isOurs) void onRedirect(host, details);
+      const isHold = pageOf(details.redirectUrl) && details.documentLifecycle !== 'prerender';
+      if (isHold) void onRedirect(host, details);
     },
     pages,
   );

@@ -9,17 +9,18 @@ import { closeOffscreen, openChannel } from './channels.ts';
 import { listenForHolds, retryMissedTabs } from './holds.ts';
 import { resetPrivatePermissions } from './private-permissions.ts';
 import { applyProxy, proxyIsOverruled } from './proxy.ts';
-import { listenForLastingCookies, reviewCookies } from './short-cookies.ts';
+import { listenForLastingCookies, updateCookieLifetimes } from './short-cookies.ts';
 import { wipe } from './wipe.ts';
 
-const route = /* @__PURE__ */ whenChanged(applyProxy);
+const applyProxyIfChanged = /* @__PURE__ */ whenChanged(applyProxy);
 
 export const chromium: BrowserAdapter = {
   listen(host) {
     listenForHolds(host);
     listenForLastingCookies(host);
     chrome.permissions.onAdded.addListener(reattachObservers);
-    chrome.permissions.onAdded.addListener(route.forget);
+    // A new permission lets these two do more, so they must run again with the same input.
+    chrome.permissions.onAdded.addListener(applyProxyIfChanged.forget);
     chrome.permissions.onAdded.addListener(resetPrivatePermissions.forget);
     chrome.proxy.settings.onChange.addListener(() => void host.dispatch({ type: 'refresh' }));
   },
@@ -31,15 +32,16 @@ export const chromium: BrowserAdapter = {
   openChannel,
 
   async enforce(state, world) {
-    await route(routingOf(state));
+    await applyProxyIfChanged(routingOf(state));
     const barriers = new Map(
       state.sites.map((site) => [site.serviceId, barrierOf({ site, world })]),
     );
-    const strict = world.tabs.some(({ isPrivate }) => isPrivate)
-      ? state.sites.filter(isStrict)
-      : [];
-    await resetPrivatePermissions(strict.flatMap(({ origins }) => origins));
-    void reviewCookies(state);
+    const hasPrivateWindow = world.tabs.some(({ isPrivate }) => isPrivate);
+    const strictSites = hasPrivateWindow ? state.sites.filter(isStrict) : [];
+    await resetPrivatePermissions(strictSites.flatMap(({ origins }) => origins));
+    void updateCookieLifetimes(state);
+    // If something else controls the proxy setting, block every site rather than reveal the
+    // address.
     const isOverruled = await proxyIsOverruled();
     const closed = await applyBarriers(barriers, isOverruled);
     return new Map(closed.map((id) => [id, isOverruled ? 'proxy_overruled' : 'rules_refused']));

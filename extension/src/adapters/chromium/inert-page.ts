@@ -7,7 +7,7 @@ import { HEADER_PRIORITY, type Rule, replaceRules } from '../rules.ts';
 import { createQueue } from '../tasks.ts';
 import { withOneTimeRoute } from './proxy.ts';
 
-const tabs = new Set<number>();
+const inertTabs = new Set<number>();
 const serially = /* @__PURE__ */ createQueue();
 
 const remove = (header: string) => ({ header, operation: 'remove' as const });
@@ -33,17 +33,20 @@ function rulesFor(tabId: number): Rule[] {
 }
 
 const applyRules = () =>
-  serially(() => replaceRules('session', 'inert', [...tabs].flatMap(rulesFor)));
+  serially(() => replaceRules('session', 'inert', [...inertTabs].flatMap(rulesFor)));
 
+/**
+ * Runs `work` in a background tab that shows a file of this origin as plain text, with no scripts.
+ */
 export async function inInertPage(origin: string, work: (tabId: number) => Promise<unknown>) {
-  let own = -1;
+  let openedTabId = -1;
   const prepare = async (tabId: number) => {
-    own = tabId;
-    tabs.add(tabId);
+    openedTabId = tabId;
+    inertTabs.add(tabId);
     await applyRules();
     return origin + ROUTES.directory;
   };
   await withOneTimeRoute(origin, () => inOwnTab(prepare, work));
-  tabs.delete(own);
+  inertTabs.delete(openedTabId);
   await applyRules();
 }

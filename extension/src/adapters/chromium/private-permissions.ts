@@ -1,4 +1,5 @@
-// A private window inherits what a site was refused in an ordinary one, and a page can read that.
+// A private window inherits the permissions that a site was refused in an ordinary one. A page can
+// read those, and recognise the browser by them.
 
 import { whenChanged } from '../tasks.ts';
 
@@ -6,8 +7,9 @@ import { whenChanged } from '../tasks.ts';
 const KINDS = ['camera', 'clipboard', 'location', 'microphone', 'notifications'] as const;
 
 /**
- * Pass no origins while no private window is open, as closing the last one discards these
- * settings.
+ * Sets these origins' permissions back to "ask" in private windows. Closing the last private window
+ * discards the settings, so pass no origins while none is open: the next call then applies them
+ * again.
  */
 export const resetPrivatePermissions = /* @__PURE__ */ whenChanged(
   async (origins: readonly string[]) => {

@@ -1,8 +1,9 @@
 // Chromium picks a proxy by a request's host alone, so ordinary windows can route only the sites'
 // own domains. Private windows have a setting of their own, which routes everything.
 //
-// It keeps connections and TLS sessions by the proxy's name. Every `*.localhost` is this computer,
-// so each identity reaches the same proxy under a name that is never used again.
+// Chromium reuses connections and TLS sessions by the proxy's name, which would link two anonymous
+// identities. Every `*.localhost` is this computer, so each identity reaches the same proxy under a
+// name of its own.
 
 import { domainOf } from '../../domains.ts';
 import type { Routing } from '../routing.ts';
@@ -10,17 +11,20 @@ import { confineWebRtc } from '../webrtc.ts';
 
 const PRIVATE = { scope: 'incognito_persistent' } as const;
 
-/** Hosts that only the agent talks to, such as an auth server or a mirror. */
+/** Hosts that the extension's own requests go to, such as an auth server or a mirror. */
 const agentHosts = new Set<string>();
-/** Hosts that are reached, for the moment, under a name that no identity has. */
+/** By host: a random proxy name that replaces the identity's for one request. */
 const oneTimeRoutes = new Map<string, string>();
 let routing: Routing = { proxyPort: null, sites: [] };
 let appliedScript: string | undefined;
 
-/** The port through which all of the private windows' traffic goes, if it must. */
+/** The proxy's port if a Strict site needs all private windows to use the proxy, or else null. */
 const privatePort = () =>
   routing.sites.some(({ level }) => level === 'strict') ? routing.proxyPort : null;
 
+/**
+ * A proxy auto-config script that sends each subscribed site's hosts to the SOCKS proxy on `port`.
+ */
 function pacScript(port: number): string {
   const routes = (hostOf: (origin: string) => string) =>
     routing.sites.flatMap(({ origins, identityId }) =>
@@ -74,7 +78,7 @@ export async function applyProxy(next: Routing): Promise<void> {
   await Promise.all([routeOrdinaryWindows(), routePrivateWindows()]);
 }
 
-/** A policy or another extension can take the proxy setting away from this one. */
+/** Whether a company policy or another extension has taken the proxy setting from this one. */
 export async function proxyIsOverruled(): Promise<boolean> {
   if (routing.proxyPort === null) return false;
   const alsoPrivate = privatePort() !== null && (await chrome.extension.isAllowedIncognitoAccess());
@@ -84,14 +88,17 @@ export async function proxyIsOverruled(): Promise<boolean> {
   return settings.some(({ levelOfControl }) => levelOfControl !== 'controlled_by_this_extension');
 }
 
-/** Call it before each of the agent's requests, and only after `applyProxy`. */
+/**
+ * Adds the host of one of the extension's own requests to the proxy's routes. Throws if the request
+ * would bypass the proxy. Call it only after `applyProxy`.
+ */
 export async function routeThroughProxy(url: string): Promise<void> {
   agentHosts.add(new URL(url).hostname);
   await routeOrdinaryWindows();
   if (await proxyIsOverruled()) throw new Error('The proxy setting is overruled.');
 }
 
-/** Keeps a request that belongs to no identity off the connections of the last and the next. */
+/** Runs `request` over connections that no identity uses. Skips it if it would bypass the proxy. */
 export async function withOneTimeRoute(url: string, request: () => Promise<void>): Promise<void> {
   const { hostname } = new URL(url);
   oneTimeRoutes.set(hostname, crypto.randomUUID());

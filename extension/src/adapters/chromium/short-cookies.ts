@@ -1,6 +1,6 @@
 // A link that starts Chromium is fetched before any rule has loaded. So that it carries nothing of
-// the last visit, the site's cookies are made to end with the browser. Their own expiry is kept,
-// and comes back if the person chooses to let the site keep its cookies.
+// the last visit, a subscribed site's cookies become session cookies, which end with the browser.
+// Their real expiry is saved, and comes back if the person lets the site keep its cookies.
 
 import { COOKIE_NAME } from '../../../../common/src/http.ts';
 import { isInScope } from '../../addresses.ts';
@@ -22,62 +22,70 @@ const wantsSessionCookies = ({ mode, usingAccount }: Site) => mode !== 'manual' 
 const keyOf = ({ name, domain, path, partitionKey }: Cookie) =>
   `expiry ${JSON.stringify([name, domain, path, partitionKey])}`;
 
-/** An address of the site that gets the cookie. */
-function urlFor(site: Site, { name, domain, path }: Cookie): string | undefined {
+/**
+ * An address of the site that receives the cookie, which the cookies API needs. Undefined for
+ * another site's cookie, and for the Anon-Pass cookie, which has its own short expiry.
+ */
+function siteUrlForCookie(site: Site, { name, domain, path }: Cookie): string | undefined {
   if (name === COOKIE_NAME) return undefined;
   const hostname = domain.replace(/^\./, '');
-  const own = `https://${hostname}`;
+  const cookieOrigin = `https://${hostname}`;
   const listed = site.origins.find(
     (origin) =>
-      domainOf(origin) === domainOf(own) && `.${new URL(origin).hostname}`.endsWith(`.${hostname}`),
+      domainOf(origin) === domainOf(cookieOrigin) &&
+      `.${new URL(origin).hostname}`.endsWith(`.${hostname}`),
   );
-  const origin = listed ?? (isInScope(scopeOf(site), own) ? own : undefined);
+  const origin = listed ?? (isInScope(scopeOf(site), cookieOrigin) ? cookieOrigin : undefined);
   return origin && origin + path;
 }
 
-async function setLifetime(seen: Cookie, url: string, short: boolean): Promise<void> {
+/** Turns a cookie into a session cookie and saves its expiry, or gives it the saved expiry back. */
+async function setLifetime(reported: Cookie, url: string, asSessionCookie: boolean): Promise<void> {
   // Read again, as the page may have changed it meanwhile.
-  const { name, domain, path, partitionKey } = seen;
+  const { name, domain, path, partitionKey } = reported;
   const found = await chrome.cookies.getAll({ url, name, path, partitionKey });
   const cookie = found.find((each) => each.domain === domain);
-  if (!cookie || cookie.session === short) return;
+  if (!cookie || cookie.session === asSessionCookie) return;
   const { hostOnly, session: _, expirationDate, ...rest } = cookie;
   const details = { ...rest, url, domain: hostOnly ? undefined : domain };
   const key = keyOf(cookie);
-  if (short) {
+  if (asSessionCookie) {
     await chrome.cookies.set(details);
     return chrome.storage.session.set({ [key]: { value: cookie.value, expirationDate } });
   }
-  const kept = (await chrome.storage.session.get<Expiries>(key))[key];
-  if (kept?.value === cookie.value) await chrome.cookies.set({ ...details, ...kept });
+  const saved = (await chrome.storage.session.get<Expiries>(key))[key];
+  if (saved?.value === cookie.value) await chrome.cookies.set({ ...details, ...saved });
 }
 
-async function review(site: Site, cookie: Cookie): Promise<void> {
-  const url = urlFor(site, cookie);
+/** Gives a cookie the lifetime that the site's mode calls for, if it is one of the site's. */
+async function applyLifetime(site: Site, cookie: Cookie): Promise<void> {
+  const url = siteUrlForCookie(site, cookie);
   if (url)
     await serially(() => setLifetime(cookie, url, wantsSessionCookies(site))).catch(
       () => undefined,
     );
 }
 
-/** Follows a change of mode with the cookies that the site has already. */
-export async function reviewCookies({ sites }: State): Promise<void> {
+/** Applies each site's mode to the cookies that it already has, whenever that mode has changed. */
+export async function updateCookieLifetimes({ sites }: State): Promise<void> {
   for (const site of sites) {
     if (hadSessionCookies.get(site.serviceId) === wantsSessionCookies(site)) continue;
     hadSessionCookies.set(site.serviceId, wantsSessionCookies(site));
     for (const domain of new Set(site.origins.map(domainOf))) {
       const cookies = await chrome.cookies.getAll({ domain, partitionKey: {} });
-      await Promise.all(cookies.map((cookie) => review(site, cookie)));
+      await Promise.all(cookies.map((cookie) => applyLifetime(site, cookie)));
     }
   }
 }
 
+/** Shortens each persistent cookie as it is set, and forgets the saved expiry of a deleted one. */
 export function listenForLastingCookies(host: Host): void {
   chrome.cookies.onChanged.addListener(async ({ cookie, removed, cause }) => {
     if (cookie.storeId !== ORDINARY_STORE) return;
     if (removed && cause !== 'overwrite') return chrome.storage.session.remove(keyOf(cookie));
     if (removed || cookie.session) return;
     await host.ready;
-    for (const site of host.state().sites.filter(wantsSessionCookies)) await review(site, cookie);
+    for (const site of host.state().sites.filter(wantsSessionCookies))
+      await applyLifetime(site, cookie);
   });
 }

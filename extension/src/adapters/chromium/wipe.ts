@@ -1,24 +1,33 @@
-import { domainOf, isOnDomains } from '../../domains.ts';
+// Removes what a site has stored in Chromium's ordinary profile, so that it can't recognise the
+// next visit. Embeds are the other origins that the site's pages loaded from.
+
+import { isOnDomains, schemefulSiteOf } from '../../domains.ts';
 import { deleteBuckets, runInPage } from '../in-page.ts';
 import { forgetVisitedLinks, ownOrigins, type WipeRequest } from '../wipe.ts';
 import { isZoomed, resetZoom } from '../zoom.ts';
 import { inInertPage } from './inert-page.ts';
 
 /** After this long no further tab is opened, so that slow hosts can't hold up the wipe. */
-const TABS_MS = 20_000;
+const TAB_PHASE_MS = 20_000;
 
-async function remove([first, ...rest]: readonly string[], kinds: chrome.browsingData.DataTypeSet) {
+async function removeForOrigins(
+  [first, ...rest]: readonly string[],
+  kinds: chrome.browsingData.DataTypeSet,
+) {
   if (!first) return;
   const originTypes = { unprotectedWeb: true, protectedWeb: true };
   await chrome.browsingData.remove({ origins: [first, ...rest], originTypes }, kinds);
 }
 
-/** What other sites' frames set within the site's pages. Only hosts that we may access show. */
+/**
+ * Removes the cookies that other sites' frames set within this site's pages, where we have access.
+ */
 async function removePartitionedCookies(origins: readonly string[]): Promise<void> {
-  const sites = origins.map((origin) => `${new URL(origin).protocol}//${domainOf(origin)}`);
+  const sites = origins.map(schemefulSiteOf);
   for (const topLevelSite of new Set(sites)) {
     const cookies = await chrome.cookies.getAll({ partitionKey: { topLevelSite } });
-    // `cookies.remove` would take the host's unpartitioned cookie of that name too.
+    // Each is set to expire, as `cookies.remove` would also delete the unpartitioned one of that
+    // name.
     await Promise.all(
       cookies.map(({ domain, hostOnly, name, path, partitionKey }) =>
         chrome.cookies.set({
@@ -35,7 +44,10 @@ async function removePartitionedCookies(origins: readonly string[]): Promise<voi
   }
 }
 
-/** A download that has stalled is asked for again, with whatever cookies the site has by then. */
+/**
+ * Cancels the site's unfinished downloads, which Chromium would resume with the next visit's
+ * cookies.
+ */
 async function cancelDownloads({ origins }: WipeRequest): Promise<void> {
   // The API is there only once its optional permission is.
   const downloads = (await chrome.downloads?.search({ limit: 0 })) ?? [];
@@ -51,10 +63,10 @@ async function removeData(request: WipeRequest): Promise<void> {
   await Promise.all([
     request.tooManyEmbeds
       ? chrome.browsingData.removeCache({})
-      : remove(request.embeds, { cache: true }),
+      : removeForOrigins(request.embeds, { cache: true }),
     cancelDownloads(request),
     // Cookies go for the whole of each registrable domain.
-    remove(ownOrigins(request), {
+    removeForOrigins(ownOrigins(request), {
       cache: true,
       cacheStorage: true,
       cookies: true,
@@ -68,13 +80,12 @@ async function removeData(request: WipeRequest): Promise<void> {
   ]);
 }
 
-/** Removes what a site left in the ordinary profile. None of its pages may be open. */
-export async function wipe(request: WipeRequest): Promise<void> {
-  await removeData(request);
+/** Only a tab at an origin can clear its zoom and the names of its storage buckets. */
+async function clearZoomAndBuckets(request: WipeRequest): Promise<void> {
   const { level, origins, bucketsAt = [] } = request;
-  const deadline = Date.now() + TABS_MS;
+  const deadline = Date.now() + TAB_PHASE_MS;
   for (const origin of new Set([...bucketsAt, ...ownOrigins(request)])) {
-    // Under Everyday an unseen change of identity must not tell the site anything.
+    // The tab's request shows the site that a wipe is running, so only Strict makes it on a guess.
     const assumeZoomed = level === 'strict' && origins.includes(origin);
     const needsPage = bucketsAt.includes(origin) || ((await isZoomed(origin)) ?? assumeZoomed);
     if (!needsPage || Date.now() > deadline) continue;
@@ -82,6 +93,12 @@ export async function wipe(request: WipeRequest): Promise<void> {
       await runInPage(tabId, deleteBuckets);
       await resetZoom(origin, tabId);
     });
-    await remove([origin], { cache: true });
+    await removeForOrigins([origin], { cache: true });
   }
+}
+
+/** None of the site's pages may be open, or it could store its data again. */
+export async function wipe(request: WipeRequest): Promise<void> {
+  await removeData(request);
+  await clearZoomAndBuckets(request);
 }

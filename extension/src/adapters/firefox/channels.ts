@@ -1,4 +1,5 @@
-// Each channel fetches from a hidden tab in a container that nothing else uses.
+// A channel sends requests over connections that nothing else uses, so that a server can't link
+// them. In Firefox each channel fetches from a hidden tab (a relay) in a container of its own.
 
 import type { Channel } from '../../../../agent/src/types.ts';
 import { connectRelay, type FetchRelay } from '../../relay/client.ts';
@@ -7,12 +8,12 @@ import { createQueue, unlessClosed, within } from '../tasks.ts';
 import { browser } from './api.ts';
 
 const CONTAINER_NAME = 'Anon-Pass relay';
-const BLANK_MS = 2000;
+const BLANK_TIMEOUT_MS = 2000;
 
-/** Firefox does not offer to reopen a blank tab, so Ctrl+Shift+T finds the person's own. */
+/** Blanks the tab before closing it, so that "Reopen closed tab" does not bring it back. */
 async function closeWithoutHistory(tabId: number): Promise<void> {
   await browser.tabs.update(tabId, { url: 'about:blank', loadReplace: true });
-  await within(BLANK_MS, async () => {
+  await within(BLANK_TIMEOUT_MS, async () => {
     const { url, status } = await browser.tabs.get(tabId);
     return status === 'complete' && !url?.startsWith(location.origin);
   });

@@ -1,10 +1,12 @@
-// Firefox lets a listener hold a request for as long as it likes.
+// Holds (delays) each request to a subscribed site until the policy has decided on it. Firefox lets
+// a blocking listener take as long as it likes.
 
 import type { WebRequest } from 'webextension-polyfill';
 import { COOKIE_NAME } from '../../../../common/src/http.ts';
 import { isVoucherLink, originOf } from '../../addresses.ts';
 import { domainOf } from '../../domains.ts';
 import { isGuardedAccountPath } from '../../policy/account-paths.ts';
+import type { Site } from '../../policy/state.ts';
 import { cookieFor } from '../cookie.ts';
 import { isOwnTab } from '../own-tabs.ts';
 import { isEmptyTab, showPage } from '../tabs.ts';
@@ -16,21 +18,15 @@ type Request = WebRequest.OnBeforeRequestDetailsType;
 const EVERYWHERE = { urls: ['<all_urls>'] };
 
 async function mayPass(host: Host, request: Request): Promise<boolean> {
-  const { tabId, url, method, originUrl, type, cookieStoreId, incognito } = request;
+  const { tabId, url, method, originUrl, type } = request;
   await host.ready;
   const site = host.siteAt(url);
   if (!site || isOwnTab(tabId)) return true;
-  if (type !== 'main_frame' || tabId < 0) {
-    const anonymous =
-      site.level === 'strict' ? incognito : cookieStoreId === site.identity.container;
-    return (
-      site.usingAccount || !anonymous || !(isVoucherLink(url) || isGuardedAccountPath(site, url))
-    );
-  }
-  const starter = originOf(originUrl);
-  const bySite = host.siteAt(starter) === site;
-  // A step through the history looks like the navigation that first led there.
-  const back = bySite || starter === undefined;
+  if (type !== 'main_frame' || tabId < 0) return !wouldIdentifyVisit(site, request);
+  const initiator = originOf(originUrl);
+  const bySite = host.siteAt(initiator) === site;
+  // Firefox reports Back like the navigation that first led to the page, so this is a guess.
+  const back = bySite || initiator === undefined;
   const emptyTab = await isEmptyTab(tabId, originUrl === undefined);
   const verdict = await host.ask(site.serviceId, { tabId, url, method, back, bySite, emptyTab });
   if (verdict.kind === 'show') void showPage(tabId, verdict.page);
@@ -38,8 +34,18 @@ async function mayPass(host: Host, request: Request): Promise<boolean> {
 }
 
 /**
- * Recognizes a subscribed site when the policy has failed. The proxy's grant for all sites doesn't
- * count.
+ * Whether an anonymous visit is asking for a voucher link, or a page where people give their name.
+ */
+function wouldIdentifyVisit(site: Site, { url, cookieStoreId, incognito }: Request): boolean {
+  const isInAnonymousStore =
+    site.level === 'strict' ? incognito : cookieStoreId === site.identity.container;
+  if (site.usingAccount || !isInAnonymousStore) return false;
+  return isVoucherLink(url) || isGuardedAccountPath(site, url);
+}
+
+/**
+ * Recognises a subscribed site by its host permission, for when the policy has failed. The
+ * permission for all hosts, which the proxy needs, does not count.
  */
 async function hasExplicitHostAccess(url: string): Promise<boolean> {
   const { origins = [] } = await browser.permissions.getAll();
@@ -49,8 +55,11 @@ async function hasExplicitHostAccess(url: string): Promise<boolean> {
   );
 }
 
-/** Firefox picks a request's cookies before it is held, and so before the login. */
-function withSession(request: WebRequest.OnBeforeSendHeadersDetailsType) {
+/**
+ * Adds the session cookie. Firefox picks a request's cookies before the hold, and so before the
+ * login.
+ */
+function addSessionCookie(request: WebRequest.OnBeforeSendHeadersDetailsType) {
   const { url, method, cookieStoreId, requestHeaders = [] } = request;
   const session = method === 'GET' && cookieFor(url, cookieStoreId);
   if (!session) return {};
@@ -65,7 +74,7 @@ function withSession(request: WebRequest.OnBeforeSendHeadersDetailsType) {
 
 export function listenForHolds(host: Host): void {
   browser.webRequest.onBeforeRequest.addListener(
-    // Firefox would go on with the request if this listener failed.
+    // Firefox would send the request if this listener threw, so an error blocks a subscribed site.
     async (request) => ({
       cancel: await mayPass(host, request).then(
         (passes) => !passes,
@@ -76,7 +85,7 @@ export function listenForHolds(host: Host): void {
     ['blocking'],
   );
   browser.webRequest.onBeforeSendHeaders.addListener(
-    withSession,
+    addSessionCookie,
     { ...EVERYWHERE, types: ['main_frame'] },
     ['blocking', 'requestHeaders'],
   );

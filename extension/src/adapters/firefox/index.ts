@@ -11,14 +11,14 @@ import { listenForHolds } from './holds.ts';
 import { applyProxy, listenForProxy } from './proxy.ts';
 import { wipe } from './wipe.ts';
 
-const route = /* @__PURE__ */ whenChanged(applyProxy);
+const applyProxyIfChanged = /* @__PURE__ */ whenChanged(applyProxy);
 
 async function listContainers(): Promise<string[] | undefined> {
   const containers = await browser.contextualIdentities.query({}).catch(() => undefined);
   return containers?.map(({ cookieStoreId }) => cookieStoreId);
 }
 
-/** Every login needs a container, and a private window can hold none. */
+/** Names a Firefox setting that rules out containers, which every login needs. */
 async function check(): Promise<OwnCode | undefined> {
   if (browser.extension.inIncognitoContext) return 'always_private';
   return (await listContainers()) ? undefined : 'containers_off';
@@ -28,7 +28,7 @@ export const firefox: BrowserAdapter = {
   listen(host) {
     listenForHolds(host);
     listenForProxy(host.ready);
-    browser.permissions.onAdded.addListener(route.forget);
+    browser.permissions.onAdded.addListener(applyProxyIfChanged.forget);
   },
 
   async start() {
@@ -40,7 +40,7 @@ export const firefox: BrowserAdapter = {
 
   // The listeners ask the policy as each request is made, so there are no rules to apply.
   async enforce(state) {
-    await route(routingOf(state));
+    await applyProxyIfChanged(routingOf(state));
     const fault = await check();
     return new Map(fault ? state.sites.map(({ serviceId }) => [serviceId, fault]) : []);
   },

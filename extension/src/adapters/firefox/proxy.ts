@@ -9,32 +9,35 @@ import { browser } from './api.ts';
 const PRIVATE_STORE = 'firefox-private';
 
 let routing: Routing = { proxyPort: null, sites: [] };
-/** Also those of past identities, whose closing pages may still send something. */
+/**
+ * The containers of anonymous identities, also past ones, whose closing pages may still send
+ * requests.
+ */
 const containers = new Set<string | undefined>();
 
+/** Sends requests to or from a subscribed site, and the extension's own, through the proxy. */
 function proxyFor({ url, originUrl, cookieStoreId, incognito }: Proxies.OnRequestDetailsType) {
   const { proxyPort, sites } = routing;
   if (proxyPort === null) return undefined;
   const domain = domainOf(url);
-  // All private windows share one store, so there the identities tell one visit from the next.
-  const strict = incognito ? sites.filter(({ level }) => level === 'strict') : [];
-  const routed =
-    strict.length > 0 ||
-    containers.has(cookieStoreId) ||
-    originUrl?.startsWith(`${location.origin}/`) ||
-    sites.some(({ origins }) => origins.some((origin) => domainOf(origin) === domain));
-  if (!routed) return undefined;
-  const own = strict.find(({ origins }) => origins.some((origin) => domainOf(origin) === domain));
-  const identity = (own ?? strict[0])?.identityId ?? cookieStoreId;
+  const isDestination = ({ origins }: Routing['sites'][number]) =>
+    origins.some((origin) => domainOf(origin) === domain);
+  // Any request of a private window may come from the page of a site at the Strict level.
+  const strictSites = incognito ? sites.filter(({ level }) => level === 'strict') : [];
+  const isFromSite = strictSites.length > 0 || containers.has(cookieStoreId);
+  const isFromExtension = originUrl?.startsWith(`${location.origin}/`);
+  if (!isFromSite && !isFromExtension && !sites.some(isDestination)) return undefined;
+  // All private windows share one cookie store, so there only the identity's id tells visits apart.
+  const identity = (strictSites.find(isDestination) ?? strictSites[0])?.identityId ?? cookieStoreId;
   // Tor gives each user name a circuit of its own.
   const login = { username: `${identity} ${domain}`, password: 'anonpass' };
   // The null stops Firefox from falling back to its own settings when the proxy is down.
   return [{ type: 'socks', host: '127.0.0.1', port: proxyPort, proxyDNS: true, ...login }, null];
 }
 
-/** `ready` must wait for the first `applyProxy`. */
+/** Requests wait for `ready`, which must not resolve before the first `applyProxy`. */
 export function listenForProxy(ready: Promise<void>): void {
-  // If the extension could not start, its sites are blocked, and no other site's route is ours.
+  // If the extension could not start, other sites' requests must still go on.
   const settled = ready.catch(() => undefined);
   browser.proxy.onRequest.addListener((request) => settled.then(() => proxyFor(request)), {
     urls: ['<all_urls>'],

@@ -7,12 +7,17 @@ import { browser } from './api.ts';
 /** Firefox refuses this port without connecting, and gives its error page the host's zoom. */
 const BARRED_PORT = 1;
 
+/**
+ * Resets each host's zoom, which all containers share and a page can read, without contacting it.
+ */
 async function resetZooms(request: WipeRequest): Promise<void> {
   for (const origin of ownOrigins(request)) {
-    if (!((await isZoomed(origin)) ?? request.origins.includes(origin))) continue;
+    // If its zoom is unknown, a host that the service lists is reset to be safe.
+    const needsReset = (await isZoomed(origin)) ?? request.origins.includes(origin);
+    if (!needsReset) continue;
     const prepare = async (tabId: number) => {
       await browser.tabs.hide(tabId);
-      // By the origin's own scheme, or the tab's address would be hidden from us.
+      // Keep the origin's scheme, or we would have no permission to read the tab's address.
       return Object.assign(new URL(origin), { port: BARRED_PORT }).href;
     };
     await inOwnTab(prepare, (tabId) => resetZoom(origin, tabId));
@@ -20,13 +25,13 @@ async function resetZooms(request: WipeRequest): Promise<void> {
 }
 
 /**
- * Removes what a site left outside its container: the account's cookie, perhaps a service worker
- * that would answer a navigation before it could be moved, and what all containers share.
+ * Removes what a site left outside its container: an account's cookies and storage, a service
+ * worker that could answer a page before we move it to the container, the zoom and the history.
  */
 export async function wipe(request: WipeRequest): Promise<void> {
   const hostnames = [...hostnamesOf(ownOrigins(request)), ...request.origins.map(domainOf)];
   if (hostnames.length === 0) return;
-  // The history goes afterwards, with whatever this added to it.
+  // This adds to the history, so it comes before the history is cleared.
   await resetZooms(request);
   await Promise.all([
     browser.browsingData.remove(
