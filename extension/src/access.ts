@@ -25,7 +25,7 @@ export const ACCESS_FOR_PROXY = {
 } satisfies Access;
 
 /** The service's own hosts, without which no session works. */
-export function accessNeeded({ origins, authUrl }: Service): Access {
+export function minimumAccess({ origins, authUrl }: Service): Access {
   return { origins: patternsFor([...origins, authUrl]) };
 }
 
@@ -33,7 +33,7 @@ export function accessNeeded({ origins, authUrl }: Service): Access {
  * What subscribing asks for: the service's whole domains. With only the listed hosts, a page could
  * find out which list this buyer was given.
  */
-export function accessFor({ origins, authUrl }: Service): Access {
+export function standardAccess({ origins, authUrl }: Service): Access {
   const patterns = [...scopePatterns(scopeFor(origins)), ...patternsFor([authUrl])];
   // In Firefox a page moves to a new tab, and `webNavigation` shows whether the old tab is empty.
   return { origins: [...new Set(patterns)], permissions: FIREFOX ? ['webNavigation'] : [] };
@@ -43,14 +43,14 @@ export function accessFor({ origins, authUrl }: Service): Access {
  * Adds the optional permissions: to see the windows that a site opens, and to wipe visited links
  * and stalled downloads.
  */
-export function accessWanted(service: Service & { level?: Level }, proxied = false): Access {
+export function maximumAccess(service: Service & { level?: Level }, proxied = false): Access {
   const forProxy = proxied ? ACCESS_FOR_PROXY : { origins: [], permissions: [] };
   // Chromium's private windows inherit a site's refused permissions, which this lets us reset.
   const forStrict = service.level === 'strict' ? ['contentSettings' as const] : [];
   const forChromium = FIREFOX ? [] : ['downloads' as const, ...forStrict];
   return {
     origins: [
-      ...accessFor(service).origins,
+      ...standardAccess(service).origins,
       ...domainPatterns(service.origins, SCHEMES),
       ...forProxy.origins,
     ],

@@ -61,7 +61,7 @@ export type OwnPage = { readonly url: string } & (
 export const HELD_PREFIX = 'gate.html?held=';
 
 /** The page's address, relative to the extension's root. */
-export function pathOf(page: OwnPage): string {
+export function ownPagePath(page: OwnPage): string {
   // A voucher link goes in the fragment, so that the page can drop it from the history.
   if (page.name === 'subscribe') return `subscribe.html#${page.url}`;
   const query = new URLSearchParams({ url: page.url });
@@ -71,7 +71,7 @@ export function pathOf(page: OwnPage): string {
 }
 
 /** Parses the address of our gate page or placeholder, to find the site's page that it replaces. */
-export function pageOf(address: string | undefined): OwnPage | undefined {
+export function parseOwnPage(address: string | undefined): OwnPage | undefined {
   const [, path] = /^(?:chrome|moz)-extension:\/\/[^/]+\/(.*)$/s.exec(address ?? '') ?? [];
   if (path?.startsWith(HELD_PREFIX)) {
     return { name: 'gate', url: path.slice(HELD_PREFIX.length), login: false };
@@ -86,5 +86,5 @@ export function pageOf(address: string | undefined): OwnPage | undefined {
 
 /** With `restore`, the page fetches an existing subscription instead of redeeming a voucher. */
 export function subscribePage(url = '', restore = false): string {
-  return pathOf({ name: 'subscribe', url }).replace('#', restore ? '?restore#' : '#');
+  return ownPagePath({ name: 'subscribe', url }).replace('#', restore ? '?restore#' : '#');
 }

@@ -136,10 +136,10 @@ export const needsPurchase = isOneOf('no_pass', 'plan_required', 'not_subscribed
 export const isExplainedBySite = (failure: Failure): boolean =>
   needsPurchase(failure) && !failure.stopped;
 /** The failure concerns what one page demands, so other pages of the site may still work. */
-export const isAboutOnePage = isOneOf('site_refuses', 'consent_required', 'plan_required');
+export const isPageFailure = isOneOf('site_refuses', 'consent_required', 'plan_required');
 
 /** The host that was asked has no directory of this service, though another host may. */
-export const isAboutOneHost = isOneOf(
+export const isDirectoryFailure = isOneOf(
   'not_a_service',
   'origin_not_listed',
   'directory_invalid',
@@ -147,6 +147,6 @@ export const isAboutOneHost = isOneOf(
 );
 
 /** Whether a login would only fail again, whatever page it were for. */
-export function stopsLogins(failure: Failure | undefined): boolean {
-  return failure !== undefined && !isAboutOnePage(failure);
+export function blocksAllLogins(failure: Failure | undefined): boolean {
+  return failure !== undefined && !isPageFailure(failure);
 }

@@ -9,14 +9,14 @@ const { pathPatterns } = await import('../src/adapters/chromium/barrier-rules.ts
 
 const vectors = new URL('../../common/test/vectors/paths.json', import.meta.url);
 const { prefixes, covered, free } = JSON.parse(readFileSync(vectors, 'utf8'));
-const { certain, doubtful } = pathPatterns({ accountPaths: prefixes, strict: false });
+const { certain, possible } = pathPatterns({ accountPaths: prefixes, strict: false });
 
 const addressOf = (path) => new URL(`https://news.example${path}`).href;
 const meets = (patterns, path) =>
   patterns.some((pattern) => new RegExp(`^[^/]+//[^/]+${pattern}`, 'i').test(addressOf(path)));
 
 test.each(covered)('%s is held, and the policy then asks the person', (path) => {
-  expect(meets([...certain, ...doubtful], path)).toBe(true);
+  expect(meets([...certain, ...possible], path)).toBe(true);
   expect(isAccountPath(prefixes, addressOf(path))).toBe(true);
 });
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { pageOf } from '../src/addresses.ts';
+import { parseOwnPage } from '../src/addresses.ts';
 import { barrierOf } from '../src/policy/barriers.ts';
 import { fromStored, toStored } from '../src/policy/stored.ts';
 import { MAX_EMBEDS } from '../src/policy/traces.ts';
@@ -418,7 +418,7 @@ describe.each(KINDS)('in %s', (kind) => {
       browser.run({ type: 'setLevel', level: 'strict', tabId: -1 });
       browser.restart({ restore: true });
       browser.redirect(popup, `${SITE}/?mark`);
-      expect(pageOf(popup.url)).toMatchObject({ name: 'parked', fromOldTab: true });
+      expect(parseOwnPage(popup.url)).toMatchObject({ name: 'parked', fromOldTab: true });
       expect(browser.requests).toEqual([]);
     });
 
@@ -561,7 +561,9 @@ describe("a buyer's own list of hosts", () => {
       const origins = hosts.map((host) => `https://${host}`);
       browser.run({ type: 'manage', origins, ...(index > 0 && { serviceId: `other ${index}` }) });
     }
-    return browser.state.sites.map((site) => barrierOf({ site, world: browser.world }));
+    return browser.state.sites.map((site) =>
+      barrierOf({ site, browserState: browser.browserState }),
+    );
   };
 
   test('leaves no trace in what is held or blocked', () => {

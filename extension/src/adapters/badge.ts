@@ -1,11 +1,11 @@
 // The mark on the toolbar button, which shows the state of the site in each tab.
 
 import { t } from '../messages/index.ts';
-import { isOfSite, sharesStorage } from '../policy/context.ts';
+import { hasIdentityStorage, isSiteUrl } from '../policy/context.ts';
 import type { BrowserSnapshot } from '../policy/events.ts';
 import { shownFailure } from '../policy/session.ts';
 import type { Site, State } from '../policy/state.ts';
-import { unlessClosed } from './tasks.ts';
+import { ignoreIfClosed } from './tasks.ts';
 
 const BADGES = {
   none: { text: '', color: '#5b5f70' },
@@ -28,7 +28,7 @@ export function showBadge(badge: Badge, tabId?: number): void {
   if (shown.get(tabId) === badge) return;
   shown.set(tabId, badge);
   const { text, color } = BADGES[badge];
-  void unlessClosed(
+  void ignoreIfClosed(
     Promise.all([
       chrome.action.setBadgeText({ tabId, text }),
       chrome.action.setBadgeBackgroundColor({ tabId, color }),
@@ -49,10 +49,13 @@ function badgeFor(site: Site): Badge {
 }
 
 /** A site's tab that is outside its anonymous container or window gets the warning badge. */
-export function showBadges({ sites }: State, world: BrowserSnapshot): void {
+export function showBadges({ sites }: State, browserState: BrowserSnapshot): void {
   for (const site of sites) {
-    for (const tab of world.tabs.filter(({ url }) => isOfSite(site, url))) {
-      showBadge(sharesStorage({ site, world }, tab) ? badgeFor(site) : 'attention', tab.id);
+    for (const tab of browserState.tabs.filter(({ url }) => isSiteUrl(site, url))) {
+      showBadge(
+        hasIdentityStorage({ site, browserState }, tab) ? badgeFor(site) : 'attention',
+        tab.id,
+      );
     }
   }
 }

@@ -22,7 +22,7 @@ const placements = new Map<string, Placement & { isSet: boolean }>();
  * The session cookie's value for a page at `url`. It comes from memory, because Firefox won't
  * return a Secure cookie of http://localhost.
  */
-export function cookieFor(url: string, storeId?: string): string | undefined {
+export function sessionCookieFor(url: string, storeId?: string): string | undefined {
   const { origin } = new URL(url);
   const live = [...placements.values()].find(
     ({ jar }) => jar.storeId === storeId && jar.origins.includes(origin),

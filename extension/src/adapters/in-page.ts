@@ -1,7 +1,7 @@
 // Functions that run inside a site's page. They are sent as text, so they can use no import,
 // and they are given nothing that the page does not know already.
 
-import { unlessClosed } from './tasks.ts';
+import { ignoreIfClosed } from './tasks.ts';
 
 interface InjectionOptions<Args> {
   readonly args?: Args;
@@ -16,7 +16,7 @@ export async function runInPage<Args extends unknown[], Result>(
   { args = [] as unknown[] as Args, world = 'ISOLATED' }: InjectionOptions<Args> = {},
 ): Promise<Awaited<Result> | undefined> {
   const injection = { target: { tabId }, func, args, world, injectImmediately: true };
-  const results = await unlessClosed(chrome.scripting.executeScript(injection));
+  const results = await ignoreIfClosed(chrome.scripting.executeScript(injection));
   return results?.[0]?.result as Awaited<Result> | undefined;
 }
 

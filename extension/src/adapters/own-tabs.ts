@@ -1,6 +1,6 @@
 // A background tab of the extension's own, for what can be done only from a page of the site.
 
-import { unlessClosed, within } from './tasks.ts';
+import { ignoreIfClosed, pollUntil } from './tasks.ts';
 
 const LOAD_TIMEOUT_MS = 10_000;
 
@@ -11,7 +11,7 @@ export const isOwnTab = (tabId: number): boolean => ownTabs.has(tabId);
 
 /** Fails if the tab is slow, so that a site can't hold up a wipe for long. */
 async function waitForLoad(tabId: number, url?: string): Promise<void> {
-  const isLoaded = await within(LOAD_TIMEOUT_MS, async () => {
+  const isLoaded = await pollUntil(LOAD_TIMEOUT_MS, async () => {
     const tab = await chrome.tabs.get(tabId);
     return tab.status === 'complete' && (!url || tab.url === url);
   });
@@ -41,5 +41,5 @@ export async function inOwnTab(
   } catch {
     // The person closed the tab, or it did not load. The next wipe tries again.
   }
-  await unlessClosed(chrome.tabs.remove(tabId));
+  await ignoreIfClosed(chrome.tabs.remove(tabId));
 }

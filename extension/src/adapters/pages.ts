@@ -6,8 +6,8 @@ import { translatorFor } from '../messages/index.ts';
 import type { Site } from '../policy/state.ts';
 import { LANGUAGES } from '../uniform-values.ts';
 import { isOwnTab } from './own-tabs.ts';
-import { whenChanged } from './tasks.ts';
-import type { Host } from './types.ts';
+import { skipIfUnchanged } from './tasks.ts';
+import type { Policy } from './types.ts';
 
 const SCRIPT_ID = 'site';
 const TOP_FRAME_ID = 0;
@@ -18,7 +18,7 @@ type ScrollPositions = [url: string, scrollY: number][];
 const scrollKey = (tabId: number) => `places ${tabId}`;
 
 /** Registers the content script for exactly these domains and origins. */
-export const runPageScriptAt = whenChanged(async (scope: Scope) => {
+export const registerContentScript = skipIfUnchanged(async (scope: Scope) => {
   const matches = scopePatterns(scope);
   const ids = [SCRIPT_ID];
   const present = (await chrome.scripting.getRegisteredContentScripts({ ids })).length > 0;
@@ -42,17 +42,17 @@ async function saveScrollPosition(tabId: number, url: string, scrollY: number): 
 }
 
 /** The warning to show before the person gives their name, if this tab is in an anonymous visit. */
-function nameWarningFor(host: Host, site: Site, isPrivateTab: boolean): PageAnswer | undefined {
+function nameWarningFor(policy: Policy, site: Site, isPrivateTab: boolean): PageAnswer | undefined {
   const isAnonymous = !site.usingAccount && (site.level === 'strict') === isPrivateTab;
   if (!isAnonymous) return undefined;
   // The page can read the warning, and with it the language that the uniform browser hides.
-  const t = translatorFor(host.state().settings.uniformBrowser ? LANGUAGES : navigator.languages);
+  const t = translatorFor(policy.state().settings.uniformBrowser ? LANGUAGES : navigator.languages);
   return { warning: { text: t('nameWarning'), dismiss: t('dismiss') } };
 }
 
 /** Tells the policy of a page that has appeared. After Back, answers with its scroll position. */
 async function handlePageShown(
-  host: Host,
+  policy: Policy,
   { serviceId, tabId, url }: { serviceId: string; tabId: number; url: string },
   { back, refusedByWorker }: Extract<PageMessage, { page: 'shown' }>,
 ): Promise<PageAnswer> {
@@ -60,45 +60,45 @@ async function handlePageShown(
   if (refusedByWorker) {
     const challenge = { serviceId, plans: [], attributes: [] };
     const reply = { tabId, url, method: 'GET', status: 401, challenge };
-    void host.dispatch({ type: 'pageAnswered', serviceId, ...reply });
+    void policy.dispatch({ type: 'pageAnswered', serviceId, ...reply });
   }
-  void host.dispatch({ type: 'pageShown', serviceId, tabId, url, back });
+  void policy.dispatch({ type: 'pageShown', serviceId, tabId, url, back });
   const positions = back ? await scrollPositionsOf(tabId) : [];
   return { scrollY: positions.find(([each]) => each === url)?.[1] };
 }
 
 async function handlePageMessage(
-  host: Host,
+  policy: Policy,
   message: PageMessage,
   { tab, url: pageUrl, frameId }: chrome.runtime.MessageSender,
 ): Promise<PageAnswer | undefined> {
-  await host.ready;
-  const site = host.siteAt(pageUrl);
+  await policy.ready;
+  const site = policy.siteAt(pageUrl);
   if (!site || !tab?.id || !pageUrl || isOwnTab(tab.id)) return undefined;
   const { serviceId } = site;
   const tabId = tab.id;
-  if (message.page === 'ask') return nameWarningFor(host, site, tab.incognito);
+  if (message.page === 'ask') return nameWarningFor(policy, site, tab.incognito);
   if (message.page === 'input') {
-    await host.dispatch({ type: 'input', serviceId, tabId, input: message.input });
+    await policy.dispatch({ type: 'input', serviceId, tabId, input: message.input });
   } else if (message.page === 'buckets') {
     // A private window's storage buckets end with it, and need no wipe.
     const { origin } = new URL(pageUrl);
-    if (!tab.incognito) await host.dispatch({ type: 'buckets', serviceId, origin });
+    if (!tab.incognito) await policy.dispatch({ type: 'buckets', serviceId, origin });
   } else if (frameId === TOP_FRAME_ID) {
     // In a single-page app `pageUrl` is out of date, so prefer the address that the script reports.
-    const url = withoutFragment(host.siteAt(message.url) === site ? message.url : pageUrl);
+    const url = withoutFragment(policy.siteAt(message.url) === site ? message.url : pageUrl);
     if (message.page !== 'scrolled')
-      return handlePageShown(host, { serviceId, tabId, url }, message);
+      return handlePageShown(policy, { serviceId, tabId, url }, message);
     await saveScrollPosition(tabId, url, message.scrollY);
   }
   return undefined;
 }
 
-export function listenToPages(host: Host): void {
+export function listenToPages(policy: Policy): void {
   chrome.tabs.onRemoved.addListener((tabId) => chrome.storage.session.remove(scrollKey(tabId)));
   chrome.runtime.onMessage.addListener((message: PageMessage, sender, respond) => {
     if (!message?.page || sender.documentLifecycle === 'prerender') return false;
-    void handlePageMessage(host, message, sender).then(respond);
+    void handlePageMessage(policy, message, sender).then(respond);
     return true;
   });
 }

@@ -4,12 +4,12 @@
 import { type Challenge, parseChallenge } from '../../../common/src/http.ts';
 import { originOf, withoutFragment } from '../addresses.ts';
 import { isOnDomains } from '../domains.ts';
-import { isOfSite } from '../policy/context.ts';
+import { isSiteUrl } from '../policy/context.ts';
 import type { Site } from '../policy/state.ts';
 import { isOwnTab } from './own-tabs.ts';
 import { delay } from './tasks.ts';
 import { requestAnswered, requestEnded, requestStarted } from './traffic.ts';
-import type { Host } from './types.ts';
+import type { Policy } from './types.ts';
 import { observe } from './web-requests.ts';
 
 type Request = chrome.webRequest.OnBeforeRequestDetails & {
@@ -43,7 +43,7 @@ function isFromExtension(request: Request): boolean {
  * Reports origins in batches: a page may use thousands, and an event for each would delay every
  * site.
  */
-async function noteEmbed(host: Host, serviceId: string, origin: string): Promise<void> {
+async function reportEmbed(policy: Policy, serviceId: string, origin: string): Promise<void> {
   const waiting = pendingEmbeds.get(serviceId);
   if (waiting) return void waiting.add(origin);
   const batch = new Set([origin]);
@@ -51,16 +51,16 @@ async function noteEmbed(host: Host, serviceId: string, origin: string): Promise
   while (batch.size > 0) {
     const origins = [...batch];
     batch.clear();
-    await host.dispatch({ type: 'embeds', serviceId, origins }).catch(reportError);
+    await policy.dispatch({ type: 'embeds', serviceId, origins }).catch(reportError);
   }
   pendingEmbeds.delete(serviceId);
 }
 
-function onRequest(host: Host, request: Request): void {
+function onRequest(policy: Policy, request: Request): void {
   const { requestId, url, type, cookieStoreId = '' } = request;
   const origin = originOf(url);
   if (!origin || isFromExtension(request)) return;
-  for (const site of host.state().sites) {
+  for (const site of policy.state().sites) {
     const { serviceId, identity } = site;
     const { contactsSite, mayStoreData } = relationToSite(site, request);
     if (contactsSite) {
@@ -68,7 +68,7 @@ function onRequest(host: Host, request: Request): void {
       requestStarted(serviceId, requestId, type, inContainer);
     }
     const isKnown = site.origins.includes(origin) || identity.embeds.includes(origin);
-    if (mayStoreData && !isKnown) void noteEmbed(host, serviceId, origin);
+    if (mayStoreData && !isKnown) void reportEmbed(policy, serviceId, origin);
   }
 }
 
@@ -84,7 +84,7 @@ function relationToSite(site: Site, request: Request) {
   const isInFrame = 'parentDocumentId' in request;
   const fromSitePage = startedBySite || (inSiteTab && (isInFrame || toSiteDomain));
   if (type === 'main_frame') {
-    const toSite = isOfSite(site, url);
+    const toSite = isSiteUrl(site, url);
     return { contactsSite: toSite, mayStoreData: toSite || (fromSitePage && toSiteDomain) };
   }
   return { contactsSite: toSiteDomain && (startedBySite || inSiteTab), mayStoreData: fromSitePage };
@@ -97,15 +97,15 @@ function challengeIn({ responseHeaders = [] }: Reply): Challenge | undefined {
 }
 
 /** Reports every reply to a page, and other replies only if they demand a session. */
-async function onReply(host: Host, reply: Reply): Promise<void> {
+async function onReply(policy: Policy, reply: Reply): Promise<void> {
   const { tabId, requestId, url, method, type, statusCode: status } = reply;
   requestAnswered(requestId);
-  const serviceId = host.siteAt(url)?.serviceId;
+  const serviceId = policy.siteAt(url)?.serviceId;
   if (!serviceId || isFromExtension(reply) || REDIRECTS.includes(status)) return;
   const summary = { serviceId, tabId, status, challenge: challengeIn(reply) };
   if (type === 'main_frame') {
     if ('documentLifecycle' in reply && reply.documentLifecycle === 'prerender') return;
-    return host.dispatch({
+    return policy.dispatch({
       type: 'pageAnswered',
       ...summary,
       url,
@@ -121,14 +121,14 @@ async function onReply(host: Host, reply: Reply): Promise<void> {
   refusedUrls.set(key, urls);
   await delay(GATHER_MS);
   refusedUrls.delete(key);
-  await host.dispatch({ type: 'resourcesRefused', ...summary, urls });
+  await policy.dispatch({ type: 'resourcesRefused', ...summary, urls });
 }
 
-export function listenToRequests(host: Host): void {
+export function listenToRequests(policy: Policy): void {
   const whenReady =
-    <Details>(handler: (host: Host, details: Details) => unknown) =>
+    <Details>(handler: (policy: Policy, details: Details) => unknown) =>
     (details: Details): undefined =>
-      void host.ready.then(() => handler(host, details));
+      void policy.ready.then(() => handler(policy, details));
   const onEnd = whenReady((_, { requestId }: Request) => requestEnded(requestId));
   observe(chrome.webRequest.onBeforeRequest, whenReady(onRequest));
   observe(chrome.webRequest.onHeadersReceived, whenReady(onReply), { headers: true });

@@ -5,15 +5,15 @@ import { forgetBadge } from './badge.ts';
 import { listenForBlobTabs } from './blob-tabs.ts';
 import { isOwnTab } from './own-tabs.ts';
 import { getTab, listenForNewTabs, showPage } from './tabs.ts';
-import type { Host } from './types.ts';
+import type { Policy } from './types.ts';
 
-export function listenToTabs(host: Host): void {
-  const refresh = () => void host.dispatch({ type: 'refresh' });
+export function listenToTabs(policy: Policy): void {
+  const refresh = () => void policy.dispatch({ type: 'refresh' });
   const reportInView = async (tab: chrome.tabs.Tab | undefined) => {
-    await host.ready;
-    const serviceId = host.siteAt(tab?.url)?.serviceId;
+    await policy.ready;
+    const serviceId = policy.siteAt(tab?.url)?.serviceId;
     if (!serviceId || !tab?.id) return refresh();
-    await host.dispatch({ type: 'input', serviceId, tabId: tab.id, input: 'seen' });
+    await policy.dispatch({ type: 'input', serviceId, tabId: tab.id, input: 'seen' });
   };
 
   listenForNewTabs();
@@ -33,7 +33,9 @@ export function listenToTabs(host: Host): void {
   chrome.windows.onFocusChanged.addListener(async (windowId) => {
     if (windowId >= 0) await reportInView((await chrome.tabs.query({ windowId, active: true }))[0]);
   });
-  listenForOpeners((tabId, openerId) => void host.dispatch({ type: 'tabOpened', tabId, openerId }));
+  listenForOpeners(
+    (tabId, openerId) => void policy.dispatch({ type: 'tabOpened', tabId, openerId }),
+  );
 }
 
 /** Reports each tab that a page opens, with the tab of that page. */

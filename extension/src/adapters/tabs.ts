@@ -1,8 +1,8 @@
 // Opening tabs, and telling what is in them.
 
-import { type OwnPage, pathOf } from '../addresses.ts';
+import { type OwnPage, ownPagePath } from '../addresses.ts';
 import { emptyPage, runInPage } from './in-page.ts';
-import { delay, unlessClosed, within } from './tasks.ts';
+import { delay, ignoreIfClosed, pollUntil } from './tasks.ts';
 
 export type BrowserTab = chrome.tabs.Tab & { id: number; cookieStoreId?: string };
 
@@ -22,7 +22,7 @@ export function listenForNewTabs(): void {
 }
 
 export async function getTab(tabId = -1): Promise<BrowserTab | undefined> {
-  return tabId < 0 ? undefined : ((await unlessClosed(chrome.tabs.get(tabId))) as BrowserTab);
+  return tabId < 0 ? undefined : ((await ignoreIfClosed(chrome.tabs.get(tabId))) as BrowserTab);
 }
 
 /**
@@ -30,7 +30,7 @@ export async function getTab(tabId = -1): Promise<BrowserTab | undefined> {
  */
 export async function addressOf(tabId: number): Promise<string | undefined> {
   const frame = chrome.webNavigation?.getFrame({ tabId, frameId: 0 });
-  return frame && (await unlessClosed(frame))?.url;
+  return frame && (await ignoreIfClosed(frame))?.url;
 }
 
 /**
@@ -45,7 +45,7 @@ export async function isEmptyTab(tabId: number, typed: boolean): Promise<boolean
 }
 
 export function urlOf(page: string | OwnPage): string {
-  return typeof page === 'string' ? page : `${location.origin}/${pathOf(page)}`;
+  return typeof page === 'string' ? page : `${location.origin}/${ownPagePath(page)}`;
 }
 
 /** The id of the focused, or else the last, window that is private or ordinary as asked. */
@@ -68,7 +68,7 @@ export async function openTab(page: string | OwnPage, besideId?: number, store?:
     const pinned = beside.pinned && typeof page !== 'string';
     const tab = { url, windowId, index: index + 1, active, pinned, ...container };
     // A popup window takes no second tab.
-    if (await unlessClosed(chrome.tabs.create(tab))) return;
+    if (await ignoreIfClosed(chrome.tabs.create(tab))) return;
   }
   const windowId = await findWindow(false);
   if (windowId === undefined) return void (await chrome.windows.create({ url, ...container }));
@@ -92,8 +92,8 @@ export async function openPrivateTab(): Promise<number> {
  * made.
  */
 export async function loadInNewTab(tabId: number, url: string): Promise<void> {
-  await within(NEW_TAB_MS, async () => (await getTab(tabId))?.status === 'complete');
-  await unlessClosed(chrome.tabs.update(tabId, { url }));
+  await pollUntil(NEW_TAB_MS, async () => (await getTab(tabId))?.status === 'complete');
+  await ignoreIfClosed(chrome.tabs.update(tabId, { url }));
 }
 
 /**
@@ -104,7 +104,7 @@ export async function closeTab(tabId: number): Promise<void> {
   // Firefox lets only a page's own scripts call `document.open()`.
   const emptied = runInPage(tabId, emptyPage, { world: FIREFOX ? 'MAIN' : 'ISOLATED' });
   await Promise.race([emptied, delay(HUNG_PAGE_MS)]);
-  await unlessClosed(chrome.tabs.remove(tabId));
+  await ignoreIfClosed(chrome.tabs.remove(tabId));
 }
 
 /** Puts one of our pages where a site's page was asked for. */
@@ -113,5 +113,5 @@ export async function showPage(tabId: number, page: OwnPage): Promise<void> {
   if (tab?.incognito) return openTab(page);
   // When our page replaces the site's paywall, it should add no step to the history.
   const replace = FIREFOX && { loadReplace: tab?.url === page.url };
-  await unlessClosed(chrome.tabs.update(tabId, { url: urlOf(page), ...replace }));
+  await ignoreIfClosed(chrome.tabs.update(tabId, { url: urlOf(page), ...replace }));
 }

@@ -28,15 +28,15 @@ export function delay(ms: number): Promise<void> {
 }
 
 /** Turns a failure into undefined. For calls on a tab, which the person may close at any moment. */
-export function unlessClosed<Result>(call: Promise<Result>): Promise<Result | undefined> {
+export function ignoreIfClosed<Result>(call: Promise<Result>): Promise<Result | undefined> {
   return call.catch(() => undefined);
 }
 
 /**
  * Wraps `apply` so that it is skipped if its argument equals the last one. After a failure, or a
- * call to the wrapper's `forget`, the next call always runs.
+ * call to the wrapper's `invalidate`, the next call always runs.
  */
-export function whenChanged<Value>(apply: (value: Value) => Promise<unknown>) {
+export function skipIfUnchanged<Value>(apply: (value: Value) => Promise<unknown>) {
   let applied: string | undefined;
   const run = async (value: Value): Promise<void> => {
     const text = JSON.stringify([value]);
@@ -47,14 +47,14 @@ export function whenChanged<Value>(apply: (value: Value) => Promise<unknown>) {
       throw error;
     });
   };
-  const forget = (): void => {
+  const invalidate = (): void => {
     applied = undefined;
   };
-  return Object.assign(run, { forget });
+  return Object.assign(run, { invalidate });
 }
 
 /** Polls until the condition is true, and returns false if the time runs out first. */
-export async function within(ms: number, condition: () => boolean | Promise<boolean>) {
+export async function pollUntil(ms: number, condition: () => boolean | Promise<boolean>) {
   for (const deadline = Date.now() + ms; Date.now() < deadline; await delay(POLL_MS)) {
     if (await condition()) return true;
   }

@@ -3,7 +3,7 @@
 
 import type { Level } from '../model.ts';
 import type { BrowserSnapshot } from '../policy/events.ts';
-import { within } from './tasks.ts';
+import { pollUntil } from './tasks.ts';
 
 /** Browsers give up on a closed page's `keepalive` request after 30 seconds. */
 const LATEST_REPLY_MS = 35_000;
@@ -62,6 +62,6 @@ export async function awaitLateReplies(serviceId: string, level: Level): Promise
   const unanswered = () =>
     [...inFlight].filter(([, each]) => each.serviceId === serviceId && each.mayReplyLate);
   // A private window's requests go with it, and Chromium does not report their end.
-  if (level !== 'strict') await within(LATEST_REPLY_MS, () => unanswered().length === 0);
+  if (level !== 'strict') await pollUntil(LATEST_REPLY_MS, () => unanswered().length === 0);
   for (const [requestId] of unanswered()) inFlight.delete(requestId);
 }

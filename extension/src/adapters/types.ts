@@ -11,7 +11,7 @@ import type {
 import type { Site, State } from '../policy/state.ts';
 
 /** The running policy, which decides on logins and wipes, as the browser's listeners reach it. */
-export interface Host {
+export interface Policy {
   /** Nothing else here may be used before this. */
   readonly ready: Promise<void>;
   state(): State;
@@ -25,16 +25,16 @@ export interface Host {
 /** What Chromium and Firefox do by different means. */
 export interface BrowserAdapter {
   /** A stopped worker is woken only for listeners that it adds at once. */
-  listen(host: Host): void;
+  listen(policy: Policy): void;
   /** Clears away what an earlier worker left behind. */
   start(): Promise<void>;
   /** Checks the pages that loaded, or were blocked, before the worker was listening. */
-  retryMissedTabs(host: Host, found: readonly FoundTab[]): void;
+  retryMissedTabs(policy: Policy, found: readonly FoundTab[]): void;
   /** Names a setting of the browser under which no site can work. */
   check(): Promise<OwnCode | undefined>;
   openChannel(purpose: ChannelPurpose): Channel;
   /** Applies the proxy and the policy's barriers. Gives, by service id, why a site must stay closed. */
-  enforce(state: State, world: BrowserSnapshot): Promise<ReadonlyMap<string, OwnCode>>;
+  enforce(state: State, browserState: BrowserSnapshot): Promise<ReadonlyMap<string, OwnCode>>;
   wipe(request: WipeRequest): Promise<void>;
   readonly containers?: {
     /** Undefined while containers are switched off. */

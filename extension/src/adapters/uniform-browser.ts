@@ -4,7 +4,7 @@
 import { domainOf, domainPatterns } from '../domains.ts';
 import { ACCEPT_LANGUAGE, USER_AGENT } from '../uniform-values.ts';
 import { HEADER_PRIORITY, type Rule, replaceRules } from './rules.ts';
-import { whenChanged } from './tasks.ts';
+import { skipIfUnchanged } from './tasks.ts';
 
 const UA_HINTS =
   'arch bitness form-factors full-version full-version-list mobile model platform platform-version wow64';
@@ -44,7 +44,7 @@ function conditionsFor(origins: readonly string[]): Rule['condition'][] {
 }
 
 /** Installs the header rules and the page script for these origins. `false` removes them. */
-export const applyUniformBrowser = whenChanged(async (origins: readonly string[] | false) => {
+export const applyUniformBrowser = skipIfUnchanged(async (origins: readonly string[] | false) => {
   const conditions = origins ? conditionsFor(origins) : [];
   const rules = conditions.map((condition) => ({ priority: HEADER_PRIORITY, action, condition }));
   await replaceRules('dynamic', 'uniform', rules);

@@ -2,7 +2,7 @@
 // can be reset only through a tab that is at that host, so needless resets are avoided.
 
 import { isOwnTab } from './own-tabs.ts';
-import { unlessClosed } from './tasks.ts';
+import { ignoreIfClosed } from './tasks.ts';
 
 const ZOOM_TOLERANCE = 0.001;
 
@@ -16,9 +16,9 @@ export function listenForZoom(isSite: (url: string) => Promise<boolean>): void {
   chrome.tabs.onZoomChange.addListener(async ({ tabId, newZoomFactor }) => {
     // Chromium reports every navigation, and leaves the default out of the event.
     const defaultZoom =
-      (await unlessClosed(chrome.tabs.getZoomSettings(tabId)))?.defaultZoomFactor ?? 1;
+      (await ignoreIfClosed(chrome.tabs.getZoomSettings(tabId)))?.defaultZoomFactor ?? 1;
     if (isOwnTab(tabId) || Math.abs(newZoomFactor - defaultZoom) < ZOOM_TOLERANCE) return;
-    const { url, incognito } = (await unlessClosed(chrome.tabs.get(tabId))) ?? {};
+    const { url, incognito } = (await ignoreIfClosed(chrome.tabs.get(tabId))) ?? {};
     // The browser forgets a zoom set in a private window when that closes, so it needs no reset.
     if (url && !incognito && (await isSite(url)))
       await chrome.storage.local.set({ [keyOf(url)]: true });

@@ -4,16 +4,16 @@ import * as v from 'valibot';
 import type { ServiceSummary } from '../../../agent/src/types.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { between } from '../../../common/src/schemas.ts';
-import { accessNeeded } from '../access.ts';
+import { minimumAccess } from '../access.ts';
 import { adapter } from '../adapters/index.ts';
 import { openTab } from '../adapters/tabs.ts';
-import { within } from '../adapters/tasks.ts';
+import { pollUntil } from '../adapters/tasks.ts';
 import { IDENTITY_MODES, type IdentityMode, LEVELS, type Level, type Settings } from '../model.ts';
 import type { Navigation, NavigationDecision, SiteEvent } from '../policy/events.ts';
 import { agent, scheduleTopUps } from './agent.ts';
 import { ExtensionError } from './failures.ts';
-import type { Background } from './host.ts';
 import { overview } from './overview.ts';
+import type { PolicyRunner } from './policy-runner.ts';
 
 /** How long the person has to answer the browser's prompt. */
 const PROMPT_MS = 120_000;
@@ -31,17 +31,17 @@ const SettingsChange = v.partial(
   }),
 );
 
-export function createCommands(host: Background) {
-  const siteOf = (id: string) => host.state().sites.find(({ serviceId }) => serviceId === id);
+export function createCommands(policy: PolicyRunner) {
+  const siteOf = (id: string) => policy.state().sites.find(({ serviceId }) => serviceId === id);
 
   async function dispatchToSite(event: SiteEvent): Promise<void> {
     if (!siteOf(event.serviceId)) throw new ExtensionError('setup_needed');
-    await host.dispatch(event);
+    await policy.dispatch(event);
   }
 
   /** Resolves when the wipe is done, or when it can't go on until the person acts. */
   function waitForWipe(serviceId: string): Promise<boolean> {
-    return within(WIPE_TIMEOUT_MS, () => {
+    return pollUntil(WIPE_TIMEOUT_MS, () => {
       const site = siteOf(serviceId);
       const waitsForPerson = site?.visit.failure || (site?.level === 'strict' && site.inPrivate);
       return !site?.visit.wipe || Boolean(waitsForPerson && !site.visit.wipe.running);
@@ -55,19 +55,19 @@ export function createCommands(host: Background) {
     { serviceId, origins }: ServiceSummary,
     afterCheckout = false,
   ): Promise<void> {
-    await host.dispatch({ type: 'manage', serviceId, origins, afterCheckout });
-    scheduleTopUps(host.reviewAccess);
-    await Promise.all([waitForWipe(serviceId), host.reviewAccess()]);
+    await policy.dispatch({ type: 'manage', serviceId, origins, afterCheckout });
+    scheduleTopUps(policy.reloadWalletFacts);
+    await Promise.all([waitForWipe(serviceId), policy.reloadWalletFacts()]);
   }
 
   /** Waits for a change to the wallet, and then lets the policy see the result. */
   async function thenReloadWallet(work: Promise<unknown>): Promise<void> {
     await work;
-    await host.reviewAccess();
+    await policy.reloadWalletFacts();
   }
 
   return {
-    overview: () => overview(host),
+    overview: () => overview(policy),
 
     async lookUp(url: string) {
       const fault = await adapter.check();
@@ -98,8 +98,8 @@ export function createCommands(host: Background) {
         ...subscription,
         origins: [...new Set([...subscription.origins, ...(origins ?? [])])],
       };
-      const granted = await within(PROMPT_MS, () =>
-        chrome.permissions.contains(accessNeeded(service)),
+      const granted = await pollUntil(PROMPT_MS, () =>
+        chrome.permissions.contains(minimumAccess(service)),
       );
       if (!granted) throw new ExtensionError('access_needed');
       await agent.session(serviceId).clearStop();
@@ -107,14 +107,14 @@ export function createCommands(host: Background) {
     },
 
     async unsubscribe(serviceId: string): Promise<void> {
-      await host.dispatch({ type: 'remove', serviceId });
+      await policy.dispatch({ type: 'remove', serviceId });
       await waitForWipe(serviceId);
       await thenReloadWallet(agent.unsubscribe(serviceId));
     },
 
     /** Opens a page of a site in a new tab, beside one of ours. */
     visit: (url: string, tabId: number) =>
-      openTab(url, tabId, host.siteAt(url)?.identity.container),
+      openTab(url, tabId, policy.siteAt(url)?.identity.container),
 
     /**
      * Decides whether the gate page, which stands in for a page that must wait, may go on to `url`.
@@ -125,10 +125,10 @@ export function createCommands(host: Background) {
       gate: Navigation['gate'],
       emptyTab: boolean,
     ): Promise<NavigationDecision> {
-      const site = host.siteAt(url);
+      const site = policy.siteAt(url);
       if (!site) return { kind: 'wait', reason: 'failure' };
       const navigation = { tabId, url, method: 'GET', gate, back: false, bySite: false, emptyTab };
-      return host.ask(site.serviceId, navigation);
+      return policy.ask(site.serviceId, navigation);
     },
 
     /**
@@ -166,7 +166,7 @@ export function createCommands(host: Background) {
     },
 
     changeSettings: (change: Partial<Settings>) =>
-      host.dispatch({ type: 'settings', change: v.parse(SettingsChange, change) }),
+      policy.dispatch({ type: 'settings', change: v.parse(SettingsChange, change) }),
 
     topUp: (url: string) => thenReloadWallet(agent.topUp(url)),
     acceptPlan: (serviceId: string, planId: string) =>

@@ -9,10 +9,10 @@ import type { Outcome } from '../model.ts';
 import { scheduleTopUps } from './agent.ts';
 import { type Commands, createCommands } from './commands.ts';
 import { toFailure } from './failures.ts';
-import { createHost } from './host.ts';
+import { createPolicyRunner } from './policy-runner.ts';
 
-const host = createHost();
-const commands = createCommands(host);
+const policy = createPolicyRunner();
+const commands = createCommands(policy);
 
 /**
  * Runs a command from one of the extension's pages. An error is returned as data, to cross to the
@@ -20,7 +20,7 @@ const commands = createCommands(host);
  */
 async function run(command: keyof Commands, args: unknown[]): Promise<Outcome<unknown>> {
   try {
-    await host.ready;
+    await policy.ready;
     const handler = commands[command] as (...args: unknown[]) => Promise<unknown>;
     return { value: await stayAwake(handler(...args)) };
   } catch (error) {
@@ -32,13 +32,13 @@ async function run(command: keyof Commands, args: unknown[]): Promise<Outcome<un
 }
 
 // A stopped worker is woken only for listeners that it adds at once.
-adapter.listen(host);
-listenToRequests(host);
-listenToTabs(host);
-listenToPages(host);
+adapter.listen(policy);
+listenToRequests(policy);
+listenToTabs(policy);
+listenToPages(policy);
 listenForZoom(async (url) => {
-  await host.ready;
-  return host.state().sites.some(({ origins }) => isOnDomains(origins, url));
+  await policy.ready;
+  return policy.state().sites.some(({ origins }) => isOnDomains(origins, url));
 });
 
 chrome.runtime.onMessage.addListener(({ command, args }, sender, respond) => {
@@ -49,10 +49,10 @@ chrome.runtime.onMessage.addListener(({ command, args }, sender, respond) => {
   return true;
 });
 chrome.permissions.onAdded.addListener(async () => {
-  await host.reviewAccess();
-  await host.dispatch({ type: 'moreAccess' });
+  await policy.reloadWalletFacts();
+  await policy.dispatch({ type: 'moreAccess' });
 });
-chrome.permissions.onRemoved.addListener(host.reviewAccess);
+chrome.permissions.onRemoved.addListener(policy.reloadWalletFacts);
 // These only wake the worker, whose start does the rest.
 chrome.runtime.onStartup.addListener(() => undefined);
 chrome.alarms.onAlarm.addListener(() => undefined);
@@ -60,4 +60,4 @@ chrome.runtime.onInstalled.addListener(({ reason }) => {
   if (reason === 'install') void chrome.tabs.create({ url: 'welcome.html' });
 });
 
-void host.ready.then(() => scheduleTopUps(host.reviewAccess));
+void policy.ready.then(() => scheduleTopUps(policy.reloadWalletFacts));

@@ -1,16 +1,16 @@
 // What the extension's pages show. It never includes a cookie or any other part of the wallet.
 
 import type { Subscription } from '../../../agent/src/types.ts';
-import { accessNeeded, accessWanted } from '../access.ts';
+import { maximumAccess, minimumAccess } from '../access.ts';
 import type { Failure, Overview, SessionView, SiteView } from '../model.ts';
-import { isOfSite } from '../policy/context.ts';
+import { isSiteUrl } from '../policy/context.ts';
 import type { BrowserSnapshot } from '../policy/events.ts';
 import { awaitsPrivateTabs } from '../policy/identity.ts';
 import { shownFailure } from '../policy/session.ts';
 import { isStrict, type Site, scopeOf } from '../policy/state.ts';
 import { agent } from './agent.ts';
 import { toFailure } from './failures.ts';
-import type { Background } from './host.ts';
+import type { PolicyRunner } from './policy-runner.ts';
 import { hasDomainAccess } from './wallet-facts.ts';
 
 function sessionView(site: Site | undefined): SessionView {
@@ -32,32 +32,32 @@ async function failureOf(subscription: Subscription, site?: Site): Promise<Failu
   if (subscription.origins.some((origin) => !site.origins.includes(origin))) {
     return { code: 'setup_needed' };
   }
-  if (!(await chrome.permissions.contains(accessNeeded(subscription))))
+  if (!(await chrome.permissions.contains(minimumAccess(subscription))))
     return { code: 'access_needed' };
   return shownFailure(site);
 }
 
 /** What the person must do before the site's identity can start or change, if anything. */
-function obstacleOf(site: Site | undefined, world: BrowserSnapshot): SiteView['obstacle'] {
+function obstacleOf(site: Site | undefined, browserState: BrowserSnapshot): SiteView['obstacle'] {
   if (site?.visit.pendingChange) return 'drafts';
   if (!site || !isStrict(site)) return undefined;
-  if (!world.privateAllowed) return 'private_access';
-  return awaitsPrivateTabs({ site, world }) ? 'private_tabs' : undefined;
+  if (!browserState.privateAllowed) return 'private_access';
+  return awaitsPrivateTabs({ site, browserState }) ? 'private_tabs' : undefined;
 }
 
 async function siteView(
-  host: Background,
-  world: BrowserSnapshot,
+  policy: PolicyRunner,
+  browserState: BrowserSnapshot,
   subscription: Subscription,
 ): Promise<SiteView> {
-  const state = host.state();
+  const state = policy.state();
   const site = state.sites.find(({ serviceId }) => serviceId === subscription.serviceId);
-  const wanted = accessWanted(
+  const wanted = maximumAccess(
     { ...subscription, level: site?.level },
     state.settings.proxyPort !== null,
   );
-  const otherPrivateTabs = world.tabs.filter(
-    ({ isPrivate, url }) => isPrivate && !(site && isOfSite(site, url)),
+  const otherPrivateTabs = browserState.tabs.filter(
+    ({ isPrivate, url }) => isPrivate && !(site && isSiteUrl(site, url)),
   );
   return {
     ...subscription,
@@ -65,27 +65,27 @@ async function siteView(
     mode: site?.mode ?? 'visit',
     level: site?.level ?? 'everyday',
     session: sessionView(site),
-    failure: host.faultOf(subscription.serviceId) ?? (await failureOf(subscription, site)),
+    failure: policy.faultOf(subscription.serviceId) ?? (await failureOf(subscription, site)),
     asked: site?.visit.needs?.attributes ?? [],
     resumed: site?.visit.resumed ?? false,
     outgrewWipe: Boolean(site?.identity.outgrewWipe) && site?.level === 'everyday',
-    closingTabs: world.tabs.some(({ id }) => site?.visit.wipe?.closing.includes(id)),
+    closingTabs: browserState.tabs.some(({ id }) => site?.visit.wipe?.closing.includes(id)),
     domainAccess: await hasDomainAccess(subscription),
     named: site?.identity.named ?? false,
     fullAccess: await chrome.permissions.contains(wanted),
-    obstacle: obstacleOf(site, world),
+    obstacle: obstacleOf(site, browserState),
     otherPrivateTabs: otherPrivateTabs.length,
   };
 }
 
-export async function overview(host: Background): Promise<Overview> {
-  const world = await host.world();
-  const { settings } = host.state();
+export async function overview(policy: PolicyRunner): Promise<Overview> {
+  const browserState = await policy.snapshot();
+  const { settings } = policy.state();
   try {
     const subscriptions = await agent.subscriptions();
     return {
       settings,
-      sites: await Promise.all(subscriptions.map((s) => siteView(host, world, s))),
+      sites: await Promise.all(subscriptions.map((s) => siteView(policy, browserState, s))),
     };
   } catch (error) {
     return { settings, sites: [], failure: toFailure(error) };

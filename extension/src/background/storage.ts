@@ -2,7 +2,7 @@
 // not this. The whole state is also in `storage.session`, which outlives only the worker.
 
 import { openDB } from 'idb';
-import { whenChanged } from '../adapters/tasks.ts';
+import { skipIfUnchanged } from '../adapters/tasks.ts';
 import { emptyState, type State } from '../policy/state.ts';
 import { fromStored, type Stored, toStored } from '../policy/stored.ts';
 
@@ -20,14 +20,14 @@ export async function loadState(): Promise<{ state: State; browserStarted: boole
   return { state: state ?? lasting, browserStarted: !state };
 }
 
-const savePersistentState = whenChanged(async (stored: Stored) => {
+const savePersistentState = skipIfUnchanged(async (stored: Stored) => {
   const { store, done } = (await database).transaction(STORE, 'readwrite', {
     durability: 'strict',
   });
   await Promise.all([store.put(stored, 'sites'), done]);
 });
 
-const saveSessionState = whenChanged((state: State) => chrome.storage.session.set({ state }));
+const saveSessionState = skipIfUnchanged((state: State) => chrome.storage.session.set({ state }));
 
 export async function saveState(state: State): Promise<void> {
   await Promise.all([savePersistentState(toStored(state)), saveSessionState(state)]);

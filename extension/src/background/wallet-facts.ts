@@ -1,14 +1,14 @@
 // What the policy needs to know of the wallet.
 
 import type { Subscription } from '../../../agent/src/types.ts';
-import { accessFor, accessNeeded } from '../access.ts';
+import { minimumAccess, standardAccess } from '../access.ts';
 import { showBadge } from '../adapters/badge.ts';
 import type { WalletFacts } from '../policy/events.ts';
 import type { State } from '../policy/state.ts';
 import { agent } from './agent.ts';
 
 export function hasDomainAccess(subscription: Subscription): Promise<boolean> {
-  return chrome.permissions.contains({ origins: accessFor(subscription).origins });
+  return chrome.permissions.contains({ origins: standardAccess(subscription).origins });
 }
 
 /**
@@ -21,7 +21,7 @@ export async function readWalletFacts({ sites }: State): Promise<WalletFacts> {
   let needsAttention = !subscriptions;
   for (const subscription of subscriptions ?? []) {
     const { serviceId, offeredPlans, stop } = subscription;
-    if (!(await chrome.permissions.contains(accessNeeded(subscription)))) lacking.push(serviceId);
+    if (!(await chrome.permissions.contains(minimumAccess(subscription)))) lacking.push(serviceId);
     const isManaged = sites.some((site) => site.serviceId === serviceId);
     const awaitsAnswer = stop !== undefined || offeredPlans.length > 0;
     needsAttention ||= !isManaged || awaitsAnswer || !(await hasDomainAccess(subscription));

@@ -1,9 +1,9 @@
 // The gate page stands in for a site's page while that has to wait, as for a login or a wipe, and
 // says why. It polls the background until the page may open.
 
-import { type OwnPage, originOf, pageOf, pathOf } from '../addresses.ts';
+import { type OwnPage, originOf, ownPagePath, parseOwnPage } from '../addresses.ts';
 import type { Failure, Overview, SiteView, Wait } from '../model.ts';
-import { adviceFor, call, ownTabId, siteAt, watchOverview } from '../ui/background.ts';
+import { call, failureMessage, ownTabId, siteAt, watchOverview } from '../ui/background.ts';
 import { button } from '../ui/controls.ts';
 import { type Child, h, redrawOnChange, startPage, t } from '../ui/dom.ts';
 import { planOffers } from '../ui/notices.ts';
@@ -14,7 +14,7 @@ import { sessionLine } from '../ui/site-parts.ts';
 /** After this long at one step, the page says what is slow. */
 const SLOW_MS = 4000;
 
-const page = pageOf(location.href) as Extract<OwnPage, { name: 'gate' }> | undefined;
+const page = parseOwnPage(location.href) as Extract<OwnPage, { name: 'gate' }> | undefined;
 const url = page?.url ?? '';
 const origin = originOf(url) ?? '';
 const main = startPage(url.replace(/^https?:\/\//, ''));
@@ -29,11 +29,11 @@ function goTo(address: string): void {
 
 /** Leaves this page if the background allows it, and otherwise returns what the wait is for. */
 async function askToEnter(): Promise<Wait | undefined> {
-  const verdict = await call('enter', url, await ownTabId(), { login }, history.length === 1);
-  if (verdict.kind === 'wait') return verdict.reason;
+  const decision = await call('enter', url, await ownTabId(), { login }, history.length === 1);
+  if (decision.kind === 'wait') return decision.reason;
   isLeaving = true;
-  if (verdict.kind === 'proceed') goTo(url);
-  else if (verdict.kind === 'show') goTo(pathOf(verdict.page));
+  if (decision.kind === 'proceed') goTo(url);
+  else if (decision.kind === 'show') goTo(ownPagePath(decision.page));
   // The site's page has opened in another tab.
   else history.back();
   return undefined;
@@ -119,7 +119,7 @@ type View = { site?: SiteView; wait?: Wait; slow: boolean } & Pick<Overview, 'fa
 const redraw = redrawOnChange(main, ({ site, wait, slow, failure }: View) =>
   site
     ? [h('p', { className: 'eyebrow' }, site.name), ...panel(site, wait, slow)]
-    : [h('h1', {}, t('noSubscriptionHere')), failure && h('p', {}, adviceFor(failure))],
+    : [h('h1', {}, t('noSubscriptionHere')), failure && h('p', {}, failureMessage(failure))],
 );
 
 void watchOverview(async ({ sites, failure }) => {

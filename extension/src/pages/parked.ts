@@ -1,12 +1,12 @@
 // A placeholder for a site's page that was not loaded, because its address could link the current
 // anonymous identity to an earlier one. The person may still choose to open it.
 
-import { pageOf } from '../addresses.ts';
+import { parseOwnPage } from '../addresses.ts';
 import { call, ownTabId } from '../ui/background.ts';
 import { button } from '../ui/controls.ts';
 import { h, showStep, startPage, t } from '../ui/dom.ts';
 
-const page = pageOf(location.href);
+const page = parseOwnPage(location.href);
 const url = page?.url ?? '';
 const fromOldTab = page?.name === 'parked' && page.fromOldTab;
 

@@ -1,6 +1,6 @@
-import { isVoucherLink, originOf, pageOf, subscribePage } from '../addresses.ts';
+import { isVoucherLink, originOf, parseOwnPage, subscribePage } from '../addresses.ts';
 import { needsPermission, type Overview, type SiteView } from '../model.ts';
-import { adviceFor, call, siteAt, watchOverview } from '../ui/background.ts';
+import { call, failureMessage, siteAt, watchOverview } from '../ui/background.ts';
 import { button } from '../ui/controls.ts';
 import { type Child, h, redrawOnChange, startPage, t } from '../ui/dom.ts';
 import { circuitHint, exposure, headline } from '../ui/exposure.ts';
@@ -70,7 +70,10 @@ function noSubscriptionPanel({ sites }: Overview, { origin }: ActiveTab): Child[
 function draw([overview, activeTab]: [Overview, ActiveTab]): Child[] {
   const { failure, sites } = overview;
   if (failure) {
-    return [h('h1', {}, t('name')), notice(failureTitle(failure), h('p', {}, adviceFor(failure)))];
+    return [
+      h('h1', {}, t('name')),
+      notice(failureTitle(failure), h('p', {}, failureMessage(failure))),
+    ];
   }
   const site = siteAt(sites, activeTab.origin);
   // In a private window the extension works only for a site at the Strict level.
@@ -99,6 +102,6 @@ void watchOverview(async (overview) => {
   }
   // If the tab shows one of our pages, use the site's page that it stands in for.
   const [ownPage] = await chrome.runtime.getContexts({ contextTypes: ['TAB'], tabIds: [tabId] });
-  const origin = originOf(pageOf(ownPage?.documentUrl)?.url ?? url);
+  const origin = originOf(parseOwnPage(ownPage?.documentUrl)?.url ?? url);
   redraw([overview, { tabId, origin, isPrivate }]);
 });

@@ -3,9 +3,9 @@
 import type { ServiceSummary } from '../../../agent/src/types.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { readVoucher } from '../../../common/src/typed-codes.ts';
-import { accessFor } from '../access.ts';
+import { standardAccess } from '../access.ts';
 import { isVoucherLink } from '../addresses.ts';
-import { CommandError, call, ownTabId, wordsFor } from '../ui/background.ts';
+import { CommandError, call, errorMessage, ownTabId } from '../ui/background.ts';
 import { button, field, form, requestAccess, textInput } from '../ui/controls.ts';
 import { h, showStep, startPage, t } from '../ui/dom.ts';
 import { circuitHint } from '../ui/exposure.ts';
@@ -93,7 +93,7 @@ function askToConfirm(service: ServiceSummary, requestedOrigin: string): void {
     await showSuccess(service, origin);
   };
   const redeem = async () => {
-    await requestAccess(accessFor(service));
+    await requestAccess(standardAccess(service));
     await send(false).catch((error: unknown) => {
       if (!(error instanceof CommandError) || error.failure.params?.reason !== 'moved') throw error;
       const warning = h('p', { className: 'error', role: 'alert' }, error.message);
@@ -147,7 +147,7 @@ history.replaceState(null, '', location.pathname + location.search);
 if (fromLink) {
   showStep(main, title, h('p', { role: 'status' }, t('session_connecting')), hiddenTabHint());
   handleInput(fromLink).catch((error: unknown) =>
-    askForAddress(URL.parse(fromLink)?.host, wordsFor(error)),
+    askForAddress(URL.parse(fromLink)?.host, errorMessage(error)),
   );
 } else {
   askForAddress();

@@ -3,7 +3,7 @@
 // opens. A visit that has no session does so too.
 
 import { isAccountPath } from '../../../common/src/account-paths.ts';
-import { isAboutOneHost } from '../model.ts';
+import { isDirectoryFailure } from '../model.ts';
 import { currentTabRecord, type PolicyContext, siteTabs } from './context.ts';
 import { markIdentityUsed } from './identity.ts';
 import type { Site } from './state.ts';
@@ -12,7 +12,7 @@ import type { Site } from './state.ts';
 const NO_PATHS: readonly string[] = [];
 
 /** Whether the address is an account path, and the person is browsing anonymously. */
-export function isGuardedAccountPath({ usingAccount, visit }: Site, url: string): boolean {
+export function isAccountPathWhileAnonymous({ usingAccount, visit }: Site, url: string): boolean {
   return !usingAccount && isAccountPath(visit.accountPaths ?? NO_PATHS, url);
 }
 
@@ -22,7 +22,7 @@ export function isGuardedAccountPath({ usingAccount, visit }: Site, url: string)
 export function lookUpAccountPaths(context: PolicyContext, origin: string): boolean {
   const { serviceId, usingAccount, identity, visit } = context.site;
   const knownOrComing = visit.accountPaths || visit.login;
-  const hostHasNoDirectory = isAboutOneHost(visit.failure);
+  const hostHasNoDirectory = isDirectoryFailure(visit.failure);
   if (usingAccount || knownOrComing || hostHasNoDirectory) return false;
   if (!visit.lookUp) {
     markIdentityUsed(context);
@@ -40,7 +40,7 @@ export function learnAccountPaths(context: PolicyContext, paths: readonly string
   // Chromium can't delay a page in a private window, so an account page may have opened already. A
   // reload makes the extension ask whether the person wants to use their account.
   for (const { id: tabId, url = '' } of siteTabs(context)) {
-    if (isGuardedAccountPath(site, url) && !currentTabRecord(context, tabId)?.input)
+    if (isAccountPathWhileAnonymous(site, url) && !currentTabRecord(context, tabId)?.input)
       effects.push({ type: 'reload', tabId });
   }
 }

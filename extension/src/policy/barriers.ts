@@ -3,7 +3,7 @@
 // An identity is the site's cookies and storage between two wipes.
 
 import type { Scope } from '../addresses.ts';
-import { stopsLogins } from '../model.ts';
+import { blocksAllLogins } from '../model.ts';
 import { awaitsAdmittedPage, currentTabRecord, type SiteSnapshot } from './context.ts';
 import type { Tab } from './events.ts';
 import { isStrict, scopeOf } from './state.ts';
@@ -29,20 +29,20 @@ export interface Barrier {
 }
 
 export function barrierOf(snapshot: SiteSnapshot): Barrier {
-  const { site, world } = snapshot;
+  const { site, browserState } = snapshot;
   const { identity, visit, usingAccount, mode } = site;
   const strict = isStrict(site);
-  const sealed = identity.stage === 'wiping' || (strict && !world.privateAllowed);
+  const sealed = identity.stage === 'wiping' || (strict && !browserState.privateAllowed);
   const acceptsNewPages = !sealed && identity.stage !== 'spent';
   const mustWipeAfterRestart = identity.stage !== 'fresh' && mode !== 'manual' && !usingAccount;
-  const privateTabs = world.tabs.filter(({ isPrivate }) => isPrivate).map(({ id }) => id);
+  const privateTabs = browserState.tabs.filter(({ isPrivate }) => isPrivate).map(({ id }) => id);
   const openTabs = sealed
     ? []
-    : world.tabs.filter((tab) => mayLoadWithoutHold(snapshot, tab, acceptsNewPages));
+    : browserState.tabs.filter((tab) => mayLoadWithoutHold(snapshot, tab, acceptsNewPages));
   const admitted = openTabs.flatMap(({ id: tabId }) => {
     const record = currentTabRecord(snapshot, tabId);
     const url = record?.expectedUrl;
-    return url && awaitsAdmittedPage(record, world.now) ? [{ tabId, url }] : [];
+    return url && awaitsAdmittedPage(record, browserState.now) ? [{ tabId, url }] : [];
   });
   return {
     scope: scopeOf(site),
@@ -59,13 +59,13 @@ export function barrierOf(snapshot: SiteSnapshot): Barrier {
 
 /** Whether the policy would have no reason to delay this tab's next page. */
 function mayLoadWithoutHold(snapshot: SiteSnapshot, tab: Tab, acceptsNewPages: boolean): boolean {
-  const { site, world } = snapshot;
+  const { site, browserState } = snapshot;
   const { usingAccount, visit } = site;
   const strict = isStrict(site);
   const record = currentTabRecord(snapshot, tab.id);
   const isInWrongWindow = tab.isPrivate !== strict;
   if (isInWrongWindow || record?.reloading?.why === 'gate') return false;
-  if (awaitsAdmittedPage(record, world.now)) return true;
+  if (awaitsAdmittedPage(record, browserState.now)) return true;
   // A hold in a private window shows an error page. So there the page loads at once, and the login
   // starts when the site refuses the page.
   if (strict) return acceptsNewPages;
@@ -73,6 +73,6 @@ function mayLoadWithoutHold(snapshot: SiteSnapshot, tab: Tab, acceptsNewPages: b
     usingAccount ||
     visit.session.status === 'live' ||
     visit.passUsedElsewhere ||
-    stopsLogins(visit.failure);
+    blocksAllLogins(visit.failure);
   return acceptsNewPages && record !== undefined && noLoginToWaitFor;
 }

@@ -3,10 +3,16 @@
 
 import { originOf } from '../addresses.ts';
 import type { Level } from '../model.ts';
-import { draftTabs, gateTabs, isOfSite, type PolicyContext, tabOf } from './context.ts';
+import {
+  gatePageTabs,
+  isSiteUrl,
+  type PolicyContext,
+  tabOf,
+  tabsWithTypedText,
+} from './context.ts';
 import type { IdentityChange } from './events.ts';
 import { closeTab, rotateIdentityNow } from './identity.ts';
-import { logIn, mayLogIn, noteUserAction } from './session.ts';
+import { logIn, mayLogIn, recordUserAction } from './session.ts';
 import { originsOf } from './state.ts';
 
 /** Ends the identity so that going Back or reopening one of its tabs can't resume it. */
@@ -27,11 +33,11 @@ export function manageSite(
   origins: readonly string[],
   isNew: boolean,
 ): void {
-  const { site, world } = context;
+  const { site, browserState } = context;
   Object.assign(site, { origins: [...origins], usingAccount: false, inPrivate: true });
   endIdentityPermanently(context);
   if (!isNew) return;
-  for (const { id } of world.tabs) {
+  for (const { id } of browserState.tabs) {
     site.tabs[id] = { identity: site.identity.id, role: 'barred', pages: [], pageTries: 0 };
   }
 }
@@ -48,12 +54,12 @@ function restartAtFrontPage(
 ): void {
   const { site, effects } = context;
   const tab = tabOf(context, tabId);
-  const onSite = isOfSite(site, tab?.url);
-  const atGate = gateTabs(context).some(({ id }) => id === tabId);
+  const onSite = isSiteUrl(site, tab?.url);
+  const atGate = gatePageTabs(context).some(({ id }) => id === tabId);
   const frontPage = `${onSite ? originOf(tab?.url) : originsOf(site)[0]}/`;
   site.usingAccount = usingAccount;
   endIdentityPermanently(context);
-  noteUserAction(context);
+  recordUserAction(context);
   const page = { name: 'gate', url: url ?? frontPage, login: !usingAccount } as const;
   effects.push({ type: 'openTab', page, beside: tab?.id });
   if (onSite || atGate) closeTab(context, tabId);
@@ -65,7 +71,7 @@ function setLevel(context: PolicyContext, level: Level, tabId: number): void {
   if (level === site.level) return;
   site.level = level;
   if (site.usingAccount) return;
-  if (isOfSite(site, tabOf(context, tabId)?.url)) restartAtFrontPage(context, tabId, false);
+  if (isSiteUrl(site, tabOf(context, tabId)?.url)) restartAtFrontPage(context, tabId, false);
   else endIdentityPermanently(context);
 }
 
@@ -74,7 +80,7 @@ export function changeIdentityOrAsk(context: PolicyContext, change: IdentityChan
   const { site } = context;
   const keepsPages =
     change.type === 'setLevel' && (site.usingAccount || change.level === site.level);
-  if (!keepsPages && draftTabs(context).length > 0) site.visit.pendingChange = change;
+  if (!keepsPages && tabsWithTypedText(context).length > 0) site.visit.pendingChange = change;
   else if (change.type === 'setLevel') setLevel(context, change.level, change.tabId);
   else restartAtFrontPage(context, change.tabId, change.usingAccount, change.url);
 }
@@ -94,7 +100,7 @@ export function answerDrafts(context: PolicyContext, discard: boolean): void {
 export function retryAfterFailure(context: PolicyContext, takeOver: boolean): void {
   const { site } = context;
   const { failure, needs } = site.visit;
-  noteUserAction(context);
+  recordUserAction(context);
   site.visit.failure = undefined;
   // A page with input is never reloaded. Forget clicks, so that only typed text prevents a reload.
   for (const record of Object.values(site.tabs)) {
@@ -106,7 +112,7 @@ export function retryAfterFailure(context: PolicyContext, takeOver: boolean): vo
 }
 
 export function closePrivateTabs(context: PolicyContext): void {
-  for (const { id, isPrivate } of context.world.tabs) if (isPrivate) closeTab(context, id);
+  for (const { id, isPrivate } of context.browserState.tabs) if (isPrivate) closeTab(context, id);
 }
 
 /** Wipes the site one last time. `usingAccount` keeps any login from starting meanwhile. */

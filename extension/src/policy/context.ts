@@ -2,7 +2,7 @@
 // tabs. An identity is all that the site can link between two wipes. It lives in private windows at
 // the Strict level, and otherwise in a Firefox container or in Chromium's ordinary profile.
 
-import { isInScope, pageOf, withoutFragment } from '../addresses.ts';
+import { isInScope, parseOwnPage, withoutFragment } from '../addresses.ts';
 import type { Settings } from '../model.ts';
 import type { BrowserSnapshot, Effect, Tab } from './events.ts';
 import { isStrict, type Site, scopeOf, type TabRecord } from './state.ts';
@@ -11,7 +11,7 @@ const PAGES_KEPT = 20;
 
 export interface SiteSnapshot {
   readonly site: Site;
-  readonly world: BrowserSnapshot;
+  readonly browserState: BrowserSnapshot;
 }
 
 /** The site is a copy, which the policy's functions change. */
@@ -20,11 +20,11 @@ export interface PolicyContext extends SiteSnapshot {
   readonly effects: Effect[];
 }
 
-export function tabOf({ world }: SiteSnapshot, tabId: number): Tab | undefined {
-  return world.tabs.find(({ id }) => id === tabId);
+export function tabOf({ browserState }: SiteSnapshot, tabId: number): Tab | undefined {
+  return browserState.tabs.find(({ id }) => id === tabId);
 }
 
-export function isOfSite(site: Site, url: string | undefined): boolean {
+export function isSiteUrl(site: Site, url: string | undefined): boolean {
   return isInScope(scopeOf(site), url);
 }
 
@@ -35,7 +35,10 @@ export function currentTabRecord({ site }: SiteSnapshot, tabId: number): TabReco
 }
 
 /** Whether the tab's pages get the present identity's cookies and storage. */
-export function sharesStorage({ site }: SiteSnapshot, { isPrivate, store = '' }: Tab): boolean {
+export function hasIdentityStorage(
+  { site }: SiteSnapshot,
+  { isPrivate, store = '' }: Tab,
+): boolean {
   if (isStrict(site) || isPrivate) return isStrict(site) && isPrivate;
   const { container } = site.identity;
   return container ? store === container : !site.retired.includes(store);
@@ -52,8 +55,8 @@ export function servedOtherIdentity(snapshot: SiteSnapshot, { id, store = '' }: 
 }
 
 /** Whether the current identity can use the tab without being linked to an earlier one. */
-export function suitsIdentity(snapshot: SiteSnapshot, tab: Tab): boolean {
-  return sharesStorage(snapshot, tab) && !servedOtherIdentity(snapshot, tab);
+export function isUsableByIdentity(snapshot: SiteSnapshot, tab: Tab): boolean {
+  return hasIdentityStorage(snapshot, tab) && !servedOtherIdentity(snapshot, tab);
 }
 
 /** A window that the site opened at `about:blank` or a `blob:` address. */
@@ -63,26 +66,26 @@ export function isHelperWindow({ site }: SiteSnapshot, { id, url = '' }: Tab): b
 
 /** The tabs in which the present identity has a page. */
 export function siteTabs(snapshot: SiteSnapshot): Tab[] {
-  return snapshot.world.tabs.filter(
+  return snapshot.browserState.tabs.filter(
     (tab) =>
-      sharesStorage(snapshot, tab) &&
-      (isOfSite(snapshot.site, tab.url) ||
+      hasIdentityStorage(snapshot, tab) &&
+      (isSiteUrl(snapshot.site, tab.url) ||
         (currentTabRecord(snapshot, tab.id) && isHelperWindow(snapshot, tab))),
   );
 }
 
 /** The site's pages that hold text which the person typed. */
-export function draftTabs(snapshot: SiteSnapshot): Tab[] {
+export function tabsWithTypedText(snapshot: SiteSnapshot): Tab[] {
   return siteTabs(snapshot).filter(({ id }) => currentTabRecord(snapshot, id)?.input === 'typed');
 }
 
 /**
  * The tabs that show the extension's waiting page (the gate page) in place of one of the site's.
  */
-export function gateTabs({ site, world }: SiteSnapshot): Tab[] {
-  return world.tabs.filter(({ url }) => {
-    const page = pageOf(url);
-    return page?.name === 'gate' && isOfSite(site, page.url);
+export function gatePageTabs({ site, browserState }: SiteSnapshot): Tab[] {
+  return browserState.tabs.filter(({ url }) => {
+    const page = parseOwnPage(url);
+    return page?.name === 'gate' && isSiteUrl(site, page.url);
   });
 }
 

@@ -127,7 +127,7 @@ export interface WipeRequest {
 }
 
 export type Effect =
-  | { type: 'release'; id: string; verdict: NavigationDecision }
+  | { type: 'release'; id: string; decision: NavigationDecision }
   /** A new tab has no opener, name, history or session storage. */
   | { type: 'openTab'; page: string | OwnPage; beside?: number; store?: string }
   | { type: 'openPrivateTab'; url: string }

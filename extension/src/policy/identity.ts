@@ -6,7 +6,7 @@ import { withoutFragment } from '../addresses.ts';
 import {
   addTabToIdentity,
   isHelperWindow,
-  isOfSite,
+  isSiteUrl,
   type PolicyContext,
   type SiteSnapshot,
   siteTabs,
@@ -23,10 +23,10 @@ export function isKnownToSite({ visit }: Site): boolean {
 }
 
 /** Records that the identity is contacting the site now, so that it needs a wipe afterwards. */
-export function markIdentityUsed({ site, world }: PolicyContext): void {
+export function markIdentityUsed({ site, browserState }: PolicyContext): void {
   if (site.identity.stage === 'fresh') site.identity.stage = 'used';
-  site.visit.activeAt = world.now;
-  if (isKnownToSite(site)) site.visit.contactAt = world.now;
+  site.visit.activeAt = browserState.now;
+  if (isKnownToSite(site)) site.visit.contactAt = browserState.now;
   // The person left the site and came back before a wipe, so the site can link the two visits.
   if (site.visit.away) site.visit.resumed = true;
   site.visit.away = false;
@@ -36,7 +36,7 @@ export function markIdentityUsed({ site, world }: PolicyContext): void {
  * In the mode with one identity per page, marks a used identity as `spent`, so that the next page
  * gets a new one. In any other mode, undoes that.
  */
-export function spendIfPerPage({ site }: PolicyContext): void {
+export function applyPerPageMode({ site }: PolicyContext): void {
   const { identity, mode, usingAccount } = site;
   if (identity.stage !== 'used' && identity.stage !== 'spent') return;
   identity.stage = mode === 'page' && !usingAccount ? 'spent' : 'used';
@@ -97,23 +97,23 @@ export function awaitsPrivateTabs({ site }: SiteSnapshot): boolean {
   return site.identity.stage === 'wiping' && isStrict(site) && site.inPrivate;
 }
 
-function wantsContainer({ site, world }: SiteSnapshot): boolean {
-  return world.hasContainers && site.level === 'everyday' && !site.usingAccount;
+function wantsContainer({ site, browserState }: SiteSnapshot): boolean {
+  return browserState.hasContainers && site.level === 'everyday' && !site.usingAccount;
 }
 
 /** The site's tabs and blank popups that must close before its data is wiped. */
 function tabsToClose(context: PolicyContext): Tab[] {
-  const { site, world } = context;
+  const { site, browserState } = context;
   const { closesTabs, closing } = site.visit.wipe ?? {};
-  return world.tabs.filter((tab) => {
-    if (!isOfSite(site, tab.url) && !isHelperWindow(context, tab)) return false;
+  return browserState.tabs.filter((tab) => {
+    if (!isSiteUrl(site, tab.url) && !isHelperWindow(context, tab)) return false;
     if (closing?.includes(tab.id)) return true;
     if (!closesTabs) return false;
     // At the Everyday level, private tabs that no identity has used are the person's own business.
     if (tab.isPrivate) return isStrict(site) || tab.id in site.tabs;
     // With one identity per page, each page has its own container in Firefox, and can stay open.
     const hasOwnContainer =
-      world.hasContainers && site.mode === 'page' && site.tabs[tab.id]?.role === 'reader';
+      browserState.hasContainers && site.mode === 'page' && site.tabs[tab.id]?.role === 'reader';
     return !hasOwnContainer;
   });
 }
@@ -191,7 +191,7 @@ export function resumeEarlierIdentity(context: PolicyContext, tab: Tab, url: str
   const record = site.tabs[tab.id];
   const container = site.retired.find((store) => store === tab.store);
   // Firefox reports Back like a link, so there the address must be in the tab's history.
-  const isReturning = context.world.hasContainers
+  const isReturning = context.browserState.hasContainers
     ? container && (tab.url === url || record?.pages.includes(withoutFragment(url)))
     : record;
   const tabMayResume = !record || record.role === 'reader';
@@ -207,7 +207,7 @@ export function resumeEarlierIdentity(context: PolicyContext, tab: Tab, url: str
 /** Changes identity if its container is gone: the person can delete one, or switch them all off. */
 export function replaceLostContainer(context: PolicyContext): void {
   const { container, stage } = context.site.identity;
-  const isLost = container && context.world.containers?.includes(container) === false;
+  const isLost = container && context.browserState.containers?.includes(container) === false;
   if (isLost && stage !== 'wiping') rotateIdentityNow(context);
 }
 

@@ -16,32 +16,37 @@ import {
 import {
   addTabToIdentity,
   currentTabRecord,
-  draftTabs,
-  isOfSite,
+  isSiteUrl,
   type PolicyContext,
   siteTabs,
   tabOf,
+  tabsWithTypedText,
 } from './context.ts';
 import type { BrowserSnapshot, Effect, Event, SiteEvent } from './events.ts';
 import {
   advanceWipe,
+  applyPerPageMode,
   finishWipe,
   replaceLostContainer,
-  spendIfPerPage,
   wipeAgain,
 } from './identity.ts';
-import { holdNavigation, pageShown, releaseHeld } from './navigation.ts';
-import { needsClock, noteInput, reviewPresence } from './presence.ts';
-import { pageAnswered, pageMissed, resourcesRefused, retryRefusedRequests } from './refusals.ts';
+import { holdNavigation, recordPageShown, releaseHeld } from './navigation.ts';
+import { needsClock, recordInput, reviewPresence } from './presence.ts';
+import {
+  handleMissedPage,
+  handlePageReply,
+  handleRefusedResources,
+  retryRefusedRequests,
+} from './refusals.ts';
 import { resumeAfterBrowser, resumeAfterWorker } from './restart.ts';
-import { endLogin, followSession } from './session.ts';
+import { recordLoginResult, recordSessionState } from './session.ts';
 import { isStrict, newSite, type Site, type State } from './state.ts';
-import { noteBuckets, noteEmbeds } from './traces.ts';
+import { recordBuckets, recordEmbeds } from './traces.ts';
 
 /** The browser may take this long after its start to bring back the tabs of a container. */
 const RESTORE_MS = 30_000;
 
-export interface Decision {
+export interface PolicyResult {
   readonly state: State;
   /** In order, and only after the state has been stored and its barriers are in force. */
   readonly effects: readonly Effect[];
@@ -49,7 +54,7 @@ export interface Decision {
   readonly needsClock: boolean;
 }
 
-export function decide(before: State, event: Event, world: BrowserSnapshot): Decision {
+export function decide(before: State, event: Event, browserState: BrowserSnapshot): PolicyResult {
   const state = structuredClone(before);
   const effects: Effect[] = [];
   const isManaged = (serviceId: string) =>
@@ -58,22 +63,27 @@ export function decide(before: State, event: Event, world: BrowserSnapshot): Dec
   if (event.type === 'manage') releaseOrigins(state, event.origins);
   if (isNewSite) state.sites.push(siteAfterCheckout(event.serviceId));
   if (event.type === 'settings') Object.assign(state.settings, event.change);
-  if (event.type === 'workerStarted' && event.browserStarted) state.startedAt = world.now;
-  noteSharedDomains(state, event);
+  if (event.type === 'workerStarted' && event.browserStarted) state.startedAt = browserState.now;
+  recordSharedDomains(state, event);
 
-  const contexts = state.sites.map((site) => ({ site, settings: state.settings, world, effects }));
+  const contexts = state.sites.map((site) => ({
+    site,
+    settings: state.settings,
+    browserState,
+    effects,
+  }));
   for (const context of contexts) {
-    notePrivateTabs(context);
+    recordPrivateTabs(context);
     if (!('serviceId' in event)) applyGlobalEvent(context, event);
     else if (event.serviceId !== context.site.serviceId) continue;
     else if (event.type !== 'manage') applySiteEvent(context, event);
     else {
       manageSite(context, event.origins, isNewSite);
       // No script of ours watched the checkout's pages, so assume that they made storage buckets.
-      if (event.afterCheckout) noteBuckets(context, event.origins);
+      if (event.afterCheckout) recordBuckets(context, event.origins);
     }
   }
-  const tabsAreRestored = world.now - state.startedAt >= RESTORE_MS;
+  const tabsAreRestored = browserState.now - state.startedAt >= RESTORE_MS;
   for (const context of contexts) {
     reconcile(context);
     if (tabsAreRestored || context.site.removing) removeUnusedContainers(context);
@@ -81,7 +91,7 @@ export function decide(before: State, event: Event, world: BrowserSnapshot): Dec
 
   // The site was removed while this request was on its way, so nothing else would answer it.
   if (event.type === 'navigation' && !isManaged(event.serviceId)) {
-    effects.push({ type: 'release', id: event.navigation.id, verdict: { kind: 'proceed' } });
+    effects.push({ type: 'release', id: event.navigation.id, decision: { kind: 'proceed' } });
   }
   // A site that is being removed stays until its last wipe is done.
   state.sites = state.sites.filter(({ removing, visit }) => !removing || visit.wipe);
@@ -107,7 +117,7 @@ function siteAfterCheckout(serviceId: string): Site {
 /**
  * Records which domains each site shares with another. There a site covers only its own origins.
  */
-function noteSharedDomains({ sites }: State, event: Event): void {
+function recordSharedDomains({ sites }: State, event: Event): void {
   const domains = sites.map(({ serviceId, origins }) => {
     const getsNewOrigins = event.type === 'manage' && event.serviceId === serviceId;
     return (getsNewOrigins ? event.origins : origins).map(domainOf);
@@ -123,7 +133,7 @@ function applyGlobalEvent(
   event: Exclude<Event, { serviceId: string }>,
 ): void {
   if (event.type === 'moreAccess') wipeAgain(context);
-  if (event.type === 'tabOpened') noteOpener(context, event.tabId, event.openerId);
+  if (event.type === 'tabOpened') recordOpener(context, event.tabId, event.openerId);
   if (event.type !== 'workerStarted') return;
   if (event.browserStarted) resumeAfterBrowser(context, event.found);
   else resumeAfterWorker(context);
@@ -137,25 +147,25 @@ function applySiteEvent(context: PolicyContext, event: SiteEvent): void {
       holdNavigation(context, event.navigation);
       break;
     case 'pageAnswered':
-      pageAnswered(context, event);
+      handlePageReply(context, event);
       break;
     case 'pageMissed':
-      pageMissed(context, event.tabId, event.url);
+      handleMissedPage(context, event.tabId, event.url);
       break;
     case 'resourcesRefused':
-      resourcesRefused(context, event);
+      handleRefusedResources(context, event);
       break;
     case 'pageShown':
-      pageShown(context, event.tabId, event.url, event.back);
+      recordPageShown(context, event.tabId, event.url, event.back);
       break;
     case 'input':
-      noteInput(context, event);
+      recordInput(context, event);
       break;
     case 'embeds':
-      noteEmbeds(context, event.origins);
+      recordEmbeds(context, event.origins);
       break;
     case 'buckets':
-      noteBuckets(context, [event.origin]);
+      recordBuckets(context, [event.origin]);
       break;
     case 'lookedUp':
       if (event.identity !== identity.id || visit.lookUp !== 'running') break;
@@ -163,10 +173,10 @@ function applySiteEvent(context: PolicyContext, event: SiteEvent): void {
       if (event.accountPaths && !visit.accountPaths) learnAccountPaths(context, event.accountPaths);
       break;
     case 'session':
-      followSession(context, event.session, event.failure);
+      recordSessionState(context, event.session, event.failure);
       break;
     case 'loginEnded':
-      endLogin(context, event.attempt, event.failure);
+      recordLoginResult(context, event.attempt, event.failure);
       break;
     case 'left':
       if (visit.left?.contactAt === event.contactAt) visit.left.readyAt = event.readyAt;
@@ -190,7 +200,7 @@ function applySiteEvent(context: PolicyContext, event: SiteEvent): void {
       break;
     case 'setMode':
       site.mode = event.mode;
-      spendIfPerPage(context);
+      applyPerPageMode(context);
       break;
     case 'closePrivateTabs':
       closePrivateTabs(context);
@@ -202,37 +212,37 @@ function applySiteEvent(context: PolicyContext, event: SiteEvent): void {
 }
 
 /** Assigns a new window to its opener's identity, since the opener can pass data to it. */
-function noteOpener(context: PolicyContext, tabId: number, openerId: number): void {
+function recordOpener(context: PolicyContext, tabId: number, openerId: number): void {
   const { site } = context;
   const opener = site.tabs[openerId];
   if (!opener || tabId in site.tabs) return;
   // The opener has moved on to another site, so the new window is that site's.
-  if (opener.role !== 'popup' && !isOfSite(site, tabOf(context, openerId)?.url)) return;
+  if (opener.role !== 'popup' && !isSiteUrl(site, tabOf(context, openerId)?.url)) return;
   site.tabs[tabId] = { identity: opener.identity, role: 'popup', pages: [], pageTries: 0 };
 }
 
 /**
  * Tracks whether private windows may hold the site's data. They keep it until the last one closes.
  */
-function notePrivateTabs({ site, world }: PolicyContext): void {
-  const tabs = world.tabs.filter(({ isPrivate }) => isPrivate);
+function recordPrivateTabs({ site, browserState }: PolicyContext): void {
+  const tabs = browserState.tabs.filter(({ isPrivate }) => isPrivate);
   // Only Strict watches private windows. Otherwise, assume that any of them has visited the site.
-  const mayHaveVisited = !isStrict(site) || tabs.some(({ url }) => isOfSite(site, url));
+  const mayHaveVisited = !isStrict(site) || tabs.some(({ url }) => isSiteUrl(site, url));
   site.inPrivate = tabs.length > 0 && (site.inPrivate || mayHaveVisited);
 }
 
 /** Runs after every event: updates the site's tab records, and advances whatever was waiting. */
 function reconcile(context: PolicyContext): void {
   const { site } = context;
-  notePrivateTabs(context);
+  recordPrivateTabs(context);
   for (const id of Object.keys(site.tabs).map(Number))
     if (!tabOf(context, id)) delete site.tabs[id];
   // A single-page app changes its address with no request.
   for (const { id, url } of siteTabs(context)) {
-    if (currentTabRecord(context, id)?.role === 'reader' && isOfSite(site, url))
+    if (currentTabRecord(context, id)?.role === 'reader' && isSiteUrl(site, url))
       addTabToIdentity(context, id, url as string);
   }
-  if (draftTabs(context).length === 0) site.visit.pendingChange = undefined;
+  if (tabsWithTypedText(context).length === 0) site.visit.pendingChange = undefined;
   replaceLostContainer(context);
   releaseHeld(context);
   retryRefusedRequests(context);
@@ -241,9 +251,10 @@ function reconcile(context: PolicyContext): void {
 }
 
 /** Deletes the Firefox containers of past identities that have no open or reopenable tab. */
-function removeUnusedContainers({ site, world, effects }: PolicyContext): void {
+function removeUnusedContainers({ site, browserState, effects }: PolicyContext): void {
   const unused = site.retired.filter(
-    (store) => !site.reopenable.includes(store) && !world.tabs.some((tab) => tab.store === store),
+    (store) =>
+      !site.reopenable.includes(store) && !browserState.tabs.some((tab) => tab.store === store),
   );
   for (const store of unused) effects.push({ type: 'removeContainer', store });
   site.retired = site.retired.filter((store) => !unused.includes(store));

@@ -6,30 +6,37 @@
 import { isDisputed } from '../../../agent/src/client-rules.ts';
 import { isVoucherLink, originOf, withoutFragment } from '../addresses.ts';
 import { isExplainedBySite, type Wait } from '../model.ts';
-import { isGuardedAccountPath, lookUpAccountPaths } from './account-paths.ts';
+import { isAccountPathWhileAnonymous, lookUpAccountPaths } from './account-paths.ts';
 import {
   addTabToIdentity,
   awaitsAdmittedPage,
   currentTabRecord,
-  draftTabs,
-  isOfSite,
+  hasIdentityStorage,
+  isSiteUrl,
+  isUsableByIdentity,
   type PolicyContext,
   servedOtherIdentity,
-  sharesStorage,
-  suitsIdentity,
   tabOf,
+  tabsWithTypedText,
 } from './context.ts';
 import type { Navigation, NavigationDecision, Tab } from './events.ts';
 import {
   adoptTabAsLinked,
+  applyPerPageMode,
   awaitsPrivateTabs,
   closeTab,
   markIdentityUsed,
   resumeEarlierIdentity,
   rotateIdentityNow,
-  spendIfPerPage,
 } from './identity.ts';
-import { isLive, isLoggingIn, logIn, logInEarly, mayLogIn, noteUserAction } from './session.ts';
+import {
+  hasLiveSession,
+  isLoggingIn,
+  logIn,
+  logInEarly,
+  mayLogIn,
+  recordUserAction,
+} from './session.ts';
 import { isStrict } from './state.ts';
 
 /** A page is held this long with nothing shown. Then the gate page says what it waits for. */
@@ -43,14 +50,14 @@ const STOP = { kind: 'stop' } as const;
 
 /** Queues a request for `releaseHeld`, and notes whether the person made it. */
 export function holdNavigation(context: PolicyContext, navigation: Navigation): void {
-  const { site, world, effects } = context;
+  const { site, browserState, effects } = context;
   const { tabId, gate, bySite } = navigation;
   // A tab loads one page at a time, so the new request cancels any earlier one.
   for (const { id } of site.held.filter((earlier) => earlier.tabId === tabId)) {
-    effects.push({ type: 'release', id, verdict: STOP });
+    effects.push({ type: 'release', id, decision: STOP });
   }
   site.held = site.held.filter((earlier) => earlier.tabId !== tabId);
-  site.held.push({ ...navigation, since: world.now });
+  site.held.push({ ...navigation, since: browserState.now });
   // An empty tab that never showed the site remembers nothing of it, so any identity may use it.
   const { role, pages } = site.tabs[tabId] ?? {};
   if (navigation.emptyTab && !gate && role !== 'popup' && !pages?.length) delete site.tabs[tabId];
@@ -60,7 +67,7 @@ export function holdNavigation(context: PolicyContext, navigation: Navigation): 
   }
   const isAutomatic = gate || bySite || record?.reloading;
   if (isAutomatic) return;
-  noteUserAction(context);
+  recordUserAction(context);
   // A wipe that failed is tried again for each page that the person asks for.
   if (site.visit.wipe) site.visit.failure = undefined;
 }
@@ -69,9 +76,9 @@ export function holdNavigation(context: PolicyContext, navigation: Navigation): 
 export function releaseHeld(context: PolicyContext): void {
   const { site, effects } = context;
   site.held = site.held.filter((navigation) => {
-    const verdict = answerHeld(context, navigation);
-    if (verdict) effects.push({ type: 'release', id: navigation.id, verdict });
-    return !verdict;
+    const decision = answerHeld(context, navigation);
+    if (decision) effects.push({ type: 'release', id: navigation.id, decision });
+    return !decision;
   });
 }
 
@@ -86,7 +93,8 @@ function answerHeld(
   if (typeof decisionOrWait !== 'string') return decisionOrWait;
   const reason = decisionOrWait;
   if (gate) return { kind: 'wait', reason };
-  if (BRIEF_WAITS.includes(reason) && context.world.now - since < SILENT_HOLD_MS) return undefined;
+  if (BRIEF_WAITS.includes(reason) && context.browserState.now - since < SILENT_HOLD_MS)
+    return undefined;
   const login = currentTabRecord(context, tabId)?.reloading?.why === 'gate';
   return { kind: 'show', page: { name: 'gate', url, login } };
 }
@@ -97,7 +105,7 @@ function decideNavigation(
   tab: Tab,
   navigation: Navigation,
 ): NavigationDecision | Wait {
-  const { site, world } = context;
+  const { site, browserState } = context;
   const { url } = navigation;
   // Under Everyday, private windows have separate storage and get no session.
   if (tab.isPrivate && !isStrict(site)) return PROCEED;
@@ -108,9 +116,9 @@ function decideNavigation(
     const fromOldTab = role !== 'popup' && pages?.length === 0;
     return { kind: 'show', page: { name: 'parked', url, fromOldTab } };
   }
-  if (isStrict(site) && !world.privateAllowed) return 'private_access';
+  if (isStrict(site) && !browserState.privateAllowed) return 'private_access';
   if (site.identity.stage === 'wiping') return awaitsPrivateTabs(context) ? 'private_tabs' : 'wipe';
-  if (isGuardedAccountPath(site, url)) return 'account';
+  if (isAccountPathWhileAnonymous(site, url)) return 'account';
   if (needsOwnIdentity(context, navigation)) {
     if (!tab.active) return 'background_tab';
     // Another device has the pass. A new identity would forget that, and displace its session.
@@ -120,7 +128,7 @@ function decideNavigation(
   if (navigation.back && servedOtherIdentity(context, tab))
     resumeEarlierIdentity(context, tab, url);
 
-  const tabIsUsable = suitsIdentity(context, tab);
+  const tabIsUsable = isUsableByIdentity(context, tab);
   // The gate page can't be shown in a private window, so Strict logs in before it moves the page.
   if (!tabIsUsable && !isStrict(site)) return moveToNewTab(context, tab, navigation);
   const wait = logInAndGetWait(context, tab, navigation);
@@ -134,20 +142,20 @@ function decideNavigation(
 
 /** Records that the page is about to load in this tab, under the current identity. */
 function admitPage(context: PolicyContext, tab: Tab, navigation: Navigation): void {
-  const { world } = context;
+  const { browserState } = context;
   const { url } = navigation;
   // A tab that the browser brought back has the history of the visit that it was closed in.
-  if (navigation.back && !currentTabRecord(context, tab.id) && !world.hasContainers)
+  if (navigation.back && !currentTabRecord(context, tab.id) && !browserState.hasContainers)
     adoptTabAsLinked(context, { ...tab, url });
   const record = addTabToIdentity(context, tab.id, url);
   Object.assign(record, {
-    expectedUntil: world.now + EXPECTED_MS,
+    expectedUntil: browserState.now + EXPECTED_MS,
     expectedUrl: url,
     requestSeen: true,
   });
   if (record.reloading) record.reloading.why = 'retry';
   markIdentityUsed(context);
-  spendIfPerPage(context);
+  applyPerPageMode(context);
 }
 
 /**
@@ -159,7 +167,7 @@ function mayIdentifyEarlierVisit(
   tab: Tab,
   { gate, emptyTab, back, method, url }: Navigation,
 ): boolean {
-  const { site, world } = context;
+  const { site, browserState } = context;
   const record = site.tabs[tab.id];
   const isEarlierTab =
     servedOtherIdentity(context, tab) || (record && site.identity.stage === 'wiping');
@@ -169,10 +177,10 @@ function mayIdentifyEarlierVisit(
   // The tab was open before the extension could watch it, so the checkout may have opened it.
   if (isStrict(site) && record.pages.length === 0) return true;
   // A form can't be moved to another tab, and only a container keeps it apart in this one.
-  if (method !== 'GET' && !world.hasContainers) return true;
+  if (method !== 'GET' && !browserState.hasContainers) return true;
   // The person ended this tab's identity, so going back to one of its pages must not resume it.
   if (record.role === 'barred')
-    return back && (!world.hasContainers || includesPage(record.pages, url));
+    return back && (!browserState.hasContainers || includesPage(record.pages, url));
   return record.role === 'popup';
 }
 
@@ -185,10 +193,10 @@ function needsOwnIdentity(
   context: PolicyContext,
   { tabId, url, method, gate }: Navigation,
 ): boolean {
-  const { site, world } = context;
+  const { site, browserState } = context;
   if (site.mode !== 'page' || site.usingAccount || method !== 'GET') return false;
   const record = currentTabRecord(context, tabId);
-  const isRedirect = awaitsAdmittedPage(record, world.now);
+  const isRedirect = awaitsAdmittedPage(record, browserState.now);
   const isRetry = record?.reloading || (gate && record && includesPage(record.pages, url));
   return !isRedirect && !isRetry;
 }
@@ -204,7 +212,7 @@ function newIdentityForNextPage(
 ): NavigationDecision | Wait {
   const page = { name: 'gate', url: navigation.url, login: false } as const;
   // Without containers, the change closes all of the site's pages, with any text typed in them.
-  const drafts = context.world.hasContainers ? [] : draftTabs(context);
+  const drafts = context.browserState.hasContainers ? [] : tabsWithTypedText(context);
   if (drafts.length > 0) {
     // The question must not replace the page that holds the text, so that page gets a second tab.
     if (!drafts.includes(tab)) return 'drafts';
@@ -212,7 +220,7 @@ function newIdentityForNextPage(
     return STOP;
   }
   rotateIdentityNow(context);
-  noteUserAction(context);
+  recordUserAction(context);
   if (navigation.gate) return { kind: 'wait', reason: 'wipe' };
   context.effects.push({ type: 'openTab', page, beside: tab.id });
   if (mayCloseTab(context, tab, navigation)) closeTab(context, tab.id);
@@ -221,7 +229,7 @@ function newIdentityForNextPage(
 
 /** Only an empty tab, or one of the site's with no typed text, may be closed after its page moves. */
 function mayCloseTab({ site }: PolicyContext, tab: Tab, { emptyTab }: Navigation): boolean {
-  return emptyTab || (isOfSite(site, tab.url) && site.tabs[tab.id]?.input !== 'typed');
+  return emptyTab || (isSiteUrl(site, tab.url) && site.tabs[tab.id]?.input !== 'typed');
 }
 
 /**
@@ -235,7 +243,7 @@ function moveToNewTab(
   const { site, effects } = context;
   const { url, method } = navigation;
   // A form is sent from the tab that it is in, with no session, as moving would lose its data.
-  if (method !== 'GET' && context.world.hasContainers && !isStrict(site)) return PROCEED;
+  if (method !== 'GET' && context.browserState.hasContainers && !isStrict(site)) return PROCEED;
   if (isStrict(site)) effects.push({ type: 'openPrivateTab', url });
   else effects.push({ type: 'openTab', page: url, beside: tab.id, store: site.identity.container });
   if (mayCloseTab(context, tab, navigation)) closeTab(context, tab.id);
@@ -248,17 +256,22 @@ function logInAndGetWait(
   tab: Tab,
   { url, method, gate }: Navigation,
 ): Wait | undefined {
-  const { site, world } = context;
+  const { site, browserState } = context;
   const { visit } = site;
   const record = currentTabRecord(context, tab.id);
-  const wasAdmitted = !gate && awaitsAdmittedPage(record, world.now);
+  const wasAdmitted = !gate && awaitsAdmittedPage(record, browserState.now);
   if (site.usingAccount || wasAdmitted || gate?.login === 'skipped') return undefined;
   // A login is required once the site has refused the page. Any other page may be free.
   const required = gate?.login === 'required' || record?.reloading?.why === 'gate';
   // A gate page in the active tab counts as a user action, but only for the visit's first login.
-  if (gate && tab.active && !visit.failure && !visit.hadSession) noteUserAction(context);
+  if (gate && tab.active && !visit.failure && !visit.hadSession) recordUserAction(context);
   if (!required) logInEarly(context, originOf(url));
-  else if (!isLive(context) && !isLoggingIn(context) && !visit.failure && mayLogIn(context)) {
+  else if (
+    !hasLiveSession(context) &&
+    !isLoggingIn(context) &&
+    !visit.failure &&
+    mayLogIn(context)
+  ) {
     // Only a tab in view may take the pass from another device.
     if (visit.passUsedElsewhere && !tab.active) return 'login';
     logIn(context, { origin: originOf(url), needs: visit.needs, yields: !visit.passUsedElsewhere });
@@ -266,29 +279,34 @@ function logInAndGetWait(
   // A form never waits, because the gate page could not send it again.
   if (method !== 'GET') return undefined;
   if (required && visit.failure) return isExplainedBySite(visit.failure) ? undefined : 'failure';
-  if (!isLoggingIn(context) || (isLive(context) && !required)) return undefined;
+  if (!isLoggingIn(context) || (hasLiveSession(context) && !required)) return undefined;
   return visit.session.status === 'waiting' ? 'countdown' : 'login';
 }
 
 /** Records a page that a tab shows, whether or not its request came to `decideNavigation`. */
-export function pageShown(context: PolicyContext, tabId: number, url: string, back: boolean): void {
-  const { site, world } = context;
+export function recordPageShown(
+  context: PolicyContext,
+  tabId: number,
+  url: string,
+  back: boolean,
+): void {
+  const { site, browserState } = context;
   const tab = tabOf(context, tabId);
   if (!tab || site.identity.stage === 'wiping') return;
   if (back && servedOtherIdentity(context, tab)) resumeEarlierIdentity(context, tab, url);
-  if (!sharesStorage(context, tab)) return;
+  if (!hasIdentityStorage(context, tab)) return;
   const known = currentTabRecord(context, tabId);
-  const isRestoredTab = back && !known && !world.hasContainers;
+  const isRestoredTab = back && !known && !browserState.hasContainers;
   if (servedOtherIdentity(context, tab) || isRestoredTab) adoptTabAsLinked(context, tab);
   // A tab that is new to the identity, or a step back, is the person's doing.
-  if (back || !known) noteUserAction(context);
+  if (back || !known) recordUserAction(context);
   const record = addTabToIdentity(context, tabId, url);
   // These fields described the tab's previous page, or the wait for this one.
   record.expectedUntil = record.answeredAt = record.input = undefined;
   record.resources = record.pressedAt = undefined;
   if (record.refusal) record.refusal.shown = true;
   markIdentityUsed(context);
-  spendIfPerPage(context);
+  applyPerPageMode(context);
   logInEarly(context, originOf(url));
   lookUpAccountPaths(context, new URL(url).origin);
 }

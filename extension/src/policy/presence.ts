@@ -7,7 +7,7 @@ import { originOf } from '../addresses.ts';
 import {
   awaitsAdmittedPage,
   currentTabRecord,
-  gateTabs,
+  gatePageTabs,
   type PolicyContext,
   type SiteSnapshot,
   siteTabs,
@@ -15,7 +15,7 @@ import {
 } from './context.ts';
 import type { SiteEvent, Tab } from './events.ts';
 import { isKnownToSite, rotateIdentityNow, rotateIdentitySilently } from './identity.ts';
-import { isLoggingIn, leave, logInEarly, noteUserAction } from './session.ts';
+import { isLoggingIn, leaveSession, logInEarly, recordUserAction } from './session.ts';
 import { isStrict, type Site } from './state.ts';
 
 /** A page counts as loaded, and a site as left, after this long with no contact. */
@@ -25,35 +25,36 @@ const QUIET_MS = 3000;
  * Records input on one of the site's pages, and logs in if there is no session. `seen` is a mouse
  * move or a look, `touched` a click or key, and `named` typing in a password, e-mail or card field.
  */
-export function noteInput(
+export function recordInput(
   context: PolicyContext,
   { tabId, input }: Extract<SiteEvent, { type: 'input' }>,
 ) {
-  const { site, world } = context;
+  const { site, browserState } = context;
   const { visit } = site;
   const record = currentTabRecord(context, tabId);
   const tab = tabOf(context, tabId);
   if (!record || !tab || !siteTabs(context).includes(tab)) return;
   if (input === 'named') site.identity.named = !site.usingAccount;
-  if (input === 'touched') record.pressedAt = world.now;
+  if (input === 'touched') record.pressedAt = browserState.now;
   if (input === 'typed' || input === 'named') record.input = 'typed';
   else if (input === 'touched') record.input ??= 'touched';
   // A temporary failure is forgotten after a delay, so that this input starts another login.
   const delayMs = visit.failure && retryDelay(visit.failure, visit.failures ?? 1);
-  if (delayMs !== undefined && world.now - visit.userActionAt > delayMs) visit.failure = undefined;
+  if (delayMs !== undefined && browserState.now - visit.userActionAt > delayMs)
+    visit.failure = undefined;
   // A moving mouse must not keep restarting that delay.
-  if (!visit.failure || input !== 'seen') noteUserAction(context);
+  if (!visit.failure || input !== 'seen') recordUserAction(context);
   logInEarly(context, originOf(tab.url));
 }
 
 function isPageLoading(snapshot: SiteSnapshot): boolean {
-  const { site, world } = snapshot;
-  if (site.held.length > 0 || world.traffic[site.serviceId]?.loading) return true;
-  return world.tabs.some(({ id }) => {
+  const { site, browserState } = snapshot;
+  if (site.held.length > 0 || browserState.traffic[site.serviceId]?.loading) return true;
+  return browserState.tabs.some(({ id }) => {
     const record = currentTabRecord(snapshot, id);
     if (!record) return false;
-    const wasJustAnswered = (record.answeredAt ?? -Infinity) + QUIET_MS > world.now;
-    return awaitsAdmittedPage(record, world.now) || wasJustAnswered;
+    const wasJustAnswered = (record.answeredAt ?? -Infinity) + QUIET_MS > browserState.now;
+    return awaitsAdmittedPage(record, browserState.now) || wasJustAnswered;
   });
 }
 
@@ -63,11 +64,11 @@ function hasAnonymousVisit({ usingAccount, identity }: Site): boolean {
 
 /** Stops the session if the person is idle or has left, and changes identity once that is safe. */
 export function reviewPresence(context: PolicyContext): void {
-  const { site, world } = context;
+  const { site, browserState } = context;
   const { visit } = site;
   if (!hasAnonymousVisit(site)) return;
   if (hasLostPrivateWindow(context)) {
-    visit.contactAt = world.now;
+    visit.contactAt = browserState.now;
     rotateIdentityNow(context);
     return;
   }
@@ -75,12 +76,13 @@ export function reviewPresence(context: PolicyContext): void {
   const { idle, playing } = updateActivity(context, tabs);
   updateLastContact(context, tabs, { idle, playing });
 
-  const quiet = !visit.inContact && world.now - visit.contactAt >= QUIET_MS;
+  const quiet = !visit.inContact && browserState.now - visit.contactAt >= QUIET_MS;
   const sessionRunning = visit.session.status !== 'idle' || isLoggingIn(context);
   const agentKnowsLastContact = visit.left?.contactAt === visit.contactAt;
-  if (sessionRunning && (idle || world.lacksAccess.includes(site.serviceId))) leave(context);
+  if (sessionRunning && (idle || browserState.lacksAccess.includes(site.serviceId)))
+    leaveSession(context);
   else if (quiet && !agentKnowsLastContact) suspendVisit(context, tabs);
-  const nextIdentityReady = (visit.left?.readyAt ?? Infinity) <= world.now;
+  const nextIdentityReady = (visit.left?.readyAt ?? Infinity) <= browserState.now;
   if (quiet && nextIdentityReady && isVisitOver(context)) rotateIdentitySilently(context);
 }
 
@@ -91,12 +93,12 @@ interface Activity {
 
 /** Records whether the person is reading, listening or downloading in the site's `tabs`. */
 function updateActivity(context: PolicyContext, tabs: readonly Tab[]): Activity {
-  const { site, world, settings } = context;
+  const { site, browserState, settings } = context;
   const { visit } = site;
-  const { now } = world;
+  const { now } = browserState;
   const playing = tabs.some(({ audible }) => audible);
-  if (playing) noteUserAction(context);
-  const loading = world.traffic[site.serviceId]?.loading;
+  if (playing) recordUserAction(context);
+  const loading = browserState.traffic[site.serviceId]?.loading;
   if (loading || isLoggingIn(context) || tabs.some(({ watched }) => watched)) visit.activeAt = now;
   const idle = isIdle({ now, activeAt: visit.activeAt, playing }, settings.idleMinutes * 60_000);
   return { idle, playing };
@@ -108,19 +110,19 @@ function updateLastContact(
   tabs: readonly Tab[],
   { idle, playing }: Activity,
 ): void {
-  const { site, world } = context;
+  const { site, browserState } = context;
   const { visit } = site;
   const busy = playing || isLoggingIn(context) || isPageLoading(context);
   // Typed text keeps the session open, because Back restores the text only if no login delays it.
   const hasDraft =
-    !idle && world.tabs.some(({ id }) => currentTabRecord(context, id)?.input === 'typed');
+    !idle && browserState.tabs.some(({ id }) => currentTabRecord(context, id)?.input === 'typed');
   const perPage = site.mode === 'page';
   // An open page can contact its site without our noticing, and may send a request as it closes.
   const inContact = busy || hasDraft || (tabs.length > 0 && !perPage);
   if (isKnownToSite(site)) {
-    const lastRequestAt = world.traffic[site.serviceId]?.lastAt ?? 0;
+    const lastRequestAt = browserState.traffic[site.serviceId]?.lastAt ?? 0;
     visit.contactAt =
-      inContact || visit.inContact ? world.now : Math.max(visit.contactAt, lastRequestAt);
+      inContact || visit.inContact ? browserState.now : Math.max(visit.contactAt, lastRequestAt);
   }
   visit.inContact = inContact;
   if (visit.hadPage && !busy && tabs.length === 0 && !perPage) visit.away = true;
@@ -131,15 +133,15 @@ function updateLastContact(
  * page asks the person whether to take the pass from another device.
  */
 function hasLostPrivateWindow(snapshot: SiteSnapshot): boolean {
-  const { site, world } = snapshot;
+  const { site, browserState } = snapshot;
   if (!isStrict(site) || !site.visit.hadPage) return false;
-  const awaitsPerson = isDisputed(site.visit.failure) && gateTabs(snapshot).length > 0;
-  return !awaitsPerson && !world.tabs.some(({ isPrivate }) => isPrivate);
+  const awaitsPerson = isDisputed(site.visit.failure) && gatePageTabs(snapshot).length > 0;
+  return !awaitsPerson && !browserState.tabs.some(({ isPrivate }) => isPrivate);
 }
 
 /** Stops the session, and prepares the pages that are still open for a change of identity. */
 function suspendVisit(context: PolicyContext, tabs: readonly Tab[]): void {
-  leave(context);
+  leaveSession(context);
   // A service worker would fetch the next page under this identity, and could not be delayed.
   for (const { id: tabId } of tabs) context.effects.push({ type: 'unregisterWorkers', tabId });
 }
@@ -150,7 +152,7 @@ function suspendVisit(context: PolicyContext, tabs: readonly Tab[]): void {
 function isVisitOver(snapshot: SiteSnapshot): boolean {
   const { site } = snapshot;
   if (site.mode === 'manual' || (isStrict(site) && site.inPrivate)) return false;
-  return siteTabs(snapshot).length === 0 && gateTabs(snapshot).length === 0;
+  return siteTabs(snapshot).length === 0 && gatePageTabs(snapshot).length === 0;
 }
 
 /** Whether time alone can change anything, so that the worker must stay awake and poll. */

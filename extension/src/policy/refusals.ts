@@ -4,19 +4,26 @@
 
 import { answerRefusal } from '../../../agent/src/refusal.ts';
 import { originOf, withoutFragment } from '../addresses.ts';
-import { isAboutOnePage, isExplainedBySite } from '../model.ts';
+import { isExplainedBySite, isPageFailure } from '../model.ts';
 import {
   addTabToIdentity,
   currentTabRecord,
+  isUsableByIdentity,
   type PolicyContext,
   siteTabs,
-  suitsIdentity,
   tabOf,
 } from './context.ts';
 import type { SiteEvent, Tab } from './events.ts';
-import { markIdentityUsed, spendIfPerPage } from './identity.ts';
-import { pageShown, SILENT_HOLD_MS } from './navigation.ts';
-import { isLive, isLoggingIn, logIn, mayLogIn, mayServe, noteUserAction } from './session.ts';
+import { applyPerPageMode, markIdentityUsed } from './identity.ts';
+import { recordPageShown, SILENT_HOLD_MS } from './navigation.ts';
+import {
+  hasLiveSession,
+  isLoggingIn,
+  logIn,
+  mayLogIn,
+  recordUserAction,
+  sessionAllowedAt,
+} from './session.ts';
 import type { Needs, TabRecord } from './state.ts';
 
 type Reply<Type> = Extract<SiteEvent, { type: Type }>;
@@ -35,7 +42,7 @@ function planRetry(
 ) {
   const { site } = context;
   if (site.usingAccount || challenge?.serviceId !== site.serviceId) return undefined;
-  if (!mayServe(site, originOf(url))) return undefined;
+  if (!sessionAllowedAt(site, originOf(url))) return undefined;
   const { session } = site.visit;
   const live = session.status === 'live' ? session : undefined;
   return answerRefusal({ status, challenge, tries }, live);
@@ -50,23 +57,23 @@ function logInFor(context: PolicyContext, url: string, needs: Needs): void {
 }
 
 /** Records the reply to a page's request. If it is a refusal, logs in and schedules a reload. */
-export function pageAnswered(context: PolicyContext, reply: Reply<'pageAnswered'>): void {
-  const { site, world } = context;
+export function handlePageReply(context: PolicyContext, reply: Reply<'pageAnswered'>): void {
+  const { site, browserState } = context;
   const { tabId, url, method, status, challenge } = reply;
   const tab = tabOf(context, tabId);
-  if (!tab || !suitsIdentity(context, tab) || site.identity.stage === 'wiping') return;
+  if (!tab || !isUsableByIdentity(context, tab) || site.identity.stage === 'wiping') return;
   const known = currentTabRecord(context, tabId);
   // A tab that is new to the identity is the person's doing, as is an address that they typed.
-  if (!known || (reply.typed && !known.reloading)) noteUserAction(context);
+  if (!known || (reply.typed && !known.reloading)) recordUserAction(context);
   const record = Object.assign(addTabToIdentity(context, tabId, url), { requestSeen: true });
   markIdentityUsed(context);
-  spendIfPerPage(context);
+  applyPerPageMode(context);
   record.pageTries = record.reloading ? record.pageTries + 1 : 0;
   record.reloading = record.refusal = record.expectedUntil = undefined;
-  record.answeredAt = world.now;
+  record.answeredAt = browserState.now;
   // A refusal replaces the page and its input. Any other reply may be a download, which does not.
   if (challenge) record.input = undefined;
-  if (!challenge && isAboutOnePage(site.visit.failure)) {
+  if (!challenge && isPageFailure(site.visit.failure)) {
     site.visit.failure = site.visit.needs = undefined;
   }
   // The login failed and the reloaded page shows the site's own offer, so don't try again.
@@ -77,24 +84,27 @@ export function pageAnswered(context: PolicyContext, reply: Reply<'pageAnswered'
     logInFor(context, url, retry.demand);
     // Asking again would send a form again.
     if (method === 'GET')
-      record.refusal = { url: withoutFragment(url), notBefore: world.now + retry.pauseMs };
+      record.refusal = { url: withoutFragment(url), notBefore: browserState.now + retry.pauseMs };
   } else if (status === 401 && record.pageTries > 0) {
     site.visit.failure = { code: 'site_refuses' };
   }
 }
 
 /** We missed this page's reply and can't tell whether it is a teaser, so treat it as refused. */
-export function pageMissed(context: PolicyContext, tabId: number, url: string): void {
+export function handleMissedPage(context: PolicyContext, tabId: number, url: string): void {
   if (currentTabRecord(context, tabId)?.requestSeen) return;
-  pageShown(context, tabId, url, false);
+  recordPageShown(context, tabId, url, false);
   const { serviceId } = context.site;
   const challenge = { serviceId, plans: [], attributes: [] };
   const reply = { tabId, url, method: 'GET', status: 401, challenge, typed: true };
-  pageAnswered(context, { type: 'pageAnswered', serviceId, ...reply });
+  handlePageReply(context, { type: 'pageAnswered', serviceId, ...reply });
 }
 
 /** Handles refused images, players and scripts' requests: logs in, and queues them for a retry. */
-export function resourcesRefused(context: PolicyContext, reply: Reply<'resourcesRefused'>): void {
+export function handleRefusedResources(
+  context: PolicyContext,
+  reply: Reply<'resourcesRefused'>,
+): void {
   const { tabId, urls } = reply;
   // A service worker's requests have no tab, so they may be for any of the site's tabs.
   const fromWorker = tabId < 0;
@@ -105,10 +115,16 @@ export function resourcesRefused(context: PolicyContext, reply: Reply<'resources
     const isInUseOrHandled = record.input || record.refusal || record.reloading;
     // The worker fetched the tab's own address, so the tab is showing that refusal as its page.
     if (fromWorker && urls.includes(url) && !isInUseOrHandled) {
-      pageAnswered(context, { ...reply, type: 'pageAnswered', tabId: tab.id, url, method: 'GET' });
+      handlePageReply(context, {
+        ...reply,
+        type: 'pageAnswered',
+        tabId: tab.id,
+        url,
+        method: 'GET',
+      });
     }
     // A file on a path with teasers carries the challenge even when it is free.
-    if (reply.status === 200 && isLive(context)) continue;
+    if (reply.status === 200 && hasLiveSession(context)) continue;
     queueResourceRetry(context, record, reply);
   }
 }
@@ -118,7 +134,7 @@ function queueResourceRetry(
   record: TabRecord,
   reply: Reply<'resourcesRefused'>,
 ): void {
-  const { now } = context.world;
+  const { now } = context.browserState;
   const { resources: queued } = record;
   const firstUrl = reply.urls[0] as string;
   const tries = queued && now - queued.notBefore < RESOURCE_RETRY_RESET_MS ? queued.tries : 0;
@@ -132,16 +148,16 @@ function queueResourceRetry(
 
 /** Repeats refused requests after a login, or shows the gate page if the login fails or is slow. */
 export function retryRefusedRequests(context: PolicyContext): void {
-  const { site, world, effects } = context;
-  const loggedIn = isLive(context) && !isLoggingIn(context) && !site.visit.failure;
+  const { site, browserState, effects } = context;
+  const loggedIn = hasLiveSession(context) && !isLoggingIn(context) && !site.visit.failure;
   for (const tab of siteTabs(context)) {
     const record = currentTabRecord(context, tab.id);
     if (!record) continue;
     takePassIfWanted(context, tab, record);
     const { resources } = record;
-    if (loggedIn && resources?.urls.length && resources.notBefore <= world.now) {
+    if (loggedIn && resources?.urls.length && resources.notBefore <= browserState.now) {
       effects.push({ type: 'retryResources', tabId: tab.id, urls: resources.urls });
-      record.resources = { urls: [], tries: resources.tries + 1, notBefore: world.now };
+      record.resources = { urls: [], tries: resources.tries + 1, notBefore: browserState.now };
     }
     reloadRefusedPage(context, tab, record, loggedIn);
   }
@@ -168,11 +184,11 @@ function reloadRefusedPage(
   record: TabRecord,
   loggedIn: boolean,
 ): void {
-  const { site, world, effects } = context;
+  const { site, browserState, effects } = context;
   const { refusal } = record;
   // A reply's headers arrive before the tab shows it, and by then the person may have moved on.
   if (refusal?.url !== withoutFragment(url) || (loading && !refusal.shown)) return;
-  if (record.input || refusal.notBefore > world.now) return;
+  if (record.input || refusal.notBefore > browserState.now) return;
   // After a stop only the person can allow a login. A private window can't show the gate page that
   // asks them, so it opens in an ordinary window.
   if (isPrivate && active && site.visit.failure?.stopped && !refusal.explained) {
@@ -186,13 +202,13 @@ function reloadRefusedPage(
 }
 
 /** Whether there is a failure or a long wait that the extension's gate page should explain. */
-function needsGatePage({ site, world }: PolicyContext): boolean {
+function needsGatePage({ site, browserState }: PolicyContext): boolean {
   const { failure, session, login } = site.visit;
   if (failure) return !isExplainedBySite(failure);
   const upgrading = session.status === 'live' && session.upgradeAt !== undefined;
   return (
     session.status === 'waiting' ||
     upgrading ||
-    world.now - (login?.since ?? world.now) >= SILENT_HOLD_MS
+    browserState.now - (login?.since ?? browserState.now) >= SILENT_HOLD_MS
   );
 }

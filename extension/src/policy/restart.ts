@@ -1,7 +1,7 @@
 // Resumes after the background worker, or the whole browser, has restarted. An identity is the
 // site's cookies and storage between two wipes, and a visit is one identity's time on the site.
 
-import { isOfSite, type PolicyContext, sharesStorage, tabOf } from './context.ts';
+import { hasIdentityStorage, isSiteUrl, type PolicyContext, tabOf } from './context.ts';
 import type { FoundTab } from './events.ts';
 import {
   adoptTabAsLinked,
@@ -9,7 +9,7 @@ import {
   rotateIdentityNow,
   rotateIdentitySilently,
 } from './identity.ts';
-import { isLive, logIn, noteUserAction } from './session.ts';
+import { hasLiveSession, logIn, recordUserAction } from './session.ts';
 import { isStrict } from './state.ts';
 
 const UUID_LENGTH = 36;
@@ -19,7 +19,7 @@ export function resumeAfterWorker(context: PolicyContext): void {
   const { site } = context;
   const { visit } = site;
   // A session that has not expired still has the pass, so resuming it displaces no other device.
-  const hadLiveSession = isLive(context) && !visit.failure;
+  const hadLiveSession = hasLiveSession(context) && !visit.failure;
   const { activeAt } = visit;
   site.held = [];
   Object.assign(visit, { session: { status: 'idle' }, login: undefined });
@@ -35,23 +35,23 @@ export function resumeAfterWorker(context: PolicyContext): void {
 
 /** Continues the visit if the browser restored its tabs, and otherwise starts a new identity. */
 export function resumeAfterBrowser(context: PolicyContext, found: readonly FoundTab[]): void {
-  const { site, world, effects } = context;
+  const { site, browserState, effects } = context;
   // An update of the extension looks like a restart, but leaves private windows and their data.
   site.inPrivate = true;
-  if (!world.hasContainers || isStrict(site)) assignTabsToEarlierIdentity(context);
+  if (!browserState.hasContainers || isStrict(site)) assignTabsToEarlierIdentity(context);
   if (site.identity.stage === 'wiping') rotateIdentityNow(context);
   if (site.identity.stage === 'wiping' || site.usingAccount) return;
 
   const tabs = found.flatMap(({ id, url, page }) => {
     const tab = tabOf(context, id);
-    return tab && isOfSite(site, url) ? [{ ...tab, url, page }] : [];
+    return tab && isSiteUrl(site, url) ? [{ ...tab, url, page }] : [];
   });
-  const identityTabs = tabs.filter((tab) => sharesStorage(context, tab));
+  const identityTabs = tabs.filter((tab) => hasIdentityStorage(context, tab));
   // Chromium can wipe under a tab that has yet to load, but a tab can't change its container.
   const visitContinues =
     (site.mode === 'manual' && !isStrict(site)) ||
     identityTabs.some(
-      ({ page }) => page === 'alive' || (page === 'unloaded' && world.hasContainers),
+      ({ page }) => page === 'alive' || (page === 'unloaded' && browserState.hasContainers),
     );
   if (visitContinues) {
     for (const tab of identityTabs) adoptTabAsLinked(context, tab);
@@ -62,16 +62,16 @@ export function resumeAfterBrowser(context: PolicyContext, found: readonly Found
   const launchLinks = tabs.filter(({ page, isPrivate }) => page === 'escaped' && !isPrivate);
   if (site.identity.stage !== 'fresh' || launchLinks.length > 0) rotateIdentitySilently(context);
   for (const { id, url } of launchLinks) {
-    noteUserAction(context);
+    recordUserAction(context);
     effects.push({ type: 'openTab', page: url, beside: id });
     closeTab(context, id);
   }
 }
 
 /** With no container to go by, any open tab may have shown the site before the restart. */
-function assignTabsToEarlierIdentity({ site, world }: PolicyContext): void {
+function assignTabsToEarlierIdentity({ site, browserState }: PolicyContext): void {
   // A resumed identity has this prefix already, and it must not pile up over many restarts.
   const identity = `before-${site.identity.id.slice(-UUID_LENGTH)}`;
-  for (const { id } of world.tabs)
+  for (const { id } of browserState.tabs)
     site.tabs[id] = { identity, role: 'reader', pages: [], pageTries: 0 };
 }

@@ -3,19 +3,19 @@
 // login for content that was refused may displace that session.
 
 import { isDisputed, mayStartLogin } from '../../../agent/src/client-rules.ts';
-import { type Failure, isAboutOneHost, type SessionFacts, stopsLogins } from '../model.ts';
+import { blocksAllLogins, type Failure, isDirectoryFailure, type SessionFacts } from '../model.ts';
 import { learnAccountPaths } from './account-paths.ts';
 import type { PolicyContext } from './context.ts';
 import { markIdentityUsed, markLinkedToPrevious } from './identity.ts';
 import { isStrict, type Needs, originsOf, type Site } from './state.ts';
 
-export function noteUserAction({ site, world }: PolicyContext): void {
-  site.visit.userActionAt = site.visit.activeAt = world.now;
+export function recordUserAction({ site, browserState }: PolicyContext): void {
+  site.visit.userActionAt = site.visit.activeAt = browserState.now;
 }
 
-export function isLive({ site, world }: PolicyContext): boolean {
+export function hasLiveSession({ site, browserState }: PolicyContext): boolean {
   const { session } = site.visit;
-  return session.status === 'live' && session.until > world.now;
+  return session.status === 'live' && session.until > browserState.now;
 }
 
 export function isLoggingIn({ site }: PolicyContext): boolean {
@@ -24,15 +24,15 @@ export function isLoggingIn({ site }: PolicyContext): boolean {
 
 /** Whether a login can work now, and a recent action of the person's allows it. */
 export function mayLogIn(context: PolicyContext): boolean {
-  const { site, world, settings } = context;
+  const { site, browserState, settings } = context;
   if (site.usingAccount || site.identity.stage === 'wiping') return false;
-  if (world.lacksAccess.includes(site.serviceId)) return false;
-  if (isStrict(site) && !world.privateAllowed) return false;
+  if (browserState.lacksAccess.includes(site.serviceId)) return false;
+  if (isStrict(site) && !browserState.privateAllowed) return false;
   const { userActionAt, failure } = site.visit;
-  const actedRecently = world.now - userActionAt < settings.idleMinutes * 60_000;
-  const live = isLive(context);
+  const actedRecently = browserState.now - userActionAt < settings.idleMinutes * 60_000;
+  const live = hasLiveSession(context);
   return mayStartLogin({
-    now: world.now,
+    now: browserState.now,
     askedAt: actedRecently ? userActionAt : undefined,
     live,
     failure,
@@ -40,7 +40,7 @@ export function mayLogIn(context: PolicyContext): boolean {
 }
 
 /** Whether the session may be used at this origin. Any may, until the service's list is known. */
-export function mayServe({ visit }: Site, origin: string | undefined): boolean {
+export function sessionAllowedAt({ visit }: Site, origin: string | undefined): boolean {
   return !origin || (visit.origins?.includes(origin) ?? true);
 }
 
@@ -51,15 +51,15 @@ interface Login {
   readonly yields?: boolean;
 }
 
-/** Starts a login. Its number lets `endLogin` ignore the result of an earlier attempt. */
+/** Starts a login. Its number lets `recordLoginResult` ignore the result of an earlier attempt. */
 export function logIn(
   context: PolicyContext,
   { origin, needs, takeOver = false, yields = true }: Login = {},
 ): void {
-  const { site, world, effects } = context;
+  const { site, browserState, effects } = context;
   const { visit, serviceId } = site;
   markIdentityUsed(context);
-  visit.login = { attempt: ++site.attempts, since: world.now, yields };
+  visit.login = { attempt: ++site.attempts, since: browserState.now, yields };
   visit.failure = visit.left = visit.passUsedElsewhere = undefined;
   visit.needs = needs ?? visit.needs;
   // Prefer the origin being visited. A service could give each buyer another list of origins, and
@@ -79,16 +79,21 @@ export function logIn(
 /** Logs in ahead of need, so that the first click on anything guarded works. */
 export function logInEarly(context: PolicyContext, origin?: string): void {
   const { mode, visit, serviceId } = context.site;
-  if (mode === 'page' || isLive(context) || isLoggingIn(context) || visit.passUsedElsewhere) return;
-  const failedOnOtherHost = isAboutOneHost(visit.failure) && origin && origin !== visit.origin;
-  if (!mayServe(context.site, origin) || (stopsLogins(visit.failure) && !failedOnOtherHost)) return;
+  if (mode === 'page' || hasLiveSession(context) || isLoggingIn(context) || visit.passUsedElsewhere)
+    return;
+  const failedOnOtherHost = isDirectoryFailure(visit.failure) && origin && origin !== visit.origin;
+  if (
+    !sessionAllowedAt(context.site, origin) ||
+    (blocksAllLogins(visit.failure) && !failedOnOtherHost)
+  )
+    return;
   // Show all attributes that the person agreed to now, since adding one later means a wait.
-  const attributes = context.world.consent[serviceId] ?? [];
+  const attributes = context.browserState.consent[serviceId] ?? [];
   if (mayLogIn(context)) logIn(context, { origin, needs: { plans: [], attributes } });
 }
 
 /** Records the result of a login, unless a later one has started. */
-export function endLogin(
+export function recordLoginResult(
   { site: { visit } }: PolicyContext,
   attempt: number,
   failure?: Failure,
@@ -103,7 +108,7 @@ export function endLogin(
 }
 
 /** Copies the agent's latest session state into the visit, with any failure that needs a notice. */
-export function followSession(
+export function recordSessionState(
   context: PolicyContext,
   session: SessionFacts,
   failure?: Failure,
@@ -111,7 +116,7 @@ export function followSession(
   const { site } = context;
   const { visit } = site;
   if (site.identity.stage === 'wiping') return;
-  // `endLogin` handles a refused login. Of other failures, only a stop or another device's claim to
+  // `recordLoginResult` handles a refused login. Of other failures, only a stop or another device's claim to
   // the pass needs the person.
   const isLoginRefusal = failure?.code === 'pass_in_use' && visit.session.status !== 'live';
   if (failure?.stopped || (isDisputed(failure) && !isLoginRefusal)) visit.failure = failure;
@@ -129,14 +134,14 @@ export function followSession(
  * directory, so a failure to find one there is not shown.
  */
 export function shownFailure({ origins, visit }: Site): Failure | undefined {
-  const isUnlistedHost = isAboutOneHost(visit.failure) && !origins.includes(visit.origin ?? '');
+  const isUnlistedHost = isDirectoryFailure(visit.failure) && !origins.includes(visit.origin ?? '');
   return isUnlistedHost && !visit.failure?.stopped ? undefined : visit.failure;
 }
 
 /**
  * Stops renewing the session. The agent answers with the time at which a new identity can begin.
  */
-export function leave({ site, effects }: PolicyContext): void {
+export function leaveSession({ site, effects }: PolicyContext): void {
   const { visit, serviceId } = site;
   const { contactAt } = visit;
   visit.left = { contactAt };

@@ -11,14 +11,17 @@ import { isStrict } from './state.ts';
 export const MAX_EMBEDS = 2000;
 
 /** Adds origins to the list for the next wipe, and flags the identity if the list overflows. */
-export function noteEmbeds({ site, world }: PolicyContext, origins: readonly string[]): void {
+export function recordEmbeds(
+  { site, browserState }: PolicyContext,
+  origins: readonly string[],
+): void {
   const { identity } = site;
   const all = [...new Set([...identity.embeds, ...origins])];
   const isOwn = (origin: string) => isOnDomains(site.origins, origin);
   const [own, others] = [all.filter(isOwn), all.filter((origin) => !isOwn(origin))];
   identity.embeds = [...own.slice(0, MAX_EMBEDS), ...others.slice(0, MAX_EMBEDS)];
   // A container or a private window is discarded whole, so there the limit loses nothing.
-  if (world.hasContainers || isStrict(site)) return;
+  if (browserState.hasContainers || isStrict(site)) return;
   if (own.length > MAX_EMBEDS) identity.outgrewWipe = true;
   if (others.length > MAX_EMBEDS) identity.tooManyEmbeds = true;
 }
@@ -26,7 +29,7 @@ export function noteEmbeds({ site, world }: PolicyContext, origins: readonly str
 /**
  * Adds origins that use the Storage Buckets API, as a wipe needs an extra step to remove a bucket.
  */
-export function noteBuckets(
+export function recordBuckets(
   { site: { identity } }: PolicyContext,
   origins: readonly string[],
 ): void {

@@ -15,18 +15,18 @@ import {
 
 const POLL_MS = 400;
 
-export function adviceFor(failure: Failure): string {
+export function failureMessage(failure: Failure): string {
   return describeError(t, failure);
 }
 
 export class CommandError extends Error {
   constructor(readonly failure: Failure) {
-    super(adviceFor(failure));
+    super(failureMessage(failure));
   }
 }
 
 /** The translated message of an error from a page's own code, or from the background. */
-export function wordsFor(error: unknown): string {
+export function errorMessage(error: unknown): string {
   return error instanceof AnonPassError ? describeError(t, error) : (error as Error).message;
 }
 

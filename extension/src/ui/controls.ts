@@ -1,5 +1,5 @@
 import type { Access } from '../access.ts';
-import { wordsFor } from './background.ts';
+import { errorMessage } from './background.ts';
 import { type Child, fill, h, t } from './dom.ts';
 
 const COUNTDOWN_TICK_MS = 250;
@@ -21,7 +21,7 @@ function actionHandler(control: HTMLElement, outcome: HTMLElement, action: () =>
       const result = await action();
       if (typeof result === 'string') fill(outcome, h('p', { className: 'done' }, result));
     } catch (error) {
-      fill(outcome, h('p', { className: 'error' }, wordsFor(error)));
+      fill(outcome, h('p', { className: 'error' }, errorMessage(error)));
     } finally {
       control.ariaBusy = null;
     }

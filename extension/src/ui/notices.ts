@@ -1,6 +1,6 @@
 // What a subscription has to tell the person, in the popup and in the settings.
 
-import { accessFor, accessWanted } from '../access.ts';
+import { maximumAccess, standardAccess } from '../access.ts';
 import { needsPermission, type Settings, type SiteView } from '../model.ts';
 import { call } from './background.ts';
 import { button, requestAccess } from './controls.ts';
@@ -27,7 +27,7 @@ export function planOffers({ serviceId, offeredPlans }: SiteView): Child[] {
 
 /** Asks for access to the site's whole domains, where only its listed hosts are granted. */
 function domainRequest(site: SiteView): HTMLElement {
-  const allow = () => requestAccess(accessFor(site));
+  const allow = () => requestAccess(standardAccess(site));
   return notice(
     t('domainAccessTitle'),
     h('p', {}, t('domainAccessLead')),
@@ -50,7 +50,7 @@ export function notices(site: SiteView): Child[] {
 /** A button that asks for the optional permissions, unless they are granted already. */
 export function moreAccess(site: SiteView, { proxyPort }: Settings): Child {
   const allow = async () => {
-    await requestAccess(accessWanted(site, proxyPort !== null));
+    await requestAccess(maximumAccess(site, proxyPort !== null));
     return t('moreAccessGiven');
   };
   return (

@@ -1,9 +1,9 @@
 // Each failure with its explanation and the button that deals with it.
 
 import { isDisputed } from '../../../agent/src/client-rules.ts';
-import { accessFor } from '../access.ts';
+import { standardAccess } from '../access.ts';
 import { type Failure, needsPermission, needsPurchase, type SiteView } from '../model.ts';
-import { adviceFor, call } from './background.ts';
+import { call, failureMessage } from './background.ts';
 import { button, requestAccess } from './controls.ts';
 import { type Child, h, t } from './dom.ts';
 import { terms } from './site-parts.ts';
@@ -45,7 +45,7 @@ function consentRequest(site: SiteView, refuseButton: Child): Child[] {
 export function remedy(site: SiteView, failure: Failure, alternative?: Child): Child[] {
   const { serviceId } = site;
   const options = { id: `remedy-${serviceId}`, primary: true };
-  const explanation = h('p', {}, adviceFor(failure));
+  const explanation = h('p', {}, failureMessage(failure));
   const retry = (takeOver: boolean) => call('retry', serviceId, takeOver);
   // Another device is using the subscription.
   if (isDisputed(failure)) {
@@ -54,14 +54,17 @@ export function remedy(site: SiteView, failure: Failure, alternative?: Child): C
   }
   if (failure.code === 'consent_required') return consentRequest(site, alternative);
   if (failure.code === 'access_needed') {
-    const allow = () => requestAccess(accessFor(site));
+    const allow = () => requestAccess(standardAccess(site));
     return [explanation, button(t('allowAccess'), allow, options)];
   }
   if (needsPermission(failure)) {
     const service = { ...site, origins: failure.origins ?? site.origins };
     // Send the command first, since the permission prompt closes the popup and ends this script.
     const setUp = () =>
-      Promise.all([call('setUp', serviceId, service.origins), requestAccess(accessFor(service))]);
+      Promise.all([
+        call('setUp', serviceId, service.origins),
+        requestAccess(standardAccess(service)),
+      ]);
     return [
       explanation,
       terms(service),

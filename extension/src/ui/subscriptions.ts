@@ -2,7 +2,7 @@
 
 import { originOf, patternsFor, subscribePage } from '../addresses.ts';
 import type { Overview, Settings, SiteView } from '../model.ts';
-import { adviceFor, call } from './background.ts';
+import { call, failureMessage } from './background.ts';
 import { button, field, form, requestAccess, textInput } from './controls.ts';
 import { type Child, fill, h, t } from './dom.ts';
 import { circuitHint, exposure } from './exposure.ts';
@@ -110,7 +110,7 @@ function card(site: SiteView, settings: Settings): HTMLElement {
 }
 
 export function subscriptionCards({ sites, settings, failure }: Overview): Child[] {
-  if (failure) return [notice(failureTitle(failure), h('p', {}, adviceFor(failure)))];
+  if (failure) return [notice(failureTitle(failure), h('p', {}, failureMessage(failure)))];
   if (sites.length === 0) return [h('p', { className: 'hint' }, t('noSubscriptions'))];
   return sites.map((site) => card(site, settings));
 }

@@ -1,7 +1,7 @@
 // A browser and a tracking site in miniature, on a clock of their own, run by the real policy.
 // Each page leaves its identity's mark in its cookie jar and in its tab.
 
-import { pageOf, pathOf } from '../../src/addresses.ts';
+import { ownPagePath, parseOwnPage } from '../../src/addresses.ts';
 import { barrierOf } from '../../src/policy/barriers.ts';
 import { decide } from '../../src/policy/index.ts';
 import { emptyState } from '../../src/policy/state.ts';
@@ -15,7 +15,7 @@ export const KINDS = ['chromium', 'firefox'];
 const serviceId = 'service';
 const CHALLENGE = { serviceId, plans: [], attributes: [] };
 const onSite = (url = '') => url.startsWith(SITE);
-const addressOf = (page) => (page.name ? `moz-extension://own/${pathOf(page)}` : page);
+const addressOf = (page) => (page.name ? `moz-extension://own/${ownPagePath(page)}` : page);
 
 export class ModelBrowser {
   now = 1_000_000;
@@ -49,10 +49,10 @@ export class ModelBrowser {
     return this.state.sites[0];
   }
 
-  get world() {
+  get browserState() {
     const tabs = this.tabs.map(({ id, url, isPrivate, store, audible = false }) => {
       const active = id === this.activeId;
-      const visible = onSite(url) || pageOf(url) || url === 'about:blank' ? url : undefined;
+      const visible = onSite(url) || parseOwnPage(url) || url === 'about:blank' ? url : undefined;
       const watched = active && this.atDevice;
       return { id, url: visible, isPrivate, store, active, watched, audible, loading: false };
     });
@@ -82,7 +82,11 @@ export class ModelBrowser {
     this.later(event);
     for (let steps = 0; this.queue.length > 0; steps++) {
       if (steps > 500) throw new Error('The policy does not come to rest.');
-      const { state, effects, needsClock } = decide(this.state, this.queue.shift(), this.world);
+      const { state, effects, needsClock } = decide(
+        this.state,
+        this.queue.shift(),
+        this.browserState,
+      );
       Object.assign(this, { state, needsClock });
       this.effects.push(...effects);
       for (const effect of effects) this.runEffect(effect);
@@ -92,7 +96,7 @@ export class ModelBrowser {
   private runEffect(effect) {
     const tab = this.tabs.find(({ id }) => id === (effect.tabId ?? effect.beside));
     const actions = {
-      release: () => this.held.get(effect.id)?.(effect.verdict),
+      release: () => this.held.get(effect.id)?.(effect.decision),
       openTab: () => {
         const active = !tab || tab.id === this.activeId;
         this.go(this.addTab({ store: effect.store, active }), addressOf(effect.page));
@@ -155,27 +159,28 @@ export class ModelBrowser {
   /** `to` is the place in the tab's history, for a step that adds none. */
   private go(tab, url, { to = undefined, back = false, bySite = false } = {}) {
     if (!onSite(url)) return this.commit(tab, url, to);
-    const barrier = this.kind === 'chromium' && barrierOf({ site: this.site, world: this.world });
+    const barrier =
+      this.kind === 'chromium' && barrierOf({ site: this.site, browserState: this.browserState });
     const keptApart = barrier?.accountPaths?.some((path) => url.startsWith(SITE + path));
     const open = barrier && !keptApart && barrier.openTabs.includes(tab.id);
     if (open || barrier?.foreignTabs?.includes(tab.id)) return this.load(tab, url, to, back);
     const emptyTab = tab.history.length === 0;
-    this.ask({ tabId: tab.id, url, back, bySite, emptyTab }, (verdict) => {
-      if (verdict.kind === 'proceed') this.load(tab, url, to, back);
-      if (verdict.kind === 'show') this.commit(tab, addressOf(verdict.page), to);
+    this.ask({ tabId: tab.id, url, back, bySite, emptyTab }, (decision) => {
+      if (decision.kind === 'proceed') this.load(tab, url, to, back);
+      if (decision.kind === 'show') this.commit(tab, addressOf(decision.page), to);
     });
   }
 
   private ask(navigation, answer) {
     const id = `navigation ${++this.lastId}`;
     const isOpen = () => this.tabs.some((tab) => tab.id === navigation.tabId);
-    this.held.set(id, (verdict) => isOpen() && answer(verdict));
+    this.held.set(id, (decision) => isOpen() && answer(decision));
     this.later({ type: 'navigation', navigation: { id, method: 'GET', ...navigation } });
   }
 
   /** What the gate page does every moment. */
   private knock(tab) {
-    const page = pageOf(tab.url);
+    const page = parseOwnPage(tab.url);
     if (page?.name !== 'gate' || tab.leaving) return;
     const gate = { login: page.login ? 'required' : 'wanted' };
     const emptyTab = tab.history.length === 1;

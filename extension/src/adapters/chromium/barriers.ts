@@ -4,13 +4,13 @@
 
 import type { Barrier } from '../../policy/barriers.ts';
 import { type Rule, replaceRules } from '../rules.ts';
-import { whenChanged } from '../tasks.ts';
+import { skipIfUnchanged } from '../tasks.ts';
 import { closedRules, persistentRules, sessionRules } from './barrier-rules.ts';
 
-const applyForSession = /* @__PURE__ */ whenChanged((rules: Rule[]) =>
+const applyForSession = /* @__PURE__ */ skipIfUnchanged((rules: Rule[]) =>
   replaceRules('session', 'hold', rules),
 );
-const applyPersistently = /* @__PURE__ */ whenChanged((rules: Rule[]) =>
+const applyPersistently = /* @__PURE__ */ skipIfUnchanged((rules: Rule[]) =>
   replaceRules('dynamic', 'hold', rules),
 );
 

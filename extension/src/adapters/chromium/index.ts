@@ -1,7 +1,7 @@
 import { barrierOf } from '../../policy/barriers.ts';
 import { isStrict } from '../../policy/state.ts';
 import { routingOf } from '../routing.ts';
-import { whenChanged } from '../tasks.ts';
+import { skipIfUnchanged } from '../tasks.ts';
 import type { BrowserAdapter } from '../types.ts';
 import { reattachObservers } from '../web-requests.ts';
 import { applyBarriers } from './barriers.ts';
@@ -12,7 +12,7 @@ import { applyProxy, proxyIsOverruled } from './proxy.ts';
 import { listenForLastingCookies, updateCookieLifetimes } from './short-cookies.ts';
 import { wipe } from './wipe.ts';
 
-const applyProxyIfChanged = /* @__PURE__ */ whenChanged(applyProxy);
+const applyProxyIfChanged = /* @__PURE__ */ skipIfUnchanged(applyProxy);
 
 export const chromium: BrowserAdapter = {
   listen(host) {
@@ -20,8 +20,8 @@ export const chromium: BrowserAdapter = {
     listenForLastingCookies(host);
     chrome.permissions.onAdded.addListener(reattachObservers);
     // A new permission lets these two do more, so they must run again with the same input.
-    chrome.permissions.onAdded.addListener(applyProxyIfChanged.forget);
-    chrome.permissions.onAdded.addListener(resetPrivatePermissions.forget);
+    chrome.permissions.onAdded.addListener(applyProxyIfChanged.invalidate);
+    chrome.permissions.onAdded.addListener(resetPrivatePermissions.invalidate);
     chrome.proxy.settings.onChange.addListener(() => void host.dispatch({ type: 'refresh' }));
   },
 
@@ -31,12 +31,12 @@ export const chromium: BrowserAdapter = {
 
   openChannel,
 
-  async enforce(state, world) {
+  async enforce(state, browserState) {
     await applyProxyIfChanged(routingOf(state));
     const barriers = new Map(
-      state.sites.map((site) => [site.serviceId, barrierOf({ site, world })]),
+      state.sites.map((site) => [site.serviceId, barrierOf({ site, browserState })]),
     );
-    const hasPrivateWindow = world.tabs.some(({ isPrivate }) => isPrivate);
+    const hasPrivateWindow = browserState.tabs.some(({ isPrivate }) => isPrivate);
     const strictSites = hasPrivateWindow ? state.sites.filter(isStrict) : [];
     await resetPrivatePermissions(strictSites.flatMap(({ origins }) => origins));
     void updateCookieLifetimes(state);

@@ -1,7 +1,7 @@
 // A private window inherits the permissions that a site was refused in an ordinary one. A page can
 // read those, and recognise the browser by them.
 
-import { whenChanged } from '../tasks.ts';
+import { skipIfUnchanged } from '../tasks.ts';
 
 /** The permissions that Chromium lets an extension reset. */
 const KINDS = ['camera', 'clipboard', 'location', 'microphone', 'notifications'] as const;
@@ -11,7 +11,7 @@ const KINDS = ['camera', 'clipboard', 'location', 'microphone', 'notifications']
  * discards the settings, so pass no origins while none is open: the next call then applies them
  * again.
  */
-export const resetPrivatePermissions = /* @__PURE__ */ whenChanged(
+export const resetPrivatePermissions = /* @__PURE__ */ skipIfUnchanged(
   async (origins: readonly string[]) => {
     const scope = 'incognito_session_only';
     const settings = origins.flatMap((origin) =>

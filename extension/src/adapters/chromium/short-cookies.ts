@@ -7,7 +7,7 @@ import { isInScope } from '../../addresses.ts';
 import { domainOf } from '../../domains.ts';
 import { type Site, type State, scopeOf } from '../../policy/state.ts';
 import { createQueue } from '../tasks.ts';
-import type { Host } from '../types.ts';
+import type { Policy } from '../types.ts';
 
 type Cookie = chrome.cookies.Cookie;
 type Expiries = Record<string, { value: string; expirationDate?: number } | undefined>;
@@ -79,13 +79,13 @@ export async function updateCookieLifetimes({ sites }: State): Promise<void> {
 }
 
 /** Shortens each persistent cookie as it is set, and forgets the saved expiry of a deleted one. */
-export function listenForLastingCookies(host: Host): void {
+export function listenForLastingCookies(policy: Policy): void {
   chrome.cookies.onChanged.addListener(async ({ cookie, removed, cause }) => {
     if (cookie.storeId !== ORDINARY_STORE) return;
     if (removed && cause !== 'overwrite') return chrome.storage.session.remove(keyOf(cookie));
     if (removed || cookie.session) return;
-    await host.ready;
-    for (const site of host.state().sites.filter(wantsSessionCookies))
+    await policy.ready;
+    for (const site of policy.state().sites.filter(wantsSessionCookies))
       await applyLifetime(site, cookie);
   });
 }

@@ -4,7 +4,7 @@
 import type { Channel } from '../../../../agent/src/types.ts';
 import { connectRelay, type FetchRelay } from '../../relay/client.ts';
 import { findWindow } from '../tabs.ts';
-import { createQueue, unlessClosed, within } from '../tasks.ts';
+import { createQueue, ignoreIfClosed, pollUntil } from '../tasks.ts';
 import { browser } from './api.ts';
 
 const CONTAINER_NAME = 'Anon-Pass relay';
@@ -13,7 +13,7 @@ const BLANK_TIMEOUT_MS = 2000;
 /** Blanks the tab before closing it, so that "Reopen closed tab" does not bring it back. */
 async function closeWithoutHistory(tabId: number): Promise<void> {
   await browser.tabs.update(tabId, { url: 'about:blank', loadReplace: true });
-  await within(BLANK_TIMEOUT_MS, async () => {
+  await pollUntil(BLANK_TIMEOUT_MS, async () => {
     const { url, status } = await browser.tabs.get(tabId);
     return status === 'complete' && !url?.startsWith(location.origin);
   });
@@ -22,7 +22,7 @@ async function closeWithoutHistory(tabId: number): Promise<void> {
 
 async function removeRelay(cookieStoreId: string): Promise<void> {
   const tabs = await browser.tabs.query({ cookieStoreId });
-  await Promise.all(tabs.map(({ id }) => unlessClosed(closeWithoutHistory(id as number))));
+  await Promise.all(tabs.map(({ id }) => ignoreIfClosed(closeWithoutHistory(id as number))));
   await browser.contextualIdentities.remove(cookieStoreId);
 }
 

@@ -5,32 +5,32 @@ import type { WebRequest } from 'webextension-polyfill';
 import { COOKIE_NAME } from '../../../../common/src/http.ts';
 import { isVoucherLink, originOf } from '../../addresses.ts';
 import { domainOf } from '../../domains.ts';
-import { isGuardedAccountPath } from '../../policy/account-paths.ts';
+import { isAccountPathWhileAnonymous } from '../../policy/account-paths.ts';
 import type { Site } from '../../policy/state.ts';
-import { cookieFor } from '../cookie.ts';
+import { sessionCookieFor } from '../cookie.ts';
 import { isOwnTab } from '../own-tabs.ts';
 import { isEmptyTab, showPage } from '../tabs.ts';
-import type { Host } from '../types.ts';
+import type { Policy } from '../types.ts';
 import { browser } from './api.ts';
 
 type Request = WebRequest.OnBeforeRequestDetailsType;
 
 const EVERYWHERE = { urls: ['<all_urls>'] };
 
-async function mayPass(host: Host, request: Request): Promise<boolean> {
+async function mayPass(policy: Policy, request: Request): Promise<boolean> {
   const { tabId, url, method, originUrl, type } = request;
-  await host.ready;
-  const site = host.siteAt(url);
+  await policy.ready;
+  const site = policy.siteAt(url);
   if (!site || isOwnTab(tabId)) return true;
   if (type !== 'main_frame' || tabId < 0) return !wouldIdentifyVisit(site, request);
   const initiator = originOf(originUrl);
-  const bySite = host.siteAt(initiator) === site;
+  const bySite = policy.siteAt(initiator) === site;
   // Firefox reports Back like the navigation that first led to the page, so this is a guess.
   const back = bySite || initiator === undefined;
   const emptyTab = await isEmptyTab(tabId, originUrl === undefined);
-  const verdict = await host.ask(site.serviceId, { tabId, url, method, back, bySite, emptyTab });
-  if (verdict.kind === 'show') void showPage(tabId, verdict.page);
-  return verdict.kind === 'proceed';
+  const decision = await policy.ask(site.serviceId, { tabId, url, method, back, bySite, emptyTab });
+  if (decision.kind === 'show') void showPage(tabId, decision.page);
+  return decision.kind === 'proceed';
 }
 
 /**
@@ -40,7 +40,7 @@ function wouldIdentifyVisit(site: Site, { url, cookieStoreId, incognito }: Reque
   const isInAnonymousStore =
     site.level === 'strict' ? incognito : cookieStoreId === site.identity.container;
   if (site.usingAccount || !isInAnonymousStore) return false;
-  return isVoucherLink(url) || isGuardedAccountPath(site, url);
+  return isVoucherLink(url) || isAccountPathWhileAnonymous(site, url);
 }
 
 /**
@@ -61,7 +61,7 @@ async function hasExplicitHostAccess(url: string): Promise<boolean> {
  */
 function addSessionCookie(request: WebRequest.OnBeforeSendHeadersDetailsType) {
   const { url, method, cookieStoreId, requestHeaders = [] } = request;
-  const session = method === 'GET' && cookieFor(url, cookieStoreId);
+  const session = method === 'GET' && sessionCookieFor(url, cookieStoreId);
   if (!session) return {};
   const isCookie = ({ name }: { name: string }) => name.toLowerCase() === 'cookie';
   const others = (requestHeaders.find(isCookie)?.value ?? '')
@@ -72,11 +72,11 @@ function addSessionCookie(request: WebRequest.OnBeforeSendHeadersDetailsType) {
   return { requestHeaders: [...rest, { name: 'Cookie', value }] };
 }
 
-export function listenForHolds(host: Host): void {
+export function listenForHolds(policy: Policy): void {
   browser.webRequest.onBeforeRequest.addListener(
     // Firefox would send the request if this listener threw, so an error blocks a subscribed site.
     async (request) => ({
-      cancel: await mayPass(host, request).then(
+      cancel: await mayPass(policy, request).then(
         (passes) => !passes,
         () => hasExplicitHostAccess(request.url).catch(() => true),
       ),

@@ -3,7 +3,7 @@
 
 import type { OwnCode } from '../../model.ts';
 import { routingOf } from '../routing.ts';
-import { unlessClosed, whenChanged } from '../tasks.ts';
+import { ignoreIfClosed, skipIfUnchanged } from '../tasks.ts';
 import type { BrowserAdapter } from '../types.ts';
 import { browser } from './api.ts';
 import { closeLeftoverRelays, openChannel } from './channels.ts';
@@ -11,7 +11,7 @@ import { listenForHolds } from './holds.ts';
 import { applyProxy, listenForProxy } from './proxy.ts';
 import { wipe } from './wipe.ts';
 
-const applyProxyIfChanged = /* @__PURE__ */ whenChanged(applyProxy);
+const applyProxyIfChanged = /* @__PURE__ */ skipIfUnchanged(applyProxy);
 
 async function listContainers(): Promise<string[] | undefined> {
   const containers = await browser.contextualIdentities.query({}).catch(() => undefined);
@@ -28,7 +28,7 @@ export const firefox: BrowserAdapter = {
   listen(host) {
     listenForHolds(host);
     listenForProxy(host.ready);
-    browser.permissions.onAdded.addListener(applyProxyIfChanged.forget);
+    browser.permissions.onAdded.addListener(applyProxyIfChanged.invalidate);
   },
 
   async start() {
@@ -54,7 +54,8 @@ export const firefox: BrowserAdapter = {
       const details = { name, color: 'purple', icon: 'fingerprint' };
       return (await browser.contextualIdentities.create(details)).cookieStoreId;
     },
-    remove: async (store) => void (await unlessClosed(browser.contextualIdentities.remove(store))),
+    remove: async (store) =>
+      void (await ignoreIfClosed(browser.contextualIdentities.remove(store))),
   },
 
   privateStore: 'firefox-private',

@@ -1,6 +1,6 @@
 // Describes the browser's tabs and windows to the policy, which has no access to browser APIs.
 
-import { isOfSite } from '../policy/context.ts';
+import { isSiteUrl } from '../policy/context.ts';
 import type { BrowserSnapshot, FoundTab, Tab, WalletFacts } from '../policy/events.ts';
 import type { State } from '../policy/state.ts';
 import { blobAddressOf } from './blob-tabs.ts';
@@ -8,7 +8,7 @@ import { isJustOpened, runInPage } from './in-page.ts';
 import { adapter } from './index.ts';
 import { isOwnTab } from './own-tabs.ts';
 import { addressOf, type BrowserTab } from './tabs.ts';
-import { delay, unlessClosed } from './tasks.ts';
+import { delay, ignoreIfClosed } from './tasks.ts';
 import { trafficNow } from './traffic.ts';
 
 const AWAY_AFTER_SECONDS = 60;
@@ -22,7 +22,7 @@ async function allTabs(): Promise<BrowserTab[]> {
 /** The window that has the person's attention, if they are at the device. */
 async function watchedWindow(): Promise<number | undefined> {
   const [window, presence] = await Promise.all([
-    unlessClosed(chrome.windows.getLastFocused()),
+    ignoreIfClosed(chrome.windows.getLastFocused()),
     chrome.idle.queryState(AWAY_AFTER_SECONDS),
   ]);
   return window?.focused && presence === 'active' ? window.id : undefined;
@@ -87,7 +87,7 @@ async function pageStateOf({ id, url, status, discarded }: BrowserTab): Promise<
 export async function findTabs({ sites }: State): Promise<FoundTab[]> {
   const found = (await allTabs()).flatMap((tab) => {
     const url = tab.url || tab.pendingUrl || '';
-    if (!sites.some((site) => isOfSite(site, url))) return [];
+    if (!sites.some((site) => isSiteUrl(site, url))) return [];
     return pageStateOf(tab).then((page) => ({ id: tab.id, url, page }));
   });
   return Promise.all(found);

@@ -2,15 +2,15 @@
 // state, feeds it one event at a time, and carries out the effects that it returns.
 
 import { showBadges } from '../adapters/badge.ts';
+import { findTabs, snapshotBrowser } from '../adapters/browser-snapshot.ts';
 import { adapter } from '../adapters/index.ts';
-import { runPageScriptAt } from '../adapters/pages.ts';
+import { registerContentScript } from '../adapters/pages.ts';
 import { hideOwnOrigin } from '../adapters/rules.ts';
-import { createQueue, whenChanged } from '../adapters/tasks.ts';
-import type { Host } from '../adapters/types.ts';
+import { createQueue, skipIfUnchanged } from '../adapters/tasks.ts';
+import type { Policy } from '../adapters/types.ts';
 import { applyUniformBrowser } from '../adapters/uniform-browser.ts';
-import { findTabs, snapshotBrowser } from '../adapters/world.ts';
 import type { Failure } from '../model.ts';
-import { isOfSite } from '../policy/context.ts';
+import { isSiteUrl } from '../policy/context.ts';
 import type {
   BrowserSnapshot,
   Event,
@@ -20,7 +20,7 @@ import type {
 } from '../policy/events.ts';
 import { decide } from '../policy/index.ts';
 import { emptyState, originsOf, scopeOf } from '../policy/state.ts';
-import { refuse, runEffect } from './effects.ts';
+import { failEffect, runEffect } from './effects.ts';
 import { toFailure } from './failures.ts';
 import { placeCookie } from './sessions.ts';
 import { loadState, saveState } from './storage.ts';
@@ -30,25 +30,25 @@ import { readWalletFacts } from './wallet-facts.ts';
 const REFRESH_MS = 1000;
 const RECOVERY_ALARM = 'presence';
 
-export interface Background extends Host {
-  world(): Promise<BrowserSnapshot>;
+export interface PolicyRunner extends Policy {
+  snapshot(): Promise<BrowserSnapshot>;
   /** Why the site's request rules could not be applied, so that it stays blocked. */
   faultOf(serviceId: string): Failure | undefined;
   /** Call it when permissions or subscriptions have changed. */
-  reviewAccess(): Promise<void>;
+  reloadWalletFacts(): Promise<void>;
 }
 
-export function createHost(): Background {
+export function createPolicyRunner(): PolicyRunner {
   let state = emptyState();
   let wallet: WalletFacts = { lacksAccess: [], consent: {} };
   let timer: ReturnType<typeof setTimeout> | undefined;
   let queuedRefresh: Promise<void> | undefined;
   let faults: ReadonlyMap<string, Failure> = new Map();
-  const pendingNavigations = new Map<string, (verdict: NavigationDecision) => void>();
+  const pendingNavigations = new Map<string, (decision: NavigationDecision) => void>();
   const serially = createQueue();
-  const world = () => snapshotBrowser(state, wallet);
+  const takeSnapshot = () => snapshotBrowser(state, wallet);
   // If the browser kills the worker while it is needed, this alarm starts another.
-  const setRecoveryAlarm = whenChanged(async (wanted: boolean) =>
+  const setRecoveryAlarm = skipIfUnchanged(async (wanted: boolean) =>
     wanted
       ? chrome.alarms.create(RECOVERY_ALARM, { periodInMinutes: 0.5 })
       : chrome.alarms.clear(RECOVERY_ALARM),
@@ -59,7 +59,7 @@ export function createHost(): Background {
     const [closed] = await Promise.all([
       adapter.enforce(state, snapshot),
       saveState(state),
-      runPageScriptAt(state.sites.flatMap(scopeOf)),
+      registerContentScript(state.sites.flatMap(scopeOf)),
       applyUniformBrowser(state.settings.uniformBrowser && state.sites.flatMap(originsOf)),
       // A cookie that can't be set blocks nothing: the site will refuse the page, which is shown.
       ...state.sites.map((site) => placeCookie(site, snapshot).catch(reportError)),
@@ -70,11 +70,12 @@ export function createHost(): Background {
 
   /** Handles one event. The new state takes force before any of its effects runs. */
   async function step(event: Event): Promise<void> {
-    const snapshot = await world();
+    const snapshot = await takeSnapshot();
     const result = decide(state, event, snapshot);
     state = result.state;
     clearTimeout(timer);
-    if (result.needsClock) timer = setTimeout(() => host.dispatch({ type: 'refresh' }), REFRESH_MS);
+    if (result.needsClock)
+      timer = setTimeout(() => policy.dispatch({ type: 'refresh' }), REFRESH_MS);
     void setRecoveryAlarm(result.needsClock);
     faults = await enforce(snapshot).catch(
       (error: unknown) =>
@@ -82,12 +83,12 @@ export function createHost(): Background {
     );
     for (const effect of result.effects) {
       if (effect.type === 'release') {
-        pendingNavigations.get(effect.id)?.(effect.verdict);
+        pendingNavigations.get(effect.id)?.(effect.decision);
         continue;
       }
       const fault = 'serviceId' in effect && faults.get(effect.serviceId);
-      if (fault && refuse(host, effect, fault)) continue;
-      await runEffect(host, effect).catch(reportError);
+      if (fault && failEffect(policy, effect, fault)) continue;
+      await runEffect(policy, effect).catch(reportError);
     }
   }
 
@@ -99,7 +100,7 @@ export function createHost(): Background {
     const id = crypto.randomUUID();
     const { promise, resolve, reject } = Promise.withResolvers<NavigationDecision>();
     pendingNavigations.set(id, resolve);
-    host
+    policy
       .dispatch({ type: 'navigation', serviceId, navigation: { ...navigation, id } })
       .catch(reject);
     return promise.finally(() => pendingNavigations.delete(id));
@@ -112,17 +113,17 @@ export function createHost(): Background {
     wallet = await readWalletFacts(state);
     const found = browserStarted ? await findTabs(state) : [];
     await step({ type: 'workerStarted', browserStarted, found });
-    adapter.retryMissedTabs(host, found);
+    adapter.retryMissedTabs(policy, found);
   }
 
   const ready = serially(start);
   const enqueue = (work: () => Promise<void>) => serially(() => ready.then(work));
-  const host: Background = {
+  const policy: PolicyRunner = {
     ready,
-    world,
+    snapshot: takeSnapshot,
     state: () => state,
     faultOf: (serviceId) => faults.get(serviceId),
-    siteAt: (url) => state.sites.find((site) => isOfSite(site, url)),
+    siteAt: (url) => state.sites.find((site) => isSiteUrl(site, url)),
 
     dispatch(event) {
       if (event.type !== 'refresh') return enqueue(() => step(event));
@@ -136,21 +137,21 @@ export function createHost(): Background {
 
     async ask(serviceId, navigation) {
       // A refresh tries to apply the site's request rules again.
-      if (faults.has(serviceId)) await host.dispatch({ type: 'refresh' });
+      if (faults.has(serviceId)) await policy.dispatch({ type: 'refresh' });
       if (!faults.has(serviceId)) {
-        const verdict = await askPolicy(serviceId, navigation);
-        if (verdict.kind === 'stop' || !faults.has(serviceId)) return verdict;
+        const decision = await askPolicy(serviceId, navigation);
+        if (decision.kind === 'stop' || !faults.has(serviceId)) return decision;
       }
       // Without its rules no page of the site may load, so the gate page explains the fault.
       const page = { name: 'gate', url: navigation.url, login: false } as const;
       return navigation.gate ? { kind: 'wait', reason: 'failure' } : { kind: 'show', page };
     },
 
-    reviewAccess: () =>
+    reloadWalletFacts: () =>
       enqueue(async () => {
         wallet = await readWalletFacts(state);
         await step({ type: 'refresh' });
       }),
   };
-  return host;
+  return policy;
 }
