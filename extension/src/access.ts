@@ -16,9 +16,7 @@ type Service = Pick<ServiceSummary, 'origins' | 'authUrl'>;
 /** Access to a host's pages does not cover its WebSockets, so those schemes are listed too. */
 const SCHEMES = ['https', 'http', 'wss', 'ws'];
 
-/**
- * A proxy needs all hosts, as a page can load from any, and `privacy` to keep WebRTC on the proxy.
- */
+/** A page can load from any host, and only `privacy` keeps WebRTC from bypassing the proxy. */
 export const ACCESS_FOR_PROXY = {
   origins: SCHEMES.map((scheme) => `${scheme}://*/*`),
   permissions: ['privacy'],

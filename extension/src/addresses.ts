@@ -22,9 +22,7 @@ export function isInScope(scope: Scope, url: string | undefined): boolean {
   return scope.some((entry) => (isDomain(entry) ? host.endsWith(`.${entry}`) : entry === origin));
 }
 
-/**
- * Browser match patterns for the addresses' hosts. They leave out the port, as cookies ignore it.
- */
+/** Browser match patterns for the addresses' hosts, with no port, as cookies ignore ports. */
 export function patternsFor(urls: readonly string[]): string[] {
   const patterns = urls.map((url) => new URL(url)).map((u) => `${u.protocol}//${u.hostname}/*`);
   return [...new Set(patterns)];

@@ -32,9 +32,7 @@ const perBrowser = (chromium: Requirements, firefox: Requirements = chromium) =>
 const ALWAYS = perBrowser([]);
 const NEVER = perBrowser(false);
 
-/**
- * A claim about data that one visit leaves for the next. Strict hides it unless stated otherwise.
- */
+/** A claim about data that one visit leaves for the next. By default, Strict hides it. */
 const leftover = (everyday: PrivacyClaim['everyday'], strict = ALWAYS): PrivacyClaim => ({
   everyday,
   strict,

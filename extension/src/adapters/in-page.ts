@@ -54,9 +54,7 @@ export function emptyPage(): void {
   if (dispatchEvent(leaving) && !leaving.returnValue) document.open();
 }
 
-/**
- * Deletes the 401 replies that the site's service worker has cached, and would serve after a login.
- */
+/** Deletes the 401 replies that the site's service worker would still serve after a login. */
 export async function dropCachedRefusals(): Promise<void> {
   for (const name of await caches.keys()) {
     const cache = await caches.open(name);

@@ -19,9 +19,7 @@ type Request = chrome.webRequest.OnBeforeRequestDetails & {
 type Reply = chrome.webRequest.OnHeadersReceivedDetails;
 
 const REDIRECTS = [301, 302, 303, 307, 308];
-/**
- * A page's refused requests are collected for this long, so that they cost one login and one retry.
- */
+/** Refused requests are collected for this long, so that they cost one login and one retry. */
 const GATHER_MS = 150;
 
 /** The refused URLs collected so far, by site, tab, status and challenge. */
@@ -39,10 +37,7 @@ function isFromExtension(request: Request): boolean {
   return isFromAgent || isOwnTab(request.tabId);
 }
 
-/**
- * Reports origins in batches: a page may use thousands, and an event for each would delay every
- * site.
- */
+/** Reports in batches: a page may use thousands of origins, and each event delays every site. */
 async function reportEmbed(policy: Policy, serviceId: string, origin: string): Promise<void> {
   const waiting = pendingEmbeds.get(serviceId);
   if (waiting) return void waiting.add(origin);

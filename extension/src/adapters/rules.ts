@@ -4,16 +4,12 @@ const dnr = chrome.declarativeNetRequest;
 const IDS_PER_KIND = 100_000;
 const KINDS = ['channel', 'uniform', 'hold', 'inert'] as const;
 
-/**
- * Above every `allow` rule, since an `allow` rule switches off header rules of a lower priority.
- */
+/** Above every `allow` rule, since those switch off header rules of a lower priority. */
 export const HEADER_PRIORITY = 100;
 
 export type Rule = Omit<chrome.declarativeNetRequest.Rule, 'id'>;
 
-/**
- * Replaces all rules of one kind. `dynamic` rules outlive the browser, and `session` rules do not.
- */
+/** Replaces all rules of one kind. Only `dynamic` rules outlive the browser. */
 export async function replaceRules(
   scope: 'dynamic' | 'session',
   kind: (typeof KINDS)[number],
@@ -30,9 +26,7 @@ export async function replaceRules(
   await (scope === 'dynamic' ? dnr.updateDynamicRules(update) : dnr.updateSessionRules(update));
 }
 
-/**
- * Removes `Origin` from the extension's own requests, as its value is unique to this installation.
- */
+/** Removes `Origin` from our own requests, as its value is unique to this installation. */
 export function hideOwnOrigin(): Promise<void> {
   return replaceRules('session', 'channel', [
     {

@@ -25,9 +25,7 @@ export async function getTab(tabId = -1): Promise<BrowserTab | undefined> {
   return tabId < 0 ? undefined : ((await ignoreIfClosed(chrome.tabs.get(tabId))) as BrowserTab);
 }
 
-/**
- * Reads the address even of a tab that we have no host access to, if `webNavigation` is granted.
- */
+/** Reads the address even without access to the tab's host, if `webNavigation` is granted. */
 export async function addressOf(tabId: number): Promise<string | undefined> {
   const frame = chrome.webNavigation?.getFrame({ tabId, frameId: 0 });
   return frame && (await ignoreIfClosed(frame))?.url;
@@ -87,10 +85,7 @@ export async function openPrivateTab(): Promise<number> {
   return (await chrome.tabs.create({ url, windowId })).id as number;
 }
 
-/**
- * Waits for the tab first, since Chromium can lose a page that is loaded while the tab is being
- * made.
- */
+/** Waits first, since Chromium can lose a page that loads while its tab is being made. */
 export async function loadInNewTab(tabId: number, url: string): Promise<void> {
   await pollUntil(NEW_TAB_MS, async () => (await getTab(tabId))?.status === 'complete');
   await ignoreIfClosed(chrome.tabs.update(tabId, { url }));

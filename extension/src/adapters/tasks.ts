@@ -11,9 +11,7 @@ export function createQueue(): <Result>(task: () => Promise<Result>) => Promise<
   };
 }
 
-/**
- * Keeps the worker alive until `work` ends. Only a call to an extension API does that, not a fetch.
- */
+/** Keeps the worker alive until `work` ends. Only calls to an extension API do that. */
 export async function stayAwake<Result>(work: Promise<Result>): Promise<Result> {
   const heartbeat = setInterval(() => chrome.runtime.getPlatformInfo(), HEARTBEAT_MS);
   try {

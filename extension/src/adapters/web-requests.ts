@@ -10,10 +10,7 @@ type Filter = chrome.webRequest.RequestFilter;
 
 const observers: { add(): void; remove(): void }[] = [];
 
-/**
- * Adds a listener for all URLs that `reattachObservers` can add again. `headers` asks for the
- * reply's.
- */
+/** Adds a listener for all URLs. With `headers`, the listener gets the reply's headers. */
 export function observe<Details>(
   event: RequestEvent<Details>,
   listener: (details: Details) => undefined,

@@ -1,8 +1,6 @@
 type WebRtcPolicy = 'disable_non_proxied_udp' | 'proxy_only';
 
-/**
- * Keeps WebRTC from bypassing the proxy. An undefined `policy` restores the person's own setting.
- */
+/** Keeps WebRTC from bypassing the proxy. No `policy` restores the person's own setting. */
 export async function confineWebRtc(
   policy: WebRtcPolicy | undefined,
   where: { scope?: 'incognito_persistent' } = {},

@@ -17,9 +17,7 @@ import type { PolicyRunner } from './policy-runner.ts';
 
 /** How long the person has to answer the browser's prompt. */
 const PROMPT_MS = 120_000;
-/**
- * A command waits no longer than this for a wipe. The pages then show what the wipe is waiting for.
- */
+/** A command waits this long for a wipe. After that, the pages show what the wipe waits for. */
 const WIPE_TIMEOUT_MS = 40_000;
 
 const SettingsChange = v.partial(
@@ -48,9 +46,7 @@ export function createCommands(policy: PolicyRunner) {
     });
   }
 
-  /**
-   * Hands a site to the policy, which first wipes its data. The person must have agreed to that.
-   */
+  /** Hands a site to the policy, which first wipes its data. The person must have agreed. */
   async function startManaging(
     { serviceId, origins }: ServiceSummary,
     afterCheckout = false,
@@ -78,9 +74,7 @@ export function createCommands(policy: PolicyRunner) {
     subscribe: async (url: string, code: string, serviceId: string, acceptMove: boolean) =>
       startManaging(await agent.subscribe(url, code, { serviceId, acceptMove }), true),
 
-    /**
-     * Fetches the subscription that this wallet already has at a site, as after a recovery code.
-     */
+    /** Fetches the subscription that this wallet has at a site, as after a recovery code. */
     async restore(url: string, serviceId: string, acceptMove: boolean): Promise<void> {
       const subscription = await agent.topUp(url, { acceptMove });
       if (subscription.serviceId !== serviceId) throw new AnonPassError('service_changed');
@@ -116,9 +110,7 @@ export function createCommands(policy: PolicyRunner) {
     visit: (url: string, tabId: number) =>
       openTab(url, tabId, policy.siteAt(url)?.identity.container),
 
-    /**
-     * Decides whether the gate page, which stands in for a page that must wait, may go on to `url`.
-     */
+    /** Decides whether the gate page, which is shown during a wait, may go on to `url`. */
     async enter(
       url: string,
       tabId: number,

@@ -14,10 +14,7 @@ import { createPolicyRunner } from './policy-runner.ts';
 const policy = createPolicyRunner();
 const commands = createCommands(policy);
 
-/**
- * Runs a command from one of the extension's pages. An error is returned as data, to cross to the
- * page.
- */
+/** Runs a command for one of our pages. A message can't carry an error, so that becomes data. */
 async function run(command: keyof Commands, args: unknown[]): Promise<Outcome<unknown>> {
   try {
     await policy.ready;

@@ -23,9 +23,7 @@ function sessionView(site: Site | undefined): SessionView {
   return { status: 'live', plan, disclosed };
 }
 
-/**
- * The most pressing problem of a subscription. With no `site`, the policy does not manage it yet.
- */
+/** A subscription's most pressing problem. With no `site`, the policy does not manage it yet. */
 async function failureOf(subscription: Subscription, site?: Site): Promise<Failure | undefined> {
   if (!site) return { code: 'setup_needed' };
   if (subscription.stop) return { ...subscription.stop, stopped: true };

@@ -49,9 +49,7 @@ export async function logIn(
   await policy.dispatch({ type: 'loginEnded', serviceId, attempt, failure });
 }
 
-/**
- * Fetches the list of the site's account paths, where people give their name, without logging in.
- */
+/** Fetches the site's account paths, where people give their name, without logging in. */
 export async function lookUp(policy: Policy, effect: Extract<Effect, { type: 'lookUp' }>) {
   const { serviceId, identity, origin } = effect;
   const found = await agent.lookUp(origin).catch(() => undefined);

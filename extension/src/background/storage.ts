@@ -9,10 +9,7 @@ import { fromStored, type Stored, toStored } from '../policy/stored.ts';
 const STORE = 'documents';
 const database = openDB('anonpass', 1, { upgrade: (db) => void db.createObjectStore(STORE) });
 
-/**
- * `storage.session` is empty after the browser starts, which tells that from a restart of the
- * worker.
- */
+/** `storage.session` is empty after the browser starts, but not after the worker restarts. */
 export async function loadState(): Promise<{ state: State; browserStarted: boolean }> {
   const stored: Stored | undefined = await (await database).get(STORE, 'sites');
   const lasting = stored ? fromStored(stored) : emptyState();

@@ -9,9 +9,7 @@ const BUCKET_POLL_MS = 1000;
 
 const reportedAt = new Map<Input, number>();
 
-/**
- * Returns undefined on failure, as happens in a page that was open when the extension was updated.
- */
+/** Ignores a failure, as happens in a page that was open when the extension was updated. */
 async function sendToBackground(message: PageMessage): Promise<PageAnswer | undefined> {
   try {
     return await chrome.runtime.sendMessage(message);

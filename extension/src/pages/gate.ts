@@ -81,9 +81,7 @@ function accountPanel(site: SiteView): Child[] {
   ];
 }
 
-/**
- * Shows a countdown if there is one. Otherwise, once the wait is `slow`, says what is taking long.
- */
+/** Shows any countdown. Otherwise, once the wait is `slow`, says what is taking long. */
 function waitingPanel(site: SiteView, wait: Wait | undefined, slow: boolean): Child[] {
   const session = site.session.status === 'waiting' ? site.session : undefined;
   const stuck = slow && !session;

@@ -20,9 +20,7 @@ const title = t(restoring ? 'restoreTitle' : 'subscribeTitle');
 const main = startPage(title);
 let code = '';
 
-/**
- * In Firefox a look-up opens a hidden tab, which the browser warns of. This hint comes before that.
- */
+/** Explains in advance the hidden tab that a look-up opens, which Firefox warns of. */
 const hiddenTabHint = () => FIREFOX && h('p', { className: 'hint' }, t('hiddenTabHint'));
 
 /** Reads an address that may lack its scheme. */
@@ -77,10 +75,7 @@ function askForAddress(typed = '', problem?: string): void {
   );
 }
 
-/**
- * Shows the terms, and subscribes or restores on a click. A service that has moved needs a second
- * click.
- */
+/** Shows the terms, and subscribes or restores on a click. If the service has moved, asks again. */
 function askToConfirm(service: ServiceSummary, requestedOrigin: string): void {
   // A service that has moved answers for its old address too.
   const origin = service.origins.includes(requestedOrigin)

@@ -16,9 +16,7 @@ export function isAccountPathWhileAnonymous({ usingAccount, visit }: Site, url: 
   return !usingAccount && isAccountPath(visit.accountPaths ?? NO_PATHS, url);
 }
 
-/**
- * Fetches the directory once per visit, unless a login will. Returns true while that is pending.
- */
+/** Fetches the directory once per visit, unless a login will. Returns true while it waits. */
 export function lookUpAccountPaths(context: PolicyContext, origin: string): boolean {
   const { serviceId, usingAccount, identity, visit } = context.site;
   const knownOrComing = visit.accountPaths || visit.login;

@@ -44,9 +44,7 @@ export function hasIdentityStorage(
   return container ? store === container : !site.retired.includes(store);
 }
 
-/**
- * Whether the tab is in an earlier identity's container, or has a record from an earlier identity.
- */
+/** Whether the tab's container or its record belongs to an earlier identity. */
 export function servedOtherIdentity(snapshot: SiteSnapshot, { id, store = '' }: Tab): boolean {
   return (
     snapshot.site.retired.includes(store) ||
@@ -79,9 +77,7 @@ export function tabsWithTypedText(snapshot: SiteSnapshot): Tab[] {
   return siteTabs(snapshot).filter(({ id }) => currentTabRecord(snapshot, id)?.input === 'typed');
 }
 
-/**
- * The tabs that show the extension's waiting page (the gate page) in place of one of the site's.
- */
+/** The tabs where the extension's waiting page (the gate page) stands in for the site's. */
 export function gatePageTabs({ site, browserState }: SiteSnapshot): Tab[] {
   return browserState.tabs.filter(({ url }) => {
     const page = parseOwnPage(url);

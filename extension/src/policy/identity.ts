@@ -90,9 +90,7 @@ export function closeTab({ site, effects }: PolicyContext, tabId: number): void 
   effects.push({ type: 'closeTab', tabId });
 }
 
-/**
- * Whether a wipe must wait, as private windows keep their shared data until the last one closes.
- */
+/** Whether a wipe must wait, as private windows keep their data until the last one closes. */
 export function awaitsPrivateTabs({ site }: SiteSnapshot): boolean {
   return site.identity.stage === 'wiping' && isStrict(site) && site.inPrivate;
 }
@@ -173,9 +171,7 @@ export function finishWipe(
   for (const tab of siteTabs(context)) adoptTabAsLinked(context, tab);
 }
 
-/**
- * Adds a tab that remembers an earlier visit, so that the person is told that the two are linked.
- */
+/** Adds a tab that remembers an earlier visit, and records that the two visits are linked. */
 export function adoptTabAsLinked(context: PolicyContext, { id, url = '' }: Tab): void {
   markLinkedToPrevious(context);
   addTabToIdentity(context, id, url);
@@ -211,10 +207,7 @@ export function replaceLostContainer(context: PolicyContext): void {
   if (isLost && stage !== 'wiping') rotateIdentityNow(context);
 }
 
-/**
- * Repeats a running wipe, or wipes an unused identity, since new permissions let a wipe remove
- * more.
- */
+/** Repeats a running wipe, or wipes an unused identity: new permissions let it remove more. */
 export function wipeAgain(context: PolicyContext): void {
   const { site } = context;
   if (site.visit.wipe) site.visit.wipe.again = true;

@@ -114,9 +114,7 @@ function siteAfterCheckout(serviceId: string): Site {
   return newSite(serviceId, { origins: [], ...choices, identity, retired: [] });
 }
 
-/**
- * Records which domains each site shares with another. There a site covers only its own origins.
- */
+/** Records the domains that two sites share. There, each site covers only its own origins. */
 function recordSharedDomains({ sites }: State, event: Event): void {
   const domains = sites.map(({ serviceId, origins }) => {
     const getsNewOrigins = event.type === 'manage' && event.serviceId === serviceId;
@@ -221,9 +219,7 @@ function recordOpener(context: PolicyContext, tabId: number, openerId: number): 
   site.tabs[tabId] = { identity: opener.identity, role: 'popup', pages: [], pageTries: 0 };
 }
 
-/**
- * Tracks whether private windows may hold the site's data. They keep it until the last one closes.
- */
+/** Tracks whether private windows may hold the site's data, which lasts until all are closed. */
 function recordPrivateTabs({ site, browserState }: PolicyContext): void {
   const tabs = browserState.tabs.filter(({ isPrivate }) => isPrivate);
   // Only Strict watches private windows. Otherwise, assume that any of them has visited the site.

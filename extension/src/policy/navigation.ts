@@ -232,9 +232,7 @@ function mayCloseTab({ site }: PolicyContext, tab: Tab, { emptyTab }: Navigation
   return emptyTab || (isSiteUrl(site, tab.url) && site.tabs[tab.id]?.input !== 'typed');
 }
 
-/**
- * Opens the page in a new tab that has the current identity's storage, and cancels this request.
- */
+/** Opens the page in a new tab with the current identity's storage, and cancels this request. */
 function moveToNewTab(
   context: PolicyContext,
   tab: Tab,

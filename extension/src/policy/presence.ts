@@ -146,9 +146,7 @@ function suspendVisit(context: PolicyContext, tabs: readonly Tab[]): void {
   for (const { id: tabId } of tabs) context.effects.push({ type: 'unregisterWorkers', tabId });
 }
 
-/**
- * Whether the identity may change automatically: no page of the site is open or waiting to open.
- */
+/** Whether the identity may change automatically: none of the site's pages is open or waiting. */
 function isVisitOver(snapshot: SiteSnapshot): boolean {
   const { site } = snapshot;
   if (site.mode === 'manual' || (isStrict(site) && site.inPrivate)) return false;

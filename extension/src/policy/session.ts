@@ -138,9 +138,7 @@ export function shownFailure({ origins, visit }: Site): Failure | undefined {
   return isUnlistedHost && !visit.failure?.stopped ? undefined : visit.failure;
 }
 
-/**
- * Stops renewing the session. The agent answers with the time at which a new identity can begin.
- */
+/** Stops renewing the session. The agent answers with the time when a new identity can begin. */
 export function leaveSession({ site, effects }: PolicyContext): void {
   const { visit, serviceId } = site;
   const { contactAt } = visit;

@@ -165,10 +165,7 @@ export function isStrict({ level, usingAccount }: SiteRecord): boolean {
   return level === 'strict' && !usingAccount;
 }
 
-/**
- * The origins in this visit's directory or, before one has been read, those that the person
- * approved.
- */
+/** The origins in this visit's directory or, until that is read, those the person approved. */
 export function originsOf({ origins, visit }: Site): readonly string[] {
   return visit.origins ?? origins;
 }

@@ -5,9 +5,7 @@ import { isOnDomains } from '../domains.ts';
 import type { PolicyContext } from './context.ts';
 import { isStrict } from './state.ts';
 
-/**
- * The site's own hosts and other sites' hosts each get this many, so neither crowds out the other.
- */
+/** Applies to the site's own hosts and to others separately, so neither crowds out the other. */
 export const MAX_EMBEDS = 2000;
 
 /** Adds origins to the list for the next wipe, and flags the identity if the list overflows. */
@@ -26,9 +24,7 @@ export function recordEmbeds(
   if (others.length > MAX_EMBEDS) identity.tooManyEmbeds = true;
 }
 
-/**
- * Adds origins that use the Storage Buckets API, as a wipe needs an extra step to remove a bucket.
- */
+/** Adds origins that have storage buckets, which a wipe needs an extra step to remove. */
 export function recordBuckets(
   { site: { identity } }: PolicyContext,
   origins: readonly string[],

@@ -29,9 +29,7 @@ export async function connectRelay(
   }
 }
 
-/**
- * Sends requests over the port, and matches answers by id. A disconnect fails all that are pending.
- */
+/** Sends requests over the port, and matches answers by id. A disconnect fails those pending. */
 function relayOver(port: chrome.runtime.Port): FetchRelay {
   const waiting = new Map<number, (answer: RelayAnswer) => void>();
   let connected = true;

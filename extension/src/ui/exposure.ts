@@ -28,9 +28,7 @@ function setupOf(site: SiteView, { proxyPort, uniformBrowser }: Settings): Setup
 
 const isPaused = ({ session }: SiteView) => session.status === 'paused';
 
-/**
- * Names the headline's message: the worst weakness of this setup, or the level if there is none.
- */
+/** Names the headline's message: this setup's worst weakness, or its level if it has none. */
 function biggestGap(site: SiteView, { level, more, proxy }: Setup) {
   if (isPaused(site)) return 'paused';
   if (site.named) return 'named';
@@ -45,9 +43,7 @@ export function headline(site: SiteView, settings: Settings): HTMLElement {
   return h('p', { className: 'headline' }, sentence);
 }
 
-/**
- * Warns that visits may share a Tor circuit: Chromium sends no proxy user name to keep them apart.
- */
+/** Warns that visits may share a Tor circuit, as Chromium sends the proxy no user name. */
 export function circuitHint({ proxyPort }: Settings): Child {
   return !FIREFOX && proxyPort !== null && h('p', { className: 'hint' }, t('sharedCircuit'));
 }

@@ -12,9 +12,7 @@ export function failureNotice(site: SiteView): Child {
   return site.failure && notice(failureTitle(site.failure), ...remedy(site, site.failure));
 }
 
-/**
- * Each extra plan needs the person's consent, because an unusual set of plans could identify them.
- */
+/** An extra plan needs the person's consent, as an unusual set of plans could identify them. */
 export function planOffers({ serviceId, offeredPlans }: SiteView): Child[] {
   return offeredPlans.map(({ id, name }) =>
     notice(

@@ -15,9 +15,7 @@ export function planList({ plans }: SiteView): HTMLElement {
   return h('ul', { className: 'plans' }, ...lines);
 }
 
-/**
- * The service's id in groups of four hex digits, for the person to compare with a published one.
- */
+/** The service's id in groups of four hex digits, to compare with a published one. */
 export function fingerprint({ serviceId }: ServiceSummary): HTMLElement {
   const groups = hex.encode(fromBase64url(serviceId)).replace(/(.{4})(?=.)/g, '$1 ');
   return h(

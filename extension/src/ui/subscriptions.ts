@@ -26,9 +26,7 @@ function consentFields({ serviceId, plans, consent }: SiteView): HTMLElement[] {
   });
 }
 
-/**
- * The service's fingerprint, and the address of a mirror: an independent copy of its public keys.
- */
+/** The service's fingerprint, and the address of a mirror: an independent copy of its keys. */
 function keysPanel(site: SiteView): HTMLElement {
   const { serviceId, mirror = '' } = site;
   const address = textInput({

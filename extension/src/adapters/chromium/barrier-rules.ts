@@ -27,12 +27,12 @@ const PRIORITY = {
   restart: 1,
   subresources: 2,
   ownSubresources: 3,
-  hold: 4,
-  open: 5,
-  path: 6,
-  admitted: 7,
-  foreign: 8,
-  off: 9,
+  holdPages: 4,
+  allowedPages: 5,
+  accountPaths: 6,
+  admittedPages: 7,
+  foreignTabs: 8,
+  closedSite: 9,
 };
 const PAGES: Condition = { resourceTypes: ['main_frame'] };
 /** Chromium refuses a pattern that takes over 2 kB once compiled. */
@@ -40,9 +40,7 @@ const LONGEST_PATH = 40;
 
 const escapeRegex = (text: string) => text.replace(/[^\w/:%-]/g, '\\$&');
 
-/**
- * One part for all of a site's domains, which keeps the rules few, and one for each lone origin.
- */
+/** One part for all of a site's domains, to keep the rules few, and one for each lone origin. */
 function partsOf(scope: Scope): ScopePart[] {
   const requestDomains = scope.filter(isDomain);
   const origins = scope.filter((entry) => !isDomain(entry));
@@ -64,9 +62,7 @@ function pathCondition(
   return { ...(requestDomains && { requestDomains }), regexFilter: originPattern + pattern };
 }
 
-/**
- * A long path is matched by its beginning only. The policy admits any page that is held in error.
- */
+/** A long path is matched by its beginning only. The policy admits a page held in error. */
 function accountPathPattern(path: string): string {
   const pattern = prefixPattern(path);
   const { pathname } = new URL(`http://host${path}`);
@@ -119,10 +115,7 @@ function subresources(filter: Condition): Condition {
   return { ...filter, excludedResourceTypes: ['main_frame'], excludedInitiatorDomains };
 }
 
-/**
- * Removes reporting endpoints: the browser would retry a failed report with the next visit's
- * cookies.
- */
+/** The browser would retry a failed report to these endpoints with the next visit's cookies. */
 function dropReporting(filter: Condition): Rule {
   const responseHeaders = ['report-to', 'reporting-endpoints'].map((header) => ({
     header,
@@ -145,7 +138,7 @@ export function persistentRules(barrier: Barrier): Rule[] {
 
 /** Blocks the whole site. These rules use no regex, so Chromium has no reason to refuse them. */
 export function closedRules(barrier: Barrier): Rule[] {
-  return blockRules(PRIORITY.off, barrier);
+  return blockRules(PRIORITY.closedSite, barrier);
 }
 
 /** Holds every page by default, and then adds the exceptions that the barrier allows. */
@@ -155,18 +148,19 @@ function rulesForPart(barrier: Barrier, part: ScopePart): Rule[] {
   const { certain, possible } = pathPatterns(barrier);
   const rules = [
     rule(sealed || strict ? 'block' : 'allow', PRIORITY.subresources, subresources(filter)),
-    holdRule(PRIORITY.hold, pathCondition(part, '/.*')),
-    ...allowInTabs(openTabs, PRIORITY.open, filter),
+    holdRule(PRIORITY.holdPages, pathCondition(part, '/.*')),
+    ...allowInTabs(openTabs, PRIORITY.allowedPages, filter),
     ...certain.flatMap((pattern) => [
-      holdRule(PRIORITY.path, pathCondition(part, pattern)),
-      rule('block', PRIORITY.path, subresources(pathCondition(part, pattern))),
+      holdRule(PRIORITY.accountPaths, pathCondition(part, pattern)),
+      rule('block', PRIORITY.accountPaths, subresources(pathCondition(part, pattern))),
     ]),
     ...possible.map((pattern) =>
-      holdRule(PRIORITY.path, { ...pathCondition(part, pattern), requestMethods: ['get'] }),
+      holdRule(PRIORITY.accountPaths, { ...pathCondition(part, pattern), requestMethods: ['get'] }),
     ),
-    ...allowInTabs(foreignTabs, PRIORITY.foreign, filter),
+    ...allowInTabs(foreignTabs, PRIORITY.foreignTabs, filter),
     dropReporting(filter),
   ];
+  // A sealed site is being wiped, so not even its own pages may reach it.
   if (sealed) return rules;
   const initiatorDomains = scope.map((each) => (isDomain(each) ? each : new URL(each).hostname));
   // The site's own forms always pass, because a hold would remove their cookie and `Origin`.
@@ -174,14 +168,15 @@ function rulesForPart(barrier: Barrier, part: ScopePart): Rule[] {
   return [
     ...rules,
     rule('allow', PRIORITY.ownSubresources, { ...subresources(filter), initiatorDomains }),
-    rule('allow', PRIORITY.open, { ...filter, ...PAGES, ...methods, initiatorDomains }),
+    rule('allow', PRIORITY.allowedPages, { ...filter, ...PAGES, ...methods, initiatorDomains }),
   ];
 }
 
 /** All of a site's rules that last only while the browser runs. */
 export function sessionRules(barrier: Barrier): Rule[] {
+  // The policy has approved these exact pages, so they pass even if they look like account paths.
   const admitted = barrier.admitted.map(({ tabId, url }) =>
-    rule('allow', PRIORITY.admitted, {
+    rule('allow', PRIORITY.admittedPages, {
       ...PAGES,
       tabIds: [tabId],
       // In a filter, `*` would match anything, and `^` matches one punctuation mark.

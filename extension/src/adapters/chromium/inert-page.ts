@@ -35,9 +35,7 @@ function rulesFor(tabId: number): Rule[] {
 const applyRules = () =>
   serially(() => replaceRules('session', 'inert', [...inertTabs].flatMap(rulesFor)));
 
-/**
- * Runs `work` in a background tab that shows a file of this origin as plain text, with no scripts.
- */
+/** Runs `work` in a background tab that shows a file of this origin as plain text. */
 export async function inInertPage(origin: string, work: (tabId: number) => Promise<unknown>) {
   let openedTabId = -1;
   const prepare = async (tabId: number) => {

@@ -22,9 +22,7 @@ let appliedScript: string | undefined;
 const privatePort = () =>
   routing.sites.some(({ level }) => level === 'strict') ? routing.proxyPort : null;
 
-/**
- * A proxy auto-config script that sends each subscribed site's hosts to the SOCKS proxy on `port`.
- */
+/** A proxy auto-config script that sends the subscribed sites' hosts to the SOCKS proxy. */
 function pacScript(port: number): string {
   const routes = (hostOf: (origin: string) => string) =>
     routing.sites.flatMap(({ origins, identityId }) =>

@@ -19,9 +19,7 @@ async function removeForOrigins(
   await chrome.browsingData.remove({ origins: [first, ...rest], originTypes }, kinds);
 }
 
-/**
- * Removes the cookies that other sites' frames set within this site's pages, where we have access.
- */
+/** Removes the cookies that other sites' frames set in this site's pages, if we have access. */
 async function removePartitionedCookies(origins: readonly string[]): Promise<void> {
   const sites = origins.map(schemefulSiteOf);
   for (const topLevelSite of new Set(sites)) {
@@ -44,10 +42,7 @@ async function removePartitionedCookies(origins: readonly string[]): Promise<voi
   }
 }
 
-/**
- * Cancels the site's unfinished downloads, which Chromium would resume with the next visit's
- * cookies.
- */
+/** Chromium would resume the site's unfinished downloads with the next visit's cookies. */
 async function cancelDownloads({ origins }: WipeRequest): Promise<void> {
   // The API is there only once its optional permission is.
   const downloads = (await chrome.downloads?.search({ limit: 0 })) ?? [];

@@ -33,9 +33,7 @@ async function mayPass(policy: Policy, request: Request): Promise<boolean> {
   return decision.kind === 'proceed';
 }
 
-/**
- * Whether an anonymous visit is asking for a voucher link, or a page where people give their name.
- */
+/** Whether an anonymous visit asks for a voucher link, or a page where people give their name. */
 function wouldIdentifyVisit(site: Site, { url, cookieStoreId, incognito }: Request): boolean {
   const isInAnonymousStore =
     site.level === 'strict' ? incognito : cookieStoreId === site.identity.container;
@@ -55,10 +53,7 @@ async function hasExplicitHostAccess(url: string): Promise<boolean> {
   );
 }
 
-/**
- * Adds the session cookie. Firefox picks a request's cookies before the hold, and so before the
- * login.
- */
+/** Firefox picks a request's cookies before the hold, and so before the login has set this one. */
 function addSessionCookie(request: WebRequest.OnBeforeSendHeadersDetailsType) {
   const { url, method, cookieStoreId, requestHeaders = [] } = request;
   const session = method === 'GET' && sessionCookieFor(url, cookieStoreId);

@@ -9,10 +9,7 @@ import { browser } from './api.ts';
 const PRIVATE_STORE = 'firefox-private';
 
 let routing: Routing = { proxyPort: null, sites: [] };
-/**
- * The containers of anonymous identities, also past ones, whose closing pages may still send
- * requests.
- */
+/** The identities' containers, also past ones, whose closing pages may still send requests. */
 const containers = new Set<string | undefined>();
 
 /** Sends requests to or from a subscribed site, and the extension's own, through the proxy. */

@@ -7,9 +7,7 @@ import { browser } from './api.ts';
 /** Firefox refuses this port without connecting, and gives its error page the host's zoom. */
 const BARRED_PORT = 1;
 
-/**
- * Resets each host's zoom, which all containers share and a page can read, without contacting it.
- */
+/** Resets each host's zoom, which containers share and pages can read, with no request to it. */
 async function resetZooms(request: WipeRequest): Promise<void> {
   for (const origin of ownOrigins(request)) {
     // If its zoom is unknown, a host that the service lists is reset to be safe.
