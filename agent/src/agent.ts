@@ -1,7 +1,11 @@
+// The agent holds a subscriber's wallet. It redeems vouchers, tops up (fetches passes for later
+// periods) and runs anonymous sessions. A stop is its refusal to log in again until the person
+// asks, after a service's keys, origins or time did not match the wallet.
+
 import { AnonPassError } from '../../common/src/errors.ts';
 import { formatCode, parseVoucherCode } from '../../common/src/typed-codes.ts';
 import { recover, recoveryCode } from './backup.ts';
-import { contextOf, type LightAgentOptions } from './context.ts';
+import { type Context, contextOf, type LightAgentOptions } from './context.ts';
 import { locate } from './locate.ts';
 import { type RegisterOptions, register } from './registration.ts';
 import { fetchMirror, originOf, withChannel } from './requests.ts';
@@ -15,13 +19,17 @@ import type { Agent, Session, Subscription, TopUpOptions } from './types.ts';
 const DAY_MS = 86_400_000;
 
 /** An agent without spends and export files, so that a bundle can leave out their ciphers. */
-export function createLightAgent(
-  options: LightAgentOptions,
-): Omit<Agent, 'exportWallet' | 'importWallet' | 'spend'> {
-  const context = contextOf(options);
+type LightAgent = Omit<Agent, 'exportWallet' | 'importWallet' | 'spend'>;
+
+export function createLightAgent(options: LightAgentOptions): LightAgent {
+  return lightAgentFor(contextOf(options));
+}
+
+export function lightAgentFor(context: Context): LightAgent {
   const { wallet } = context;
   const sessions = new Map<string, Session>();
 
+  /** Returns the service's one session controller, which is made on first use. */
   function session(serviceId: string): Session {
     const found =
       sessions.get(serviceId) ??
@@ -31,15 +39,16 @@ export function createLightAgent(
   }
 
   /**
-   * Redeems or tops up at the person's request, which also counts as permission to clear a stop.
+   * Redeems or tops up on request, and then clears any stop. An `unattended` request may come from
+   * a script, so it clears only the stops that new passes can cure.
    */
   async function registerNow(
     origin: string,
     { unattended, ...request }: RegisterOptions & TopUpOptions,
   ): Promise<Subscription> {
     const subscription = await register(context, origin, request);
-    const code = subscription.stop?.code;
-    if (code && (!unattended || code === 'no_pass' || code === 'key_mismatch')) {
+    const stopCode = subscription.stop?.code;
+    if (stopCode && (!unattended || stopCode === 'no_pass' || stopCode === 'key_mismatch')) {
       await session(subscription.serviceId).clearStop();
       subscription.stop = undefined;
     }
@@ -57,8 +66,8 @@ export function createLightAgent(
       return { ...summarize(service), accountPaths: service.accountPaths ?? [] };
     },
 
-    async subscribe(url, typed, { serviceId, acceptMove } = {}) {
-      const code = formatCode(parseVoucherCode(typed));
+    async subscribe(url, typedCode, { serviceId, acceptMove } = {}) {
+      const code = formatCode(parseVoucherCode(typedCode));
       return registerNow(originOf(context, url), { code, serviceId, acceptMove });
     },
 
@@ -89,6 +98,7 @@ export function createLightAgent(
 
     async setMirror(serviceId, url) {
       if (url !== undefined) {
+        // This throws for an insecure address.
         originOf(context, url);
         const copy = await fetchMirror(context, url);
         if (copy.serviceId !== serviceId)
@@ -104,8 +114,9 @@ export function createLightAgent(
 
     async unsubscribe(serviceId) {
       await session(serviceId).end();
-      // Tokens shown over a day ago can be forgotten, as no accepted clock error reaches that far.
-      await wallet.remove(serviceId, options.clock.wall() - DAY_MS);
+      // The record of used tokens is needed for a day at most, as no accepted clock error is
+      // larger.
+      await wallet.remove(serviceId, context.clock.wall() - DAY_MS);
     },
 
     scan: (serviceId, { lastUnread = false } = {}) => scan(context, serviceId, lastUnread),

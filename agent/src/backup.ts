@@ -35,6 +35,8 @@ const MAX_SALTS = 64;
 /** Fixed by the export's version, so that a file cannot ask for more memory. */
 const SCRYPT = { N: 2 ** 17, r: 8, p: 1, dkLen: 32 };
 const NONCE_BYTES = 24;
+const SCRYPT_SALT_BYTES = 32;
+const MIN_PASSPHRASE_LENGTH = 8;
 
 const Export = v.object({
   format: v.literal(EXPORT_FORMAT),
@@ -44,7 +46,7 @@ const Export = v.object({
   ciphertext: v.pipe(v.string(), v.regex(/^[\w-]+$/, 'Expected base64url')),
 });
 
-/** Version 1 is the seed alone. Version 2 adds the salts. */
+/** A version byte, the seed, each salt after its name, and a checksum. Version 1 has no salts. */
 function encodeSeeds({ seed, salts }: Seeds): Uint8Array {
   const entries = Object.entries(salts).sort().flat();
   const version = Uint8Array.of(entries.length === 0 ? 1 : 2);
@@ -65,39 +67,42 @@ export function recoveryCodeOf(seeds: Seeds): string {
   return formatCode(encodeSeeds(seeds));
 }
 
+/** Uses `update`, so that a wallet with no seed yet gets one, and stores it. */
 export function recoveryCode({ wallet }: Context): Promise<string> {
   return wallet.update(recoveryCodeOf);
 }
 
+/** The code's length depends on its number of salts, so each number is tried in turn. */
 export async function recover({ wallet }: Context, code: string): Promise<void> {
   const isWellFormed = (bytes: Uint8Array): boolean =>
     equalBytes(bytes, encodeSeeds(decodeSeeds(bytes)));
-  for (let salts = 0; salts <= MAX_SALTS; salts++) {
-    const bytes = parseCode(code, 1 + SEED_BYTES + salts * SALT_ENTRY_BYTES + CHECKSUM_BYTES);
+  for (let saltCount = 0; saltCount <= MAX_SALTS; saltCount++) {
+    const bytes = parseCode(code, 1 + SEED_BYTES + saltCount * SALT_ENTRY_BYTES + CHECKSUM_BYTES);
     if (bytes && isWellFormed(bytes))
       return wallet.update((data) => adoptSeeds(data, decodeSeeds(bytes)));
   }
   throw new AnonPassError('recovery_code_malformed');
 }
 
-/** Takes over a backup's seed and salts, without changing those of existing subscriptions. */
+/** Takes over a backup's seed and salts, but keeps those that existing passes depend on. */
 function adoptSeeds(wallet: WalletData, { seed, salts }: Seeds): void {
   if (wallet.seed !== seed && wallet.subscriptions.length > 0)
     throw new AnonPassError('wallet_not_empty');
-  const held = wallet.subscriptions.map(({ serviceId }) => saltName(wallet, serviceId));
+  const namesInUse = wallet.subscriptions.map(({ serviceId }) => saltName(wallet, serviceId));
   wallet.seed = seed;
   wallet.salts = Object.fromEntries([
-    ...Object.entries(salts).filter(([name]) => !held.includes(name)),
-    ...Object.entries(wallet.salts).filter(([name]) => held.includes(name)),
+    ...Object.entries(salts).filter(([name]) => !namesInUse.includes(name)),
+    ...Object.entries(wallet.salts).filter(([name]) => namesInUse.includes(name)),
   ]);
 }
 
-async function cipher(passphrase: string, salt: Uint8Array, nonce: Uint8Array) {
+async function cipherFor(passphrase: string, salt: Uint8Array, nonce: Uint8Array) {
   // Keyboards differ in how they compose accents.
   const key = await scryptAsync(passphrase.normalize('NFKC'), salt, SCRYPT);
   return xchacha20poly1305(key, nonce, utf8ToBytes('anonpass/1/wallet-export'));
 }
 
+/** Drops the state of this device's sessions, which another device must not continue. */
 function withoutSessions(subscription: StoredSubscription): StoredSubscription {
   const { session, visit, stop, scan, departure, ...rest } = subscription;
   return rest;
@@ -107,21 +112,22 @@ export async function exportWallet(
   { wallet, random }: Context,
   passphrase: string,
 ): Promise<string> {
-  if (passphrase.length < 8) throw new AnonPassError('passphrase_too_short');
+  if (passphrase.length < MIN_PASSPHRASE_LENGTH) throw new AnonPassError('passphrase_too_short');
   const data = await wallet.update((stored) => stored);
   const subscriptions = data.subscriptions.map(withoutSessions);
-  const [salt, nonce] = [random(32), random(NONCE_BYTES)];
+  const [salt, nonce] = [random(SCRYPT_SALT_BYTES), random(NONCE_BYTES)];
   const plaintext = utf8ToBytes(serializeWallet({ ...data, subscriptions }));
   const file: v.InferOutput<typeof Export> = {
     format: EXPORT_FORMAT,
     version: 1,
     salt: toBase64url(salt),
     nonce: toBase64url(nonce),
-    ciphertext: toBase64url((await cipher(passphrase, salt, nonce)).encrypt(plaintext)),
+    ciphertext: toBase64url((await cipherFor(passphrase, salt, nonce)).encrypt(plaintext)),
   };
   return `${JSON.stringify(file, null, 2)}\n`;
 }
 
+/** Returns the wallet's JSON from an encrypted export, or from a plain wallet file. */
 async function decrypt(text: string, passphrase: string): Promise<string> {
   // Both formats begin with their name, so even a truncated file can be recognised.
   if (!text.includes(`"${WALLET_FORMAT}`)) throw new AnonPassError('not_a_wallet');
@@ -131,15 +137,18 @@ async function decrypt(text: string, passphrase: string): Promise<string> {
   const file = v.safeParse(Export, header);
   if (!file.success) throw new AnonPassError('wallet_damaged', describeIssue(file.issues));
   const { salt, nonce, ciphertext } = file.output;
-  const opener = await cipher(passphrase, fromBase64url(salt), fromBase64url(nonce));
+  const cipher = await cipherFor(passphrase, fromBase64url(salt), fromBase64url(nonce));
   try {
-    return new TextDecoder().decode(opener.decrypt(fromBase64url(ciphertext)));
+    return new TextDecoder().decode(cipher.decrypt(fromBase64url(ciphertext)));
   } catch {
     throw new AnonPassError('passphrase_wrong');
   }
 }
 
-/** Adds what this wallet lacks, and replaces nothing. */
+/**
+ * Adds the subscriptions that this wallet lacks. It also merges the records of used tokens and
+ * allowances, since using one twice would link two requests.
+ */
 export async function importWallet(
   { wallet }: Context,
   text: string,

@@ -35,7 +35,7 @@ export interface LoginFailure {
   readonly stopped?: boolean;
 }
 
-/** Another attempt would push the other device out, so only the person may make it. */
+/** Whether another device has the pass. A retry would displace it, so that needs the person. */
 export function isDisputed(failure: LoginFailure | undefined): boolean {
   return failure?.code === 'pass_in_use' || failure?.code === 'session_contested';
 }
@@ -66,6 +66,7 @@ export interface LoginOccasion {
   readonly failure?: LoginFailure;
 }
 
+/** A login can displace another device, so it needs a recent user action or a live session. */
 export function mayStartLogin({ now, askedAt, live, failure }: LoginOccasion): boolean {
   if (failure?.stopped || isDisputed(failure)) return false;
   return live || (askedAt !== undefined && now - askedAt < ASKED_MS);
@@ -78,7 +79,7 @@ export interface Activity {
   readonly playing: boolean;
 }
 
-/** Whether to stop re-upping, so that a forgotten tab does not link a whole day's reading. */
+/** Whether to stop renewing the session, so that a forgotten tab can't link a day's reading. */
 export function isIdle({ now, activeAt, playing }: Activity, idleMs = IDLE_MS): boolean {
   return !playing && now - activeAt >= idleMs;
 }

@@ -29,10 +29,12 @@ export const ENTROPY_BYTES = 32;
 
 /** Uniform in [min, max). */
 export function randomBetween({ random }: Platform, min: number, max: number): number {
+  // Six random bytes, read as the digits of a base-256 fraction.
   const fraction = random(6).reduce((sum, byte) => (sum + byte) / 256, 0);
   return min + fraction * (max - min);
 }
 
+/** Waits on the platform's clock, which tests replace. Rejects as soon as `signal` aborts. */
 export function sleep(
   { clock }: Platform,
   milliseconds: number,

@@ -13,54 +13,68 @@ interface PlanRequest {
   readonly accept: string | undefined;
 }
 
-const find = (plans: HeldPlans, id: string | undefined): HeldPlans[number] | undefined =>
+const findPlan = (plans: HeldPlans, id: string | undefined): HeldPlans[number] | undefined =>
   plans.find(({ plan }) => plan.id === id);
 
-/** Returns the listed plans that the wallet already holds, and at most one new one. */
+/**
+ * Picks, from the plans that the service lists, those that the wallet holds and the one that the
+ * person agreed to add. If there are none, a new voucher or a new subscription gets the first
+ * listed.
+ */
 export function choosePlans(
   listed: HeldPlans,
-  earlier: StoredSubscription | undefined,
+  stored: StoredSubscription | undefined,
   { isRedemption, accept }: PlanRequest,
 ): HeldPlans {
-  if (accept && !find(listed, accept)) throw new AnonPassError('plan_not_offered');
-  const taken = listed.filter(
-    ({ plan }) => plan.id === accept || find(earlier?.plans ?? [], plan.id),
+  if (accept && !findPlan(listed, accept)) throw new AnonPassError('plan_not_offered');
+  const accepted = listed.filter(
+    ({ plan }) => plan.id === accept || findPlan(stored?.plans ?? [], plan.id),
   );
-  const mayAdd = taken.length === 0 && (isRedemption || !earlier);
-  return mayAdd ? listed.slice(0, 1) : taken;
+  const mayAdd = accepted.length === 0 && (isRedemption || !stored);
+  return mayAdd ? listed.slice(0, 1) : accepted;
 }
 
-/** Sessions prefer the plans that come first: the one just chosen, then those still paid for. */
+/**
+ * Updates the subscription's plans after a redemption or top-up, and keeps the other listed plans
+ * as offers. Sessions prefer earlier plans, so the order is: just added, still paid for, running
+ * out.
+ */
 export function mergePlans(
   subscription: StoredSubscription,
-  { listed, taken, isRedemption, accept }: PlanRequest & { listed: HeldPlans; taken: HeldPlans },
+  {
+    listed,
+    accepted,
+    isRedemption,
+    accept,
+  }: PlanRequest & { listed: HeldPlans; accepted: HeldPlans },
 ): void {
   const { plans: before, passes } = subscription;
-  const chosen = taken.filter(
-    ({ plan }) => isRedemption || plan.id === accept || !find(before, plan.id),
+  const added = accepted.filter(
+    ({ plan }) => isRedemption || plan.id === accept || !findPlan(before, plan.id),
   );
-  const others = before.filter(({ plan }) => !find(chosen, plan.id));
+  const others = before.filter(({ plan }) => !findPlan(added, plan.id));
   if (isRedemption) {
     // A redemption reports only one voucher, and an earlier voucher for the plan may end later.
-    const longest = chosen.map(({ plan, endsAt }) => ({
+    const withLatestEnd = added.map(({ plan, endsAt }) => ({
       plan,
-      endsAt: Math.max(endsAt, find(before, plan.id)?.endsAt ?? 0),
+      endsAt: Math.max(endsAt, findPlan(before, plan.id)?.endsAt ?? 0),
     }));
-    subscription.plans = [...longest, ...others];
+    subscription.plans = [...withLatestEnd, ...others];
   } else {
-    const paid = others.flatMap(({ plan }) => find(taken, plan.id) ?? []);
+    const stillPaid = others.flatMap(({ plan }) => findPlan(accepted, plan.id) ?? []);
+    // A top-up lists every paid plan, so any other lasts only as long as its last pass.
     const runningOut = others.flatMap(({ plan, endsAt }) => {
-      const last = passes.findLast((pass) => pass.plan === plan.id);
-      if (!last || find(taken, plan.id)) return [];
-      return { plan, endsAt: Math.min(endsAt, periodStart(subscription, last.period + 1)) };
+      const lastPass = passes.findLast((pass) => pass.plan === plan.id);
+      if (!lastPass || findPlan(accepted, plan.id)) return [];
+      return { plan, endsAt: Math.min(endsAt, periodStart(subscription, lastPass.period + 1)) };
     });
-    subscription.plans = [...chosen, ...paid, ...runningOut];
+    subscription.plans = [...added, ...stillPaid, ...runningOut];
   }
   const earlierOffers = isRedemption
-    ? subscription.offers.filter(({ id }) => !find(listed, id))
+    ? subscription.offers.filter(({ id }) => !findPlan(listed, id))
     : [];
   const offered = listed.map(({ plan: { id, name }, endsAt }) => ({ id, name, endsAt }));
   subscription.offers = [...offered, ...earlierOffers].filter(
-    ({ id }) => !find(subscription.plans, id),
+    ({ id }) => !findPlan(subscription.plans, id),
   );
 }

@@ -22,27 +22,28 @@ function toStorageError(
 export function indexedDbStorage(): WalletStorage {
   let connection: Promise<IDBDatabase> | undefined;
   // Browsers drop the connections of a page that sleeps, so the next use makes another.
-  const forget = (): void => {
+  const dropConnection = (): void => {
     connection = undefined;
   };
 
-  async function use(change?: (stored: unknown) => string): Promise<unknown> {
-    connection ??= connect(forget);
+  async function readOrUpdate(change?: (stored: unknown) => string): Promise<unknown> {
+    connection ??= connect(dropConnection);
     const database = await connection.catch((cause: unknown) => {
-      forget();
+      dropConnection();
       throw toStorageError(cause, 'storage_blocked');
     });
     return transact(database, change).catch((cause: unknown) => {
+      // Only a database error means that the connection may be broken. Others come from `change`.
       if (!(cause instanceof DOMException) || cause.name === 'AbortError') throw cause;
       database.close();
-      forget();
+      dropConnection();
       throw toStorageError(cause, 'device_error');
     });
   }
 
   return {
-    read: () => use().then(asText),
-    update: async (change) => void (await use((stored) => change(asText(stored)))),
+    read: () => readOrUpdate().then(asText),
+    update: async (change) => void (await readOrUpdate((stored) => change(asText(stored)))),
   };
 }
 

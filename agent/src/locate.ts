@@ -1,5 +1,6 @@
-// Finds a service that may have moved to another domain. Sessions never do this, because the
-// addresses that they tried would reveal what their wallet has stored.
+// Finds a service that may have moved to another domain, by its directory (its signed list of
+// origins and keys). Anonymous sessions never do this, because the addresses that they tried would
+// reveal what their wallet has stored.
 
 import type { Service } from '../../common/src/directory.ts';
 import { AnonPassError } from '../../common/src/errors.ts';
@@ -15,7 +16,10 @@ export interface Located {
   readonly service: Service;
 }
 
-/** Follows a redirect of the directory, which is what a site's old domain answers. */
+/**
+ * Fetches the directory, following a redirect from an old domain. With `pinnedId`, the directory
+ * must be that service's.
+ */
 export async function locate(
   context: Platform,
   channel: Channel,
@@ -29,7 +33,7 @@ export async function locate(
   return { site, service: checkDirectory(await readDirectory(context, reply), site, pinnedId) };
 }
 
-/** When a subscription's own site fails it, tries the other origins that the service has named. */
+/** Tries the subscription's stored site and, if that fails, the service's other known origins. */
 export async function locateSubscribed(
   context: Platform,
   channel: Channel,
@@ -58,15 +62,15 @@ export async function locateSubscribed(
 export async function confirmMove(
   context: Platform,
   channel: Channel,
-  held: StoredSubscription,
+  stored: StoredSubscription,
   found: Located,
 ): Promise<Located> {
   const { origins, authUrl } = found.service;
-  const isNew = (origin: string): boolean => !held.origins.includes(origin);
-  if (authUrl === held.authUrl && !origins.some(isNew)) return found;
-  const home = await locateSubscribed(context, channel, held).catch(() => undefined);
-  if (home?.service.origins.includes(found.site)) return home;
-  const [from, to] = [held.site, found.site];
+  const isNew = (origin: string): boolean => !stored.origins.includes(origin);
+  if (authUrl === stored.authUrl && !origins.some(isNew)) return found;
+  const fromStoredSite = await locateSubscribed(context, channel, stored).catch(() => undefined);
+  if (fromStoredSite?.service.origins.includes(found.site)) return fromStoredSite;
+  const [from, to] = [stored.site, found.site];
   throw new AnonPassError('service_changed', `${from} does not confirm the address ${to}.`, {
     params: { reason: 'moved', from, to },
   });

@@ -4,12 +4,12 @@
 import type { Service } from '../../common/src/directory.ts';
 import { isOnionOrigin } from '../../common/src/schemas.ts';
 
-/** The service for a client that reached it at `origin`. */
+/** Keeps only the service's origins of the same kind as `origin`: onion or public. */
 export function asSeenFrom(service: Service, origin: string): Service {
   const origins = service.origins.filter((each) => isOnionOrigin(each) === isOnionOrigin(origin));
   // If the auth server is part of the site, the first onion origin leads to it too.
-  const isOfOtherKind =
+  const authUrlWasDropped =
     service.origins.includes(service.authUrl) && !origins.includes(service.authUrl);
-  const authUrl = isOfOtherKind && isOnionOrigin(origin) ? origins[0] : undefined;
+  const authUrl = authUrlWasDropped && isOnionOrigin(origin) ? origins[0] : undefined;
   return { ...service, origins, authUrl: authUrl ?? service.authUrl };
 }

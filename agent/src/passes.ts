@@ -1,4 +1,4 @@
-// Finding a stored pass, and opening it in the core.
+// Finds a stored pass (the credential for one plan and period), and loads it into the WASM core.
 
 import { keyTerms, type Plan } from '../../common/src/directory.ts';
 import { AnonPassError } from '../../common/src/errors.ts';
@@ -10,7 +10,7 @@ import type { OpenPasses, PassInfo } from './session/view.ts';
 import { findSlot } from './slots.ts';
 import type { StoredPass, StoredSubscription } from './wallet-format.ts';
 
-/** The preferred plan comes first. */
+/** The plans that have a pass for this period, with their passes, the preferred one first. */
 export function plansWithPass(
   { plans, passes }: StoredSubscription,
   period: number,
@@ -21,6 +21,7 @@ export function plansWithPass(
   });
 }
 
+/** Keeps one pass open in the core, since opening is slow. `wipe` erases it from memory. */
 export class PassHolder implements OpenPasses {
   private held?: { keyId: string; pass: Pass };
 
@@ -29,6 +30,7 @@ export class PassHolder implements OpenPasses {
     private readonly serviceId: string,
   ) {}
 
+  /** Runs `action` with the pass for `keyId`, which is opened first unless it is open already. */
   async use<Result>(
     { keyId }: PassInfo,
     plan: Plan,
@@ -41,7 +43,7 @@ export class PassHolder implements OpenPasses {
     if (this.held?.keyId !== keyId) {
       this.wipe();
       const stored = subscription.passes.find((pass) => pass.keyId === keyId);
-      // A top-up has just replaced it.
+      // A top-up has replaced the pass since the caller chose it.
       if (!stored) throw new AnonPassError('key_unknown');
       try {
         const terms = keyTerms(subscription, plan, stored.period);
@@ -62,6 +64,7 @@ export class PassHolder implements OpenPasses {
     return action(this.held.pass);
   }
 
+  /** Precomputes part of the login with the preferred pass, while the connection is being made. */
   async prepare(period: number, signal: AbortSignal): Promise<void> {
     const { wallet, random } = this.context;
     // Randomness is drawn even with no pass, so that later draws do not depend on the wallet.

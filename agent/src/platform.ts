@@ -23,7 +23,10 @@ export function memoryStorage(text?: string): WalletStorage {
   };
 }
 
-/** Keeping connections apart is up to `fetch`: give each channel a connection pool of its own. */
+/**
+ * A channel that sends no cookies and uses no cache. To keep it unlinkable from other channels,
+ * pass a `fetch` with a connection pool of its own.
+ */
 export function fetchChannel(
   fetch: (url: string, init: RequestInit) => Promise<Response>,
   onClose?: () => void,
@@ -69,6 +72,7 @@ export function fetchChannel(
   };
 }
 
+/** Passes bytes through, and fails once there are more than `maxBytes`. */
 function limitTo(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
   let total = 0;
   return new TransformStream({

@@ -1,4 +1,5 @@
-// What to do when a site answers with a challenge in place of what was asked for.
+// What to do when a site answers with a challenge: a `WWW-Authenticate` header that names the plans
+// and attributes that a session needs. A teaser is a free preview that carries such a challenge.
 
 import { type Challenge, parseChallenge } from '../../common/src/http.ts';
 import type { Clock, Demand, LiveState } from './types.ts';
@@ -22,6 +23,7 @@ export interface RefusalAnswer {
   readonly pauseMs: number;
 }
 
+/** Whether a session's plan and attributes satisfy a demand. No listed plan means any plan. */
 export function meets(
   terms: Terms,
   { plans = [], attributes = [] }: Omit<Demand, 'origin'>,
@@ -40,11 +42,13 @@ export function answerRefusal(
 ): RefusalAnswer | undefined {
   if (!challenge || tries >= MAX_TRIES || ![200, 401, 403].includes(status)) return undefined;
   const demand = { plans: challenge.plans, attributes: challenge.attributes };
-  const met = live && meets({ plan: live.plan, disclose: Object.keys(live.disclosed) }, demand);
-  // A teaser does not say whether a value failed to qualify or the gateway lost the ticket.
-  const unqualified =
+  const sessionMetDemand =
+    live && meets({ plan: live.plan, disclose: Object.keys(live.disclosed) }, demand);
+  // A 403 rejects an attribute's value. A teaser may also mean that the gateway forgot the session,
+  // so it gets one more try.
+  const valueWasRejected =
     status === 403 || (status === 200 && demand.attributes.length > 0 && tries > 0);
-  return met && unqualified ? undefined : { demand, pauseMs: tries * PAUSE_MS };
+  return sessionMetDemand && valueWasRejected ? undefined : { demand, pauseMs: tries * PAUSE_MS };
 }
 
 export interface Exchange<Reply, Live> {

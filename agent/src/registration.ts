@@ -1,5 +1,6 @@
-// Redeeming a voucher and topping up. This is where the service knows who it is talking to, so
-// nothing here may depend on what a session learned.
+// Redeems a voucher, or tops up: fetches the passes, one for each plan and period, that the wallet
+// lacks. Here the service knows who it is talking to, so nothing may depend on what an anonymous
+// session learned.
 
 import { utf8ToBytes } from '@noble/hashes/utils.js';
 import {
@@ -39,7 +40,8 @@ import {
   type WalletData,
 } from './wallet-format.ts';
 
-interface Wanted {
+/** A published key under which the subscriber may get a pass. */
+interface OfferedKey {
   readonly plan: Plan;
   readonly published: PublishedKey;
 }
@@ -52,32 +54,33 @@ export interface RegisterOptions extends MoveOptions {
   readonly accept?: string;
 }
 
+/** Redeems `code` or tops up, at the service at `origin`, and returns the stored subscription. */
 export async function register(
   context: Context,
   origin: string,
-  { code, serviceId, accept, acceptMove }: RegisterOptions,
+  options: RegisterOptions,
 ): Promise<StoredSubscription> {
+  const { code, serviceId, accept } = options;
   const known = (await context.wallet.read())?.subscriptions ?? [];
-  const pinned = known.find(({ site }) => site === origin);
-  const pinnedId = pinned?.serviceId;
-  if (pinnedId && serviceId && pinnedId !== serviceId) throw new AnonPassError('service_changed');
+  const atOrigin = known.find(({ site }) => site === origin);
+  if (atOrigin && serviceId && atOrigin.serviceId !== serviceId)
+    throw new AnonPassError('service_changed');
 
   return withChannel(context, { kind: 'account', origin }, async (channel) => {
     let located = await retry(context, () =>
-      pinned
-        ? locateSubscribed(context, channel, pinned)
+      atOrigin
+        ? locateSubscribed(context, channel, atOrigin)
         : locate(context, channel, origin, serviceId),
     );
-    const earlier = known.find((each) => each.serviceId === located.service.serviceId);
-    if (earlier && !pinned && !acceptMove)
-      located = await confirmMove(context, channel, earlier, located);
-    const { site, service: listing } = located;
-    const service = { ...listing, authUrl: asSeenFrom(listing, site).authUrl };
-    const held = earlier?.passes ?? [];
-    if (!sameCalendar(service, earlier ?? service))
+    const stored = known.find((each) => each.serviceId === located.service.serviceId);
+    if (stored && !atOrigin && !options.acceptMove)
+      located = await confirmMove(context, channel, stored, located);
+    const { site, service: directory } = located;
+    const service = { ...directory, authUrl: asSeenFrom(directory, site).authUrl };
+    if (!sameCalendar(service, stored ?? service))
       throw new AnonPassError('key_mismatch', 'Its epochs or periods have another length.');
 
-    // Stored before it is used, or a crash could leave a seat taken by a seed that nobody has.
+    // The seed is stored before use, or a crash could leave a seat taken by a seed that nobody has.
     const seed = await context.wallet.update((wallet) => seedFor(wallet, service.serviceId));
     const account: EntitlementsRequest = {
       version: 1,
@@ -86,15 +89,19 @@ export async function register(
     };
     const { entitlements, offset } = await askEntitlements(context, channel, service, account);
     const { plans: listed, offered } = resolveEntitlements(service, entitlements);
+    const isRedemption = code !== undefined;
     const isDue = duePeriods(service, context.clock.wall(), offset);
-    const taken = choosePlans(listed, earlier, { accept, isRedemption: code !== undefined });
+    const accepted = choosePlans(listed, stored, { accept, isRedemption });
     const wanted = offered
-      .filter(({ plan }) => taken.some((each) => each.plan === plan))
+      .filter(({ plan }) => accepted.some((each) => each.plan === plan))
       .filter(({ published }) => isDue(published.period))
       // A new voucher may carry other attribute values, so its passes replace those held. A top-up
       // replaces a pass whose key has changed. That is safe, because each session checks its pass's
       // key against the anonymous directory.
-      .filter(({ published }) => code || findSlot(held, published)?.keyId !== published.id)
+      .filter(
+        ({ published }) =>
+          code || findSlot(stored?.passes ?? [], published)?.keyId !== published.id,
+      )
       .slice(0, MAX_PASS_REQUESTS);
     const passes =
       code || wanted.length > 0
@@ -102,20 +109,15 @@ export async function register(
         : [];
 
     return context.wallet.update((wallet) => {
+      // A recovery code has replaced the seed meanwhile, so these passes could not be opened.
       if (seedFor(wallet, service.serviceId) !== seed) throw new AnonPassError('wallet_not_empty');
-      const subscription = findOrAdd(wallet, listing, site, !earlier || code !== undefined);
-      const kept = subscription.passes.filter((pass) => !findSlot(passes, pass));
-      subscription.passes = [...kept, ...passes].sort((a, b) => a.period - b.period);
+      const subscription = findOrAdd(wallet, directory, site, !stored || isRedemption);
+      storePasses(subscription, passes, offered, context.clock.wall());
       // Store a first clock offset, against which the first session's time can be checked. Only 0
       // is stored, because a value chosen by the service could identify this wallet.
-      const agrees = offset !== undefined && Math.abs(offset) <= TIME_TOLERANCE_MS;
-      if (subscription.clockOffsets.length === 0 && agrees) subscription.clockOffsets = [0];
-      // Drop a pass only if it is old by both the device's clock and the service's.
-      const periods = offered.map(({ published }) => published.period);
-      const oldest = Math.min(periodAt(service, context.clock.wall()), ...periods) - 1;
-      if (periods.length > 0)
-        subscription.passes = subscription.passes.filter(({ period }) => period >= oldest);
-      mergePlans(subscription, { listed, taken, accept, isRedemption: code !== undefined });
+      const clocksAgree = offset !== undefined && Math.abs(offset) <= TIME_TOLERANCE_MS;
+      if (subscription.clockOffsets.length === 0 && clocksAgree) subscription.clockOffsets = [0];
+      mergePlans(subscription, { listed, accepted, accept, isRedemption });
       storeAllowances(subscription, service, context.clock.wall());
       subscription.topUpRefusal = undefined;
       subscription.nextTopUpAt = drawNextTopUp(context, subscription);
@@ -124,7 +126,26 @@ export async function register(
   });
 }
 
-/** `offset` is the service's time minus the device's. A top-up's refusal is kept, to be shown. */
+/** Adds new passes in place of any for the same plan and period, and drops expired ones. */
+function storePasses(
+  subscription: StoredSubscription,
+  passes: StoredPass[],
+  offered: OfferedKey[],
+  wall: number,
+): void {
+  const kept = subscription.passes.filter((pass) => !findSlot(passes, pass));
+  // A pass is dropped only if it is old both by the device's clock and by the periods on offer.
+  const periods = offered.map(({ published }) => published.period);
+  const oldest = periods.length > 0 ? Math.min(periodAt(subscription, wall), ...periods) - 1 : 0;
+  subscription.passes = [...kept, ...passes]
+    .filter(({ period }) => period >= oldest)
+    .sort((a, b) => a.period - b.period);
+}
+
+/**
+ * Asks which plans and periods are paid for. `offset` is the service's time minus the device's. If
+ * a top-up is refused, the reason is stored, to be shown to the person.
+ */
 async function askEntitlements(
   context: Context,
   channel: Channel,
@@ -151,16 +172,17 @@ async function askEntitlements(
 }
 
 /**
- * Accepts the current period and the next `PERIODS_AHEAD`. A service could encode the buyer's
- * identity in a choice of distant periods, so its time is believed only within the clock error that
- * a session accepts.
+ * Returns a test for the periods to fetch: the current one and the next `PERIODS_AHEAD`. A service
+ * could identify a buyer by a choice of distant periods, so its time is believed only within the
+ * clock error that a session accepts.
  */
 function duePeriods(service: Service, wall: number, offset = 0): (period: number) => boolean {
-  const believed = Math.max(-CLOCK_ERROR_MS.max, Math.min(offset, CLOCK_ERROR_MS.max));
-  const current = periodAt(service, wall + believed);
+  const clampedOffset = Math.max(-CLOCK_ERROR_MS.max, Math.min(offset, CLOCK_ERROR_MS.max));
+  const current = periodAt(service, wall + clampedOffset);
   return (period) => period >= current && period <= current + PERIODS_AHEAD;
 }
 
+/** Stores the passes' quotas of single requests, and forgets their use in past periods. */
 function storeAllowances(subscription: StoredSubscription, service: Service, wall: number): void {
   subscription.allowances = service.allowances?.filter((each) =>
     findSlot(subscription.passes, each),
@@ -185,9 +207,9 @@ function post(
 function resolveEntitlements(
   service: Service,
   entitlements: EntitlementsReply['entitlements'],
-): { plans: HeldPlans; offered: Wanted[] } {
+): { plans: HeldPlans; offered: OfferedKey[] } {
   const plans: HeldPlans = [];
-  const offered = new Map<PublishedKey, Wanted>();
+  const offered = new Map<PublishedKey, OfferedKey>();
   for (const { plan: planId, endsAt, periods } of entitlements) {
     const plan = service.plans.find(({ id }) => id === planId);
     if (!plan) throw new AnonPassError('pass_invalid', 'Its plan is not published.');
@@ -203,14 +225,15 @@ function resolveEntitlements(
   return { plans, offered: [...offered.values()] };
 }
 
+/** Sends a blinded request for each wanted key, and verifies each pass that comes back. */
 async function obtainPasses(
   context: Context,
   channel: Channel,
   service: Service,
-  { seed, account, wanted }: { seed: string; account: EntitlementsRequest; wanted: Wanted[] },
+  { seed, account, wanted }: { seed: string; account: EntitlementsRequest; wanted: OfferedKey[] },
 ): Promise<StoredPass[]> {
   const seedBytes = fromBase64url(seed);
-  const opened: (Wanted & { key: IssuerKey })[] = [];
+  const opened: (OfferedKey & { key: IssuerKey })[] = [];
   try {
     for (const { plan, published } of wanted) {
       const suite = await context.loadSuite(plan.suite);
@@ -257,6 +280,7 @@ async function obtainPasses(
   }
 }
 
+/** Updates the stored subscription from the service's directory, or adds one if `mayAdd` allows. */
 function findOrAdd(
   wallet: WalletData,
   service: Service,
@@ -269,7 +293,7 @@ function findOrAdd(
     const moved = !origins.includes(found.site);
     return Object.assign(found, { name, origins, authUrl }, moved && { site });
   }
-  // The person removed it while a top-up was under way.
+  // The person removed the subscription while this top-up was under way.
   if (!mayAdd) throw new AnonPassError('not_subscribed');
   const subscription: StoredSubscription = {
     ...{ serviceId, site, name, origins, authUrl, epochSeconds, periodEpochs },

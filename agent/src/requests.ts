@@ -1,5 +1,5 @@
 // Sends the agent's requests and parses the replies. A service's own error text is never shown to
-// the person.
+// the person. A directory is a service's signed list of origins, plans and public keys.
 
 import { concatBytes, utf8ToBytes } from '@noble/hashes/utils.js';
 import * as v from 'valibot';
@@ -16,6 +16,7 @@ const DIRECTORY_LABEL = utf8ToBytes('anonpass/1/directory');
 
 type Request = Pick<ChannelRequest, 'url'> & Partial<ChannelRequest>;
 
+/** Throws unless the address is https, localhost, or an onion that this platform can reach. */
 export function originOf({ handlesOnions }: Platform, url: string): string {
   const isUsable = (parsed: URL): boolean =>
     isSecureOrigin(parsed) || (handlesOnions === true && isOnionOrigin(parsed.origin));
@@ -53,6 +54,7 @@ export async function send(channel: Channel, request: Request): Promise<ChannelR
   }
 }
 
+/** Throws for any status but 2xx, with the service's error code if that is acceptable. */
 export function expectSuccess({ status, text }: ChannelReply): void {
   if (status >= 200 && status < 300) return;
   const problem = v.safeParse(
@@ -63,7 +65,7 @@ export function expectSuccess({ status, text }: ChannelReply): void {
     const { code, reason } = problem.output;
     const params = reason === 'replaced' ? { reason } : undefined;
     const error = new AnonPassError(code, undefined, { params });
-    // A service may not raise the device's own errors, such as a damaged wallet.
+    // Status 0 marks the device's own errors, such as a damaged wallet, which no service may raise.
     if (error.status !== 0) throw error;
   }
   const code = status >= 500 ? 'network_error' : 'unexpected_reply';
@@ -82,6 +84,7 @@ export function readReply<Schema extends v.GenericSchema>(
   return body.output;
 }
 
+/** The service's time in Unix milliseconds, if the reply has a valid time header. */
 export function timeOf({ time }: ChannelReply): number | undefined {
   return time !== null && /^\d{1,15}$/.test(time) ? Number(time) : undefined;
 }
@@ -97,6 +100,7 @@ export function requestDirectory(
   return send(channel, { url, maxReplyBytes: MAX_DIRECTORY_BYTES, ...options });
 }
 
+/** Parses a directory and checks its signature. Drops onion origins that can't be reached. */
 export async function readDirectory(
   { verifySignature, handlesOnions }: Platform,
   reply: ChannelReply,
@@ -141,6 +145,7 @@ export function checkDirectory(service: Service, origin: string, pinnedId?: stri
   return service;
 }
 
+/** Fetches a copy of the directory from an independent host, to compare with the service's own. */
 export function fetchMirror(context: Platform, url: string): Promise<Service> {
   return withChannel(context, { kind: 'lookup', origin: new URL(url).origin }, (channel) =>
     requestDirectory(channel, url).then((reply) => readDirectory(context, reply)),

@@ -1,4 +1,6 @@
-// Codes for a transit gate. With no network there is only the device's clock to go by.
+// Makes the QR code that a transit gate scans, offline and by the device's clock. A pass has one
+// token for each epoch (a fixed span of time). A code shows the tokens of several epochs, which
+// locks the pass out for that long, so that it can't be handed back to the next rider.
 
 import { epochAt, epochStart, epochsOf, periodOf } from '../../common/src/epochs.ts';
 import { AnonPassError } from '../../common/src/errors.ts';
@@ -12,6 +14,10 @@ import type { StoredSubscription, WalletData } from './wallet-format.ts';
 /** A code made this near an epoch's end would go stale on the way to the reader. */
 const EDGE_MS = 10_000;
 
+/**
+ * Returns this epoch's code, or the time at which one can be made. `lastUnread` says that no gate
+ * read the previous code, so that its tokens may be shown again.
+ */
 export async function scan(
   context: Context,
   serviceId: string,
@@ -26,19 +32,20 @@ export async function scan(
   if (!held) throw new AnonPassError('no_pass');
   const leftInPeriod = epochsOf(subscription, period).lastEpoch - epoch + 1;
   const tokenCount = Math.min(held.plan.lockoutEpochs, leftInPeriod);
-  // Codes for later epochs, made while the clock was ahead, are no reason to wait.
-  const horizon = epochStart(subscription, epoch + tokenCount);
+  // Codes that begin after this time were made while the clock was ahead, and cause no wait.
+  const lockoutEnd = epochStart(subscription, epoch + tokenCount);
 
   /**
    * Returns the stored code or a wait, if either applies, and undefined if a new code is needed.
    */
   const storedCodeOrWait = (latest: StoredSubscription, data: WalletData): Scan | undefined => {
-    const lockedUntil = shownUntil(data, serviceId, horizon);
+    const lockedUntil = shownUntil(data, serviceId, lockoutEnd);
     if (latest.scan?.epoch === epoch) {
       return { message: fromBase64url(latest.scan.message), validUntil, nextRideAt: lockedUntil };
     }
     const mayRepeatTokens = lastUnread && latest.scan !== undefined;
     if (lockedUntil > now && !mayRepeatTokens) return { validUntil: now, nextRideAt: lockedUntil };
+    // With short epochs, the margin is at most a quarter of one.
     const atEdge = validUntil - now < Math.min(EDGE_MS, epochStart(latest, 1) / 4);
     return atEdge ? { validUntil: now, nextRideAt: validUntil } : undefined;
   };
@@ -58,7 +65,7 @@ export async function scan(
     if (other) return other;
     latest.scan = { epoch, message: toBase64url(message) };
     latest.session = latest.visit = undefined;
-    markShown(data, serviceId, horizon, epochStart(latest, epoch));
-    return { message, validUntil, nextRideAt: shownUntil(data, serviceId, horizon) };
+    markShown(data, serviceId, lockoutEnd, epochStart(latest, epoch));
+    return { message, validUntil, nextRideAt: shownUntil(data, serviceId, lockoutEnd) };
   });
 }

@@ -26,11 +26,13 @@ export function saltName({ seed }: Seeds, serviceId: string): string {
   return toBase64url(derive(seed, 'salt-name', serviceId).subarray(0, SALT_NAME_BYTES));
 }
 
+/** The wallet's own seed or, if the service was once removed, one derived with its salt. */
 export function seedFor(seeds: Seeds, serviceId: string): string {
   const salt = seeds.salts[saltName(seeds, serviceId)];
   return salt ? toBase64url(derive(seeds.seed, 'salted-seed', salt)) : seeds.seed;
 }
 
+/** The id by which the service knows this wallet. It differs for each service. */
 export function seatId(seed: string, serviceId: string): string {
   return toBase64url(derive(seed, 'seat', serviceId));
 }

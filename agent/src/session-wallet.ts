@@ -1,4 +1,6 @@
-// Gives session code its narrow view of the wallet, and stores its stops.
+// Gives session code a narrow view of one subscription, so that a login can't depend on other data
+// that the service put in the wallet. It also stores stops: errors after which the agent sends
+// nothing more until the person asks.
 
 import { AnonPassError } from '../../common/src/errors.ts';
 import type { Context } from './context.ts';
@@ -10,6 +12,7 @@ import { addUsage, findUsage } from './used-indices.ts';
 import { markShown, shownUntil } from './wallet.ts';
 import type { SessionRecords, StoredSubscription, WalletData } from './wallet-format.ts';
 
+/** Picks the only fields that session code may write. */
 function recordsOf(from: SessionRecords): SessionRecords {
   const { latestTime, clockOffsets, departure, session, visit, stop } = from;
   return { latestTime, clockOffsets, departure, session, visit, stop };
@@ -37,6 +40,7 @@ export function sessionWallet(context: Context, serviceId: string): SessionWalle
     const { code, params, origins, message } = error;
     // End the visit, so that the next login compares the service with the wallet afresh.
     view.visit = undefined;
+    // A client that trusts the service has no stops, so it gets the same error as an ordinary one.
     if (context.trustsService)
       return Object.assign(new AnonPassError(code, undefined, { params, origins }), { message });
     view.stop ??= { code, params, origins: origins?.slice() };
@@ -48,6 +52,7 @@ export function sessionWallet(context: Context, serviceId: string): SessionWalle
     openPasses: () => new PassHolder(context, serviceId),
 
     async update(change) {
+      // The error is thrown only after the write, so that a stop and any other changes are stored.
       const outcome = await context.wallet.updateSubscription(serviceId, (subscription, wallet) => {
         const view = viewOf(subscription, wallet);
         try {

@@ -13,7 +13,7 @@ export function findSlot<Item extends Slot>(
   return items.find((item) => item.plan === plan && item.period === period);
 }
 
-/** Under another calendar, a period's number means another time. */
+/** Whether epochs and periods have the same lengths, so that their numbers mean the same times. */
 export function sameCalendar(a: Calendar, b: Calendar): boolean {
   return a.epochSeconds === b.epochSeconds && a.periodEpochs === b.periodEpochs;
 }

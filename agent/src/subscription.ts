@@ -10,9 +10,14 @@ export function summarize({ serviceId, name, origins, authUrl }: ServiceSummary)
   return { serviceId, name, origins, authUrl };
 }
 
+/** The current period by the service's clock, as last measured. */
 const periodNow = (subscription: StoredSubscription, now: number): number =>
   periodAt(subscription, now + (subscription.clockOffsets.at(-1) ?? 0));
 
+/**
+ * How many single requests each of this period's passes has left. An allowance that is in use keeps
+ * the count that it had at its first use.
+ */
 function allowancesOf(subscription: StoredSubscription, now: number): Subscription['allowances'] {
   const { passes, allowances = [], usage = [] } = subscription;
   const period = periodNow(subscription, now);
@@ -33,6 +38,7 @@ function allowancesOf(subscription: StoredSubscription, now: number): Subscripti
     });
 }
 
+/** A cancelled order or a lost seat is reported even while the stored passes still work. */
 function standingOf(subscription: StoredSubscription, now: number): Standing {
   const { topUpRefusal, passes, offers } = subscription;
   if (topUpRefusal === 'voucher_cancelled') return 'cancelled';

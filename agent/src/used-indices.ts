@@ -1,4 +1,5 @@
-// Which indices of an allowance a pass has used: one bit for each, lowest first, in base64url.
+// An allowance gives a pass a number of single requests, each with an index that works once. The
+// used indices are stored as a bit set, lowest bit first, in base64url.
 
 import { fromBase64url, toBase64url } from '../../common/src/schemas.ts';
 import type { StoredSubscription, Usage } from './wallet-format.ts';
@@ -11,11 +12,12 @@ export const noneUsed = (count: number): string =>
 
 export function countUsed(used: string): number {
   let total = 0;
+  // `byte &= byte - 1` clears the lowest set bit.
   for (let byte of fromBase64url(used)) for (; byte; byte &= byte - 1) total++;
   return total;
 }
 
-/** Uses the unused index that has `skipped` unused ones before it. */
+/** Marks the unused index that has `skipped` unused ones before it, and returns the new set. */
 export function useIndex(used: string, skipped: number): { index: number; used: string } {
   const bits = fromBase64url(used);
   let index = 0;
@@ -32,7 +34,7 @@ export function findUsage(
   return usage.find((each) => each.keyId === keyId && each.name === name);
 }
 
-/** Adds to what is recorded, so that no index is ever forgotten. */
+/** Merges `added` into the stored set, so that no used index is ever forgotten. */
 export function addUsage(subscription: StoredSubscription, added: Usage): void {
   const known = findUsage(subscription, added.keyId, added.name);
   if (known) {

@@ -2,7 +2,7 @@
 
 export const DATABASE = 'anonpass';
 const PLACE = { store: 'documents', key: 'wallet' };
-/** Where version 1 of the transit app keeps it. */
+/** Where version 1 of the transit app stored its wallet. Such a database still uses it. */
 const TRANSIT_PLACE = { store: 'wallet', key: 'text' };
 
 // WebKit freezes a page for the Back button with its transactions still open, and they then block
@@ -23,6 +23,7 @@ globalThis.addEventListener?.('pagehide', ({ persisted }) => {
   }
 });
 
+/** Opens the database. `onLost` is called if the browser closes it, or another tab deletes it. */
 export function connect(onLost: () => void): Promise<IDBDatabase> {
   return new Promise((resolve, reject) => {
     const request = indexedDB.open(DATABASE);
@@ -40,6 +41,10 @@ export function connect(onLost: () => void): Promise<IDBDatabase> {
   });
 }
 
+/**
+ * Reads the wallet and, in the same transaction, stores what `change` makes of it. Resolves with
+ * the value that was read.
+ */
 export async function transact(
   database: IDBDatabase,
   change?: (stored: unknown) => string,
@@ -49,7 +54,7 @@ export async function transact(
     ? TRANSIT_PLACE
     : PLACE;
   return new Promise((resolve, reject) => {
-    // Strict: which tokens were shown must be on disk before one leaves.
+    // A token must be recorded on disk before it is sent, or a crash could let it be used twice.
     const transaction = database.transaction(store, change ? 'readwrite' : 'readonly', {
       durability: 'strict',
     });
@@ -71,6 +76,7 @@ export async function transact(
       resolve(stored.result);
     };
     transaction.onabort = () => {
+      // The `pagehide` listener removes the transactions that it aborts, and those are retried.
       if (running.delete(transaction)) reject(transaction.error);
       else resolve(transact(database, change));
     };

@@ -1,3 +1,7 @@
+// The stored wallet: a seed, the subscriptions, and the time spans whose tokens were shown. A pass
+// has one token for each epoch (a fixed span of time), and showing one twice would link two
+// sessions.
+
 import { AnonPassError } from '../../common/src/errors.ts';
 import { toBase64url } from '../../common/src/schemas.ts';
 import { SALT_BYTES, SEED_BYTES, saltName, tokensName } from './seeds.ts';
@@ -50,6 +54,8 @@ export class Wallet {
 
   /**
    * Removes a subscription and changes its seed, so that the next purchase cannot be linked to it.
+   * Its record of shown tokens stays until `forgetShownBefore` passes it, as a backup could bring
+   * it back.
    */
   remove(serviceId: string, forgetShownBefore: number): Promise<void> {
     return this.update((wallet) => {
@@ -60,6 +66,8 @@ export class Wallet {
       const worthKeeping = ([name, spans]: [string, Span[]]): boolean =>
         inUse.includes(name) || spans.some(([, until]) => until >= forgetShownBefore);
       wallet.shown = Object.fromEntries(Object.entries(wallet.shown).filter(worthKeeping));
+      // An empty wallet gets a whole new seed. Otherwise a salt changes the seed for this service
+      // only.
       if (others.length === 0) Object.assign(wallet, { ...this.create(), shown: wallet.shown });
       else wallet.salts[saltName(wallet, serviceId)] = toBase64url(this.options.random(SALT_BYTES));
     });
@@ -88,22 +96,26 @@ function spansOf(wallet: WalletData, serviceId: string): Span[] {
   return wallet.shown[tokensName(wallet, serviceId)] ?? [];
 }
 
-/** The end of the last epoch shown, leaving out runs of epochs that begin at `horizon` or later. */
-export function shownUntil(
-  wallet: WalletData,
-  serviceId: string,
-  horizon = Number.POSITIVE_INFINITY,
-): number {
+/**
+ * The end of the last span whose tokens were shown, or 0. Spans that begin at `horizon` or later
+ * are ignored, as they come from a clock that was ahead.
+ */
+export function shownUntil(wallet: WalletData, serviceId: string, horizon: number): number {
   return spansOf(wallet, serviceId).findLast(([from]) => from < horizon)?.[1] ?? 0;
 }
 
-export function markShown(wallet: WalletData, serviceId: string, until: number, from = 0): void {
+export function markShown(
+  wallet: WalletData,
+  serviceId: string,
+  until: number,
+  from: number,
+): void {
   addSpans(wallet, tokensName(wallet, serviceId), [[from, until]]);
 }
 
 /**
- * Adds time ranges whose tokens were shown. Beyond `MAX_SPANS` the oldest ranges are merged, so
- * that the wallet keeps no history of visits.
+ * Adds spans whose tokens were shown, and joins those that touch. Beyond `MAX_SPANS` the oldest are
+ * merged into one that starts at 0, so that the wallet keeps no history of visits.
  */
 export function addSpans(wallet: WalletData, name: string, added: readonly Span[]): void {
   const spans: Span[] = [];

@@ -1,5 +1,6 @@
-// One session's connection to the auth server. It has its own channel, copy of the directory and
-// clock, so that it shares nothing with another session.
+// One session's connection to the auth server. It has its own channel, copy of the service's
+// directory and clock, so that it shares nothing with another session. A login proves that the
+// wallet has a pass, and a re-up extends the session by one epoch (its unit of time).
 
 import { sha256 } from '@noble/hashes/sha2.js';
 import type { Plan, Service } from '../../../common/src/directory.ts';
@@ -61,6 +62,7 @@ export class AuthLink {
     this.refreshed = { epoch: this.epoch(), done: Promise.resolve() };
   }
 
+  /** Fetches the directory and the service's time, and checks both against the wallet. */
   static async connect(run: SessionRun, channel: Channel): Promise<AuthLink> {
     const { context, origin, options, signal } = run;
     const { clock, wallet } = context;
@@ -73,6 +75,7 @@ export class AuthLink {
 
     let timeReply = first;
     if (service.authUrl !== origin || !hasPreciseTime(first, service)) {
+      // The directory is checked before anything is sent to the auth server that it names.
       await wallet.update(checkVisit);
       timeReply = await retry(context, () => askTime(clock, channel, service.authUrl), { signal });
     }
@@ -148,7 +151,11 @@ export class AuthLink {
     return readReply(GrantReply, reply);
   }
 
-  /** A visit compares each pass with the directory and the mirror once, when it is first shown. */
+  /**
+   * Finds the pass for a plan and period. On its first use in a visit, checks that its key is in
+   * the public directory and in any mirror, since a key that only this buyer has would identify
+   * them.
+   */
   private async checkedPass(id: string, period: number): Promise<{ pass: PassInfo; plan: Plan }> {
     const { context, signal } = this.run;
     const view = await context.wallet.read();

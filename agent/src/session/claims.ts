@@ -1,5 +1,6 @@
-// The wallet's record of a session. Every token passes through `reserve` before it leaves the
-// device, which is what keeps one epoch's token out of two sessions, across crashes and processes.
+// The wallet's record of a session. An epoch is the unit of a session's time, and a pass has one
+// token for each. Showing a token in two sessions would link them, so `reserve` records a claim for
+// every token before it leaves the device. That holds across crashes and processes.
 
 import type { Plan } from '../../../common/src/directory.ts';
 import { epochStart, periodOf } from '../../../common/src/epochs.ts';
@@ -13,6 +14,7 @@ export function runningSession({ session }: WalletView, epoch: number): StoredSe
   return session?.claims.some((claim) => claim.epoch >= epoch) ? session : undefined;
 }
 
+/** The stored session. Throws if another process has ended or replaced the one with this secret. */
 export function ownSession({ session }: WalletView, secret: string): StoredSession {
   if (session?.secret !== secret) throw new AnonPassError('session_ended');
   return session;

@@ -1,4 +1,6 @@
-// Starts, resumes and ends the sessions of one device at one service, one at a time.
+// Starts, resumes and ends the sessions of one device at one service, one at a time. A session
+// lasts for whole epochs (fixed spans of time). A new one waits until the last has ended, so that
+// the service can't link the two.
 
 import { epochStart, periodAt } from '../../../common/src/epochs.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
@@ -43,6 +45,7 @@ export class SessionController implements Session {
     return () => void this.listeners.delete(listener);
   }
 
+  /** Returns once a session meets the demand. Starts again if the device slept in the meantime. */
   async open(demand: Demand, options: OpenOptions = {}): Promise<LiveState> {
     let interruptedSecret: string | undefined;
     const mayJoin = (secret: string): boolean => !options.fresh || secret === interruptedSecret;
@@ -58,6 +61,7 @@ export class SessionController implements Session {
     }
   }
 
+  /** Returns the running attempt for callers to share, or starts a new one. */
   private attemptFor(demand: Demand, request: OpenRequest): Attempt {
     const { options } = request;
     const { state } = this;
@@ -110,6 +114,7 @@ export class SessionController implements Session {
     this.suspend();
   }
 
+  /** Logs in, and then keeps the session alive in the background and publishes how it ends. */
   private start(demand: Demand, request: OpenRequest): Attempt {
     const { context } = this;
     const controller = new AbortController();
@@ -142,6 +147,10 @@ export class SessionController implements Session {
     return attempt;
   }
 
+  /**
+   * Waits for any earlier session to end, connects and logs in. With `takeOver`, it tries again for
+   * as long as another device has the pass.
+   */
   private async logIn(run: SessionRun, demand: Demand): Promise<LiveSession> {
     const { context, origin, options, passes, signal } = run;
     await this.lastWrite;
@@ -165,16 +174,17 @@ export class SessionController implements Session {
           passes.prepare(likelyPeriod, signal),
         ]);
         const begin = () => LiveSession.begin(run, link, demand, { resume, onChange });
-        let begun = await begin();
-        if (typeof begun === 'number' && begun <= TIME_TOLERANCE_MS) {
+        let sessionOrWaitMs = await begin();
+        if (typeof sessionOrWaitMs === 'number' && sessionOrWaitMs <= TIME_TOLERANCE_MS) {
           // The wallet's estimate of the service's time was slightly ahead, so wait the difference.
-          await sleep(context, begun, signal);
-          begun = await begin();
+          await sleep(context, sessionOrWaitMs, signal);
+          sessionOrWaitMs = await begin();
         }
-        if (begun instanceof LiveSession) return begun;
+        if (sessionOrWaitMs instanceof LiveSession) return sessionOrWaitMs;
+        // An earlier session has used this epoch. The random delay hides when that session ended.
         close();
         const delay = randomBetween(context, 0, epochStart(view, 1));
-        if (begun > 0) await this.wait(run, begun + delay, reason);
+        if (sessionOrWaitMs > 0) await this.wait(run, sessionOrWaitMs + delay, reason);
       } catch (error) {
         close();
         signal.throwIfAborted();
@@ -206,6 +216,7 @@ export class SessionController implements Session {
     }
   }
 
+  /** Sleeps, and tells listeners why and until when. */
   private wait(
     { context, signal }: SessionRun,
     milliseconds: number,
@@ -236,6 +247,7 @@ export class SessionController implements Session {
     return recorded;
   }
 
+  /** Aborts the running attempt, which closes its channel and wipes its pass. */
   private close(state: SessionState): void {
     this.attempt?.controller.abort(
       state.status === 'failed' ? state.error : new AnonPassError('session_ended'),

@@ -1,6 +1,7 @@
-// Decides when a new identity may begin at a site that the person has left. It uses only the
-// wallet, before any connection is made, because a connection that opened just as the old session
-// ended would link the two identities.
+// Decides when a new identity (a session that the site can't link to the last) may begin at a site
+// that the person has left. That is a random delay after both the last contact and the last epoch
+// whose token was shown. It uses only the wallet, before any connection is made, because a
+// connection that opened just as the old session ended would link the two.
 
 import { epochAt, epochStart } from '../../../common/src/epochs.ts';
 import { type Platform, randomBetween } from '../context.ts';
@@ -24,7 +25,7 @@ function drawDelay(context: Platform, view: WalletView): number {
   return Math.round(randomBetween(context, 0, epochStart(view, 1)));
 }
 
-/** The stored departure, brought back in step if the device's clock was set back since. */
+/** The stored record of leaving, made if missing, and adjusted if the clock was set back. */
 function departureOf(context: Platform, view: WalletView): Departure {
   view.departure ??= {
     lastContact: 0,
@@ -43,6 +44,7 @@ function departureOf(context: Platform, view: WalletView): Departure {
   return departure;
 }
 
+/** The service's time minus the device's, as last measured. */
 export const lastOffset = ({ clockOffsets }: WalletView): number => clockOffsets.at(-1) ?? 0;
 
 /**
@@ -68,6 +70,7 @@ function lastEpochEnd(view: WalletView, wall: number): number {
   return view.shownUntil(horizon) - offset;
 }
 
+/** The device time from which a new identity can begin. */
 function readyAt(context: Platform, view: WalletView): number {
   const { lastContact, delay } = departureOf(context, view);
   return Math.max(lastEpochEnd(view, context.clock.wall()), lastContact) + delay;
@@ -91,6 +94,7 @@ function forgetVisit(view: WalletView): void {
   view.session = view.visit = undefined;
 }
 
+/** Ends the identity for good, so that coming back soon means waiting rather than resuming. */
 export function endSession(context: Platform, view: WalletView): void {
   forgetVisit(view);
   departureOf(context, view).ended = true;
@@ -144,25 +148,28 @@ export function decideStart(
   const wall = context.clock.wall();
   const { ended, delay } = departureOf(context, view);
   const { session, latestTime } = view;
-  const ready = readyAt(context, view);
+  const newIdentityAt = readyAt(context, view);
   const skew = suspectedSkew(view);
-  const now = wall + lastOffset(view);
+  const serviceNow = wall + lastOffset(view);
 
-  const resumable = session?.contested ? runningSession(view, epochAt(view, now)) : session;
-  const trueTimeWouldBeRefused = skew > 0 && now - skew < latestTime;
-  if (resumable && mayJoin(resumable.secret) && wall < ready && !trueTimeWouldBeRefused) {
+  // A session that another device has contested can be resumed only for the epochs that it holds.
+  const resumable = session?.contested ? runningSession(view, epochAt(view, serviceNow)) : session;
+  const trueTimeWouldBeRefused = skew > 0 && serviceNow - skew < latestTime;
+  if (resumable && mayJoin(resumable.secret) && wall < newIdentityAt && !trueTimeWouldBeRefused) {
     if (view.visit) view.visit.left = undefined;
     return { resume: resumable.secret, wait: 0 };
   }
+  // Tell the process that runs this session that another is waiting for it to end.
   if (session && !mayJoin(session.secret)) session.awaited = true;
   const tokensFreeAt = lastEpochEnd(view, wall) + skew;
   const followsAnother = ended || session !== undefined;
-  const start = followsAnother || skew > 0 ? Math.max(ready, tokensFreeAt + delay) : tokensFreeAt;
+  const start =
+    followsAnother || skew > 0 ? Math.max(newIdentityAt, tokensFreeAt + delay) : tokensFreeAt;
   if (start > wall) return { wait: start - wall, falseTime: skew > 0 };
   const { visit } = view;
-  const isOver =
-    visit && (visit.left ? wall >= ready : Math.abs(wall - visit.startedAt) > VISIT_MS);
-  if (session || isOver) forgetVisit(view);
+  const visitIsOver =
+    visit && (visit.left ? wall >= newIdentityAt : Math.abs(wall - visit.startedAt) > VISIT_MS);
+  if (session || visitIsOver) forgetVisit(view);
   else if (visit) visit.left = undefined;
   return { wait: 0 };
 }

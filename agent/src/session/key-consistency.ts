@@ -10,7 +10,10 @@ import { findSlot } from '../slots.ts';
 import { Stop } from '../stop.ts';
 import type { PassInfo } from './view.ts';
 
-/** The key's id is computed again here, because the directory could list a false one. */
+/**
+ * Checks that the public directory lists the pass's key. The key's id is computed again, because
+ * the directory could list a false one.
+ */
 export function checkPassIsPublished(
   suite: Suite,
   service: Service,
@@ -24,13 +27,14 @@ export function checkPassIsPublished(
     throw new Stop('key_mismatch', "Your pass's key is not the one that others are shown.");
 }
 
+/** Checks the directory's addresses against a mirror: a copy on an independent host. */
 export function checkAddressesAreMirrored(service: Service, mirror: Service): void {
   const addresses = ({ serviceId, authUrl, origins, accountPaths }: Service): string =>
     JSON.stringify([serviceId, authUrl, origins, accountPaths]);
   if (addresses(service) !== addresses(mirror)) throw new Stop('mirror_mismatch');
 }
 
-/** The mirror may lack the newest plans and periods. The key id covers the plan and calendar. */
+/** Checks the pass's key against the mirror. A missing key means only that it is out of date. */
 export function checkPassIsMirrored(mirror: Service, pass: PassInfo): void {
   const key = findSlot(mirror.issuerKeys, pass);
   if (!key) {

@@ -1,4 +1,7 @@
-// One session, from its login to its lapse.
+// One session, from its login until it lapses. An epoch is the unit of a session's time, and a pass
+// has one token for each. A login or a re-up (a cheaper proof, for the next epoch) shows tokens to
+// the auth server. That returns a ticket for those epochs, which the session delivers to each
+// origin's gateway.
 
 import { epochAt, epochStart, periodOf } from '../../../common/src/epochs.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
@@ -92,15 +95,16 @@ export class LiveSession {
           throw new Stop('time_ran_backwards');
         return view.shownUntil(now + 1) - now;
       }
-      const lapsed = stored?.secret === resume && !stored?.contested ? stored : undefined;
-      if (resume && !lapsed) return 0;
-      const terms = chooseTerms(view, plans, periodOf(view, epoch), demand, lapsed?.terms);
-      const secret = lapsed?.secret ?? toBase64url(context.random(SECRET_BYTES));
+      const toResume = stored?.secret === resume && !stored?.contested ? stored : undefined;
+      // Another process has ended or replaced the session to resume, so the caller decides again.
+      if (resume && !toResume) return 0;
+      const terms = chooseTerms(view, plans, periodOf(view, epoch), demand, toResume?.terms);
+      const secret = toResume?.secret ?? toBase64url(context.random(SECRET_BYTES));
       view.session = { secret, terms, claims: [] };
       recordClockOffset(context, view, link.time.earliest(), true);
       recordSessionStart(context, view);
       reserve(view, plans, view.session, epoch, link.time.earliest());
-      return { secret, resumed: lapsed !== undefined };
+      return { secret, resumed: toResume !== undefined };
     });
     if (typeof begun === 'number') return begun;
     const session = new LiveSession(run, link, begun.secret, begun.resumed, onChange);
@@ -154,11 +158,11 @@ export class LiveSession {
       const start = epochStart(this.link.service, this.last().epoch);
       const earliest = Math.max(start, this.link.time.now());
       // On a slow link, leave enough of the epoch to connect, re-up and deliver the ticket.
-      const window = Math.min(
+      const reupWindowMs = Math.min(
         REUP_WINDOW * this.epochMs(),
         this.epochMs() - this.link.time.timeout(0),
       );
-      const latest = Math.max(earliest, start + window);
+      const latest = Math.max(earliest, start + reupWindowMs);
       await this.sleepUntil(randomBetween(context, earliest, latest));
       if (this.wasInterrupted()) return;
       try {
@@ -176,6 +180,7 @@ export class LiveSession {
     }
   }
 
+  /** Logs in for the current epoch, and for the next too if there would be no time to re-up. */
   private async logIn(): Promise<void> {
     const { service, time } = this.link;
     const proofRequest = await this.updateSession((session, view) => {
@@ -184,9 +189,9 @@ export class LiveSession {
       const first = reserve(view, this.link.service.plans, session, firstEpoch, time.earliest());
       if (first.ticket) return undefined;
       const left = epochStart(service, firstEpoch + 1) - time.now();
-      const late = left < Math.max(LATE_LOGIN * this.epochMs(), 1000 + 2 * time.roundTrip);
+      const isLateInEpoch = left < Math.max(LATE_LOGIN * this.epochMs(), 1000 + 2 * time.roundTrip);
       const coversNext =
-        late &&
+        isLateInEpoch &&
         periodOf(service, firstEpoch + 1) === periodOf(service, firstEpoch) &&
         !session.contested &&
         !isShownElsewhere(view, session, firstEpoch + 1) &&
@@ -199,6 +204,10 @@ export class LiveSession {
     await this.obtainTicket(proofRequest && { ...proofRequest, kind: 'login', timeoutMs: 10_000 });
   }
 
+  /**
+   * Gets a ticket for one more epoch. That takes a re-up, or a login if the pass or the disclosed
+   * attributes change, or if the server has forgotten the session.
+   */
   private async extend(): Promise<void> {
     if (this.link.time.slept()) throw new AnonPassError('session_ended');
     const { service, time } = this.link;
@@ -211,13 +220,13 @@ export class LiveSession {
       if (session.awaited && this.run.options.isIdle?.()) throw new AnonPassError('session_ended');
       return reserve(view, this.link.service.plans, session, lastEpoch, time.earliest());
     });
-    const continues = sameTerms(last, next) && !isNewPeriod;
-    const isReup = continues && !this.serverLostSession;
-    const reclaims = continues && last.epoch >= this.link.epoch();
+    const sameTermsAndPeriod = sameTerms(last, next) && !isNewPeriod;
+    const isReup = sameTermsAndPeriod && !this.serverLostSession;
+    const includesLastEpoch = sameTermsAndPeriod && last.epoch >= this.link.epoch();
     const proofRequest = {
       kind: isReup ? ('reup' as const) : ('login' as const),
       terms: next,
-      firstEpoch: isReup || reclaims ? last.epoch : lastEpoch,
+      firstEpoch: isReup || includesLastEpoch ? last.epoch : lastEpoch,
       lastEpoch,
       // Short enough to try another replica before the lapse.
       timeoutMs: Math.min(Math.max((this.lapsesAt() - this.link.time.now()) / 2, 1000), 5000),
@@ -263,6 +272,7 @@ export class LiveSession {
     if (!timeLeft) await delivering;
   }
 
+  /** Switches to terms that meet the demand from the next epoch on, and waits for that epoch. */
   private async awaitEpochWith(demand: Demand): Promise<void> {
     const next = epochAt(this.link.service, this.link.time.now()) + 1;
     const start = epochStart(this.link.service, next);
@@ -275,8 +285,8 @@ export class LiveSession {
     await this.updateSession((session, view) => {
       session.terms = chooseTerms(view, this.link.service.plans, period, demand, session.terms);
     });
-    const settled = this.granted.find(({ epoch }) => epoch === next);
-    this.upgradeAt = settled && !meets(settled, demand) ? start + this.epochMs() : start;
+    const nextClaim = this.granted.find(({ epoch }) => epoch === next);
+    this.upgradeAt = nextClaim && !meets(nextClaim, demand) ? start + this.epochMs() : start;
     this.onChange();
     await this.sleepUntil(start);
     this.upgradeAt = undefined;
@@ -292,6 +302,7 @@ export class LiveSession {
     await this.sleepUntil(this.lapsesAt());
   }
 
+  /** Changes the stored session, and throws if another process has ended it. */
   private updateSession<Result>(
     change: (session: StoredSession, view: WalletView) => Result,
   ): Promise<Result> {
@@ -315,6 +326,7 @@ export class LiveSession {
     return last;
   }
 
+  /** The tickets that are still valid or, if all have expired, the last one. */
   private tickets(): string[] {
     const from = Math.min(epochAt(this.link.service, this.link.time.now()), this.last().epoch);
     return [
@@ -346,6 +358,7 @@ export class LiveSession {
   }
 }
 
+/** The session's epochs that have a ticket, each with the attribute values that it discloses. */
 function grantedClaims(view: WalletView, session: StoredSession): GrantedClaim[] {
   return session.claims.flatMap(({ ticket, ...claim }) => {
     if (!ticket) return [];

@@ -44,6 +44,7 @@ export async function askTime(
  * includes connecting, which skews the estimate, so it must be much shorter than an epoch.
  */
 export function hasPreciseTime({ reply, roundTrip }: TimedReply, calendar: Calendar): boolean {
+  // At most a second, and at most a fifteenth of an epoch.
   return timeOf(reply) !== undefined && roundTrip <= Math.min(1000, epochStart(calendar, 1) / 15);
 }
 
@@ -90,6 +91,7 @@ export class ServiceTime {
     return Math.max(wanted, 4 * this.roundTrip);
   }
 
+  /** Converts a time of the service's to the device's clock. */
   toWall(time: number): number {
     return Math.round(this.clock.wall() + time - this.now());
   }
@@ -103,7 +105,10 @@ export class ServiceTime {
     return this.wallOffset - before > SLEEP_THRESHOLD_MS;
   }
 
-  /** Gives the time in a reply to a request sent at `sentAt`, if it is believable. */
+  /**
+   * Returns the time in a reply to a request sent at `sentAt`. Throws if that time does not fit
+   * this clock, since a service could mark a session by shifting it.
+   */
   check(reply: ChannelReply, sentAt: number): number | undefined {
     const serviceTime = timeOf(reply);
     // A load balancer's own error page has no time.

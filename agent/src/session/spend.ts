@@ -1,5 +1,6 @@
-// Pays for one request from an allowance. Each spend reads a fresh directory, compares it with the
-// wallet once, and shares nothing with a session or another spend.
+// Pays for one request from an allowance: a number of unlinkable requests that a pass may make in
+// its period. Each has an index, which can be used once. A spend reads a fresh directory, compares
+// it with the wallet, and shares nothing with a session or another spend.
 
 import { formatSpend, requestHash } from '../../../common/src/allowances.ts';
 import type { Service } from '../../../common/src/directory.ts';
@@ -90,7 +91,7 @@ export async function spend(context: SessionContext, request: SpendRequest): Pro
   return { authorization: formatSpend(message), left };
 }
 
-/** A spend needs only the period, so even a slow reply tells the time well enough. */
+/** Fetches the directory and the time. A spend needs only the period, so a rough time will do. */
 async function readService(
   context: SessionContext,
   channel: Channel,
@@ -103,6 +104,7 @@ async function readService(
   return { service, reading: readingOf(clock, reply) };
 }
 
+/** How many requests the named allowance gives this pass, if its plan has that allowance. */
 function countOf({ allowances }: Service, pass: PassInfo, name: string): number | undefined {
   return allowances?.find(
     (each) => each.plan === pass.plan && each.period === pass.period && each.name === name,

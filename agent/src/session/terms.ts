@@ -1,4 +1,4 @@
-// Which plan and attributes a session shows.
+// Chooses a session's terms: the plan and the attributes that it shows to the site.
 
 import type { Plan } from '../../../common/src/directory.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';

@@ -1,4 +1,6 @@
-// Delivers one session's tickets to the gateway of each origin.
+// Delivers one session's tickets to the gateway of each origin. A ticket is the auth server's
+// signed statement that the session is valid for some time, and a gateway admits no session without
+// one.
 
 import { BINARY_TYPE, ROUTES } from '../../../common/src/http.ts';
 import { fromBase64url } from '../../../common/src/schemas.ts';
@@ -27,7 +29,10 @@ export class TicketSender {
     this.latest.set(origin, { sentAt: this.context.clock.monotonic(), done: Promise.resolve() });
   }
 
-  /** Retries in the background while `timeLeft` lasts. An origin that is down blocks no other. */
+  /**
+   * Resolves when every origin has answered, or after a short wait, so that an origin that is down
+   * blocks nothing. Retries go on in the background while `timeLeft` lasts.
+   */
   async deliverToAll(
     origins: readonly string[],
     tickets: readonly string[],

@@ -1,6 +1,7 @@
 // A visit compares the service's origins and time with the wallet only once. Later values are
 // compared with the visit's first ones, which the service already knows. Otherwise the service
-// could try one value after another, and learn what the wallet holds from which is refused.
+// could try one value after another, and learn what the wallet holds from which is refused. For the
+// same reason a mismatch throws a `Stop`, which blocks further logins until the person asks.
 
 import type { Service } from '../../../common/src/directory.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
@@ -18,7 +19,10 @@ export function checkNotStopped({ stop }: WalletView): void {
   if (stop) throw new Stop(stop.code, undefined, stop);
 }
 
-/** An unknown origin is not even asked for a directory, as that would reveal the subscription. */
+/**
+ * Throws for an origin that is not known to be the service's. Even asking it for a directory would
+ * reveal the subscription.
+ */
 export function checkMayConnect(
   view: WalletView,
   origin: string,
@@ -58,6 +62,10 @@ export function checkVisitDirectory(
   return view.visit;
 }
 
+/**
+ * Refuses a service time that is far from the device's, or earlier than one reported before. A
+ * visit's first reading is compared with the wallet, and later ones with that first reading.
+ */
 export function checkVisitTime(
   context: SessionContext,
   view: WalletView,
@@ -75,7 +83,10 @@ export function checkVisitTime(
   };
 }
 
-/** The limit is random each time, so that a service cannot measure the clock's error by probing. */
+/**
+ * Refuses a large difference between the two clocks. The limit is random each time, so that a
+ * service cannot measure the device's error by probing.
+ */
 export function checkDeviceClock(context: SessionContext, offset: number): void {
   if (Math.abs(offset) > randomBetween(context, CLOCK_ERROR_MS.min, CLOCK_ERROR_MS.max))
     throw wrongClock(offset);
