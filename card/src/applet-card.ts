@@ -1,4 +1,4 @@
-// The terminal's side of the applet's commands.
+// The terminal's side of the smart card applet's commands, which are ISO 7816 APDUs.
 
 import type { Card } from './card.ts';
 import { CardError, type CardErrorCode } from './errors.ts';
@@ -12,6 +12,10 @@ export interface ApduChannel {
 const SELECT = Buffer.from('00A404000AF0414E4F4E5041535301', 'hex');
 const LOCK = Uint8Array.of(0x80, 0x12, 0, 0);
 const CONTINUE = Uint8Array.of(0x80, 0x22, 0, 0, 0);
+/** The class and instruction bytes of the commands that carry data. */
+const STORE = [0x80, 0x10];
+const SHOW = [0x80, 0x20];
+const GET_RESPONSE = [0x00, 0xc0];
 const MAX_COMMAND_DATA = 128;
 /** A response of exactly this many bytes is continued in another. */
 const FULL_PART = 240;
@@ -25,16 +29,20 @@ const SHOW_REFUSALS: Refusals = {
   '6A88': 'other_issuer',
 };
 
-/** Under T=0 a card names the right length (6C), or holds its data until it is fetched (61). */
+/**
+ * Sends a command, and handles the T=0 protocol's two detours: status 6C asks for the command again
+ * with the right length, and status 61 says that the data must be fetched.
+ */
 async function exchange(channel: ApduChannel, command: Uint8Array): Promise<Buffer> {
   const response = await channel.transmit(command);
   const [sw1, length = 0] = response.subarray(-2);
   if (sw1 === 0x6c) return channel.transmit(Uint8Array.of(...command.subarray(0, -1), length));
-  if (sw1 === 0x61) return channel.transmit(Uint8Array.of(0, 0xc0, 0, 0, length));
+  if (sw1 === 0x61) return channel.transmit(Uint8Array.of(...GET_RESPONSE, 0, 0, length));
   return response;
 }
 
 export function appletCard(kind: Card['kind'], channel: ApduChannel): Card {
+  /** Returns the response's data. `refusals` gives the error code for each expected status word. */
   async function send(command: Uint8Array, refusals: Refusals): Promise<Buffer> {
     const response = await exchange(channel, command);
     if (response.length < 2) throw new CardError('card_removed');
@@ -45,31 +53,32 @@ export function appletCard(kind: Card['kind'], channel: ApduChannel): Card {
     throw new CardError('card_refused', `The card answered ${status}.`);
   }
 
-  let lastTurn: Promise<unknown> = Promise.resolve();
-  function selected<T>(commands: () => Promise<T>): Promise<T> {
-    const turn = lastTurn.then(() => send(SELECT, {})).then(commands);
-    lastTurn = turn.catch(() => {});
-    return turn;
+  let queue: Promise<unknown> = Promise.resolve();
+  /** Queues `commands`, so that calls don't interleave, and selects the applet before they run. */
+  function withAppletSelected<T>(commands: () => Promise<T>): Promise<T> {
+    const result = queue.then(() => send(SELECT, {})).then(commands);
+    queue = result.catch(() => {});
+    return result;
   }
 
   return {
     kind,
     personalize: (credential) =>
-      selected(async () => {
-        for (let at = 0; at < credential.length; at += MAX_COMMAND_DATA) {
-          const part = credential.subarray(at, at + MAX_COMMAND_DATA);
-          const store = Uint8Array.of(0x80, 0x10, at >> 8, at & 0xff, part.length, ...part);
+      withAppletSelected(async () => {
+        for (let offset = 0; offset < credential.length; offset += MAX_COMMAND_DATA) {
+          const part = credential.subarray(offset, offset + MAX_COMMAND_DATA);
+          const store = Uint8Array.of(...STORE, offset >> 8, offset & 0xff, part.length, ...part);
           await send(store, STORE_REFUSALS);
         }
         await send(LOCK, STORE_REFUSALS);
       }),
     show: (request) =>
-      selected(async () => {
-        const show = Uint8Array.of(0x80, 0x20, 0, 0, request.length, ...request, 0);
+      withAppletSelected(async () => {
+        const show = Uint8Array.of(...SHOW, 0, 0, request.length, ...request, 0);
         const first = await send(show, SHOW_REFUSALS);
         const rest = first.length === FULL_PART ? await send(CONTINUE, {}) : [];
         return Uint8Array.of(...first, ...rest);
       }),
-    close: () => lastTurn.then(() => channel.close()),
+    close: () => queue.then(() => channel.close()),
   };
 }

@@ -15,6 +15,10 @@ async function readCredential(file: string): Promise<Uint8Array> {
   throw new CardError('file_damaged', `The credential in ${file} does not decode.`);
 }
 
+/**
+ * Makes a card that holds the file's credential. If there is no such file yet, the card is blank,
+ * and writes the file when it is personalized.
+ */
 export async function keptInFile(
   blankCard: () => Promise<Card>,
   { file }: CardFileOptions,

@@ -12,6 +12,7 @@ import { CardError, type CardErrorCode } from './errors.ts';
 /** Much longer than the slowest card takes, so that only a dead one times out. */
 const ANSWER_TIMEOUT_MS = 30_000;
 
+/** The absolute path of a file in the installed `anonpass` package. */
 export function inPackage(path: string): string {
   return join(dirname(createRequire(import.meta.url).resolve('anonpass/package.json')), path);
 }
@@ -42,6 +43,7 @@ export class CardProcess implements ApduChannel {
     }
   }
 
+  /** Sends a line and returns the answer. Throws `failure` if the process ends or stalls. */
   async ask(line: string, failure?: CardError, extraMs = 0): Promise<string> {
     this.#child.stdin.write(`${line}\n`);
     const watchdog = setTimeout(() => this.close(), ANSWER_TIMEOUT_MS + extraMs);

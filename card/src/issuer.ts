@@ -114,7 +114,7 @@ export class CardIssuer {
         if (answered) throw new CardError('nonce_used');
         answered = true;
         const shown = inCore('card_not_valid', () => this.#key.showVerify(request, presentation));
-        const tap = { ...this.#named(indices, shown), presentation };
+        const tap = { ...this.#nameAttributes(indices, shown), presentation };
         const lastMonth = tap.disclosed[VALID_UNTIL];
         if (lastMonth !== undefined && lastMonth < monthOf(now)) {
           throw new CardError('card_expired', `Its last month was ${lastMonth}.`);
@@ -124,7 +124,11 @@ export class CardIssuer {
     };
   }
 
-  #named(indices: readonly number[], positions: readonly number[]): Omit<Tap, 'presentation'> {
+  /** Turns the indices of disclosed attributes, and their values' positions, into text. */
+  #nameAttributes(
+    indices: readonly number[],
+    positions: readonly number[],
+  ): Omit<Tap, 'presentation'> {
     const disclosed: Record<string, string> = {};
     const hidden: string[] = [];
     this.attributes.forEach(({ name, values }, index) => {

@@ -22,20 +22,22 @@ interface Reader extends EventEmitter {
 const MAX_RESPONSE = 258;
 const SHARING_VIOLATION = '0x8010000b';
 const RETRY_MS = 100;
-const [wanted = '', waitMs] = process.argv.slice(2);
+const [readerName = '', waitMs] = process.argv.slice(2);
 
 const isBusy = (error: Error): boolean => error.message.includes(SHARING_VIOLATION);
 
+/** Reports a failure to the parent process as one line: `!`, the code, and a sentence. */
 function fail(code: CardErrorCode, detail: string): void {
   console.log(`!${code} ${detail.split('\n')[0]?.replace(/\.?$/, '.')}`);
 }
 
+/** Waits for a card in a reader whose name contains `readerName`, or reports `no_card`. */
 function waitForCard(): Promise<{ reader: Reader; atr: Buffer }> {
   const service: EventEmitter = createRequire(import.meta.url)('pcsclite')();
   const names: string[] = [];
   const timer = setTimeout(() => {
     const readers = names.map((name) => JSON.stringify(name)).join(', ') || 'none';
-    fail('no_card', `No card came${wanted && ` to "${wanted}"`}. Readers: ${readers}`);
+    fail('no_card', `No card came${readerName && ` to "${readerName}"`}. Readers: ${readers}`);
   }, Number(waitMs));
   return new Promise((resolve, reject) => {
     service.on('error', reject);
@@ -44,7 +46,7 @@ function waitForCard(): Promise<{ reader: Reader; atr: Buffer }> {
       // Trouble with the reader in use shows in the next command, and others do not matter.
       reader.on('error', () => {});
       reader.on('status', ({ state, atr }: { state: number; atr: Buffer }) => {
-        if (!reader.name.includes(wanted) || !(state & reader.SCARD_STATE_PRESENT)) return;
+        if (!reader.name.includes(readerName) || !(state & reader.SCARD_STATE_PRESENT)) return;
         clearTimeout(timer);
         resolve({ reader, atr });
       });
@@ -52,7 +54,10 @@ function waitForCard(): Promise<{ reader: Reader; atr: Buffer }> {
   });
 }
 
-/** T=0 has no place for Le after data, and some readers' drivers fail when given one. */
+/**
+ * Cuts a command after its 5-byte header and data. The T=0 protocol has no place there for Le (the
+ * expected length), and some readers' drivers fail when given one.
+ */
 function withoutTrailingLe(command: Buffer): Buffer {
   return command.subarray(0, 5 + (command[4] ?? 0));
 }
@@ -75,6 +80,7 @@ async function connect(reader: Reader, deadline: number): Promise<number> {
 let cardSeen = false;
 let transmit: ((command: Buffer) => Promise<Buffer>) | undefined;
 
+/** Connects to the first card, sets `transmit`, and returns the card's answer to reset. */
 async function powerUp(): Promise<Buffer> {
   const deadline = performance.now() + Number(waitMs);
   const { reader, atr } = await waitForCard();

@@ -61,7 +61,7 @@ export function monthOf(date: Date): string {
 
 /** Fare class, zone, and a last month from a year before `now` to ten years after. */
 export function concessionAttributes(now: Date = new Date()): CardAttribute[] {
-  const months = Array.from({ length: 133 }, (_, index) =>
+  const months = Array.from({ length: 11 * 12 + 1 }, (_, index) =>
     monthOf(new Date(Date.UTC(now.getUTCFullYear() - 1, now.getUTCMonth() + index))),
   );
   return [
@@ -71,7 +71,7 @@ export function concessionAttributes(now: Date = new Date()): CardAttribute[] {
   ];
 }
 
-/** Strictly increasing, however the names were ordered or repeated. */
+/** The named attributes' indices in the schema, in increasing order. Throws for an unknown name. */
 export function indicesOf(schema: readonly CardAttribute[], names: readonly string[]): number[] {
   const known = schema.map(({ name }) => name);
   const wanted = names.map(composed);
@@ -83,10 +83,12 @@ export function indicesOf(schema: readonly CardAttribute[], names: readonly stri
   return known.flatMap((name, index) => (wanted.includes(name) ? [index] : []));
 }
 
+/** For each attribute in the schema, the position of its chosen value in its list of values. */
 export function positionsOf(
   schema: readonly CardAttribute[],
   chosen: Readonly<Record<string, string>>,
 ): number[] {
+  // This throws for a name that the schema lacks.
   indicesOf(schema, Object.keys(chosen));
   const given = new Map(Object.entries(chosen).map(([name, value]) => [composed(name), value]));
   return schema.map(({ name, values }) => {

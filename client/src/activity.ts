@@ -14,7 +14,7 @@ export class Activity {
     return this.#active > 0;
   }
 
-  /** Gives the function to call, once, when the request is over. */
+  /** Counts a request. Call the returned function once, when the request is over. */
   begin(): () => void {
     this.#active++;
     clearTimeout(this.#timer);
@@ -26,6 +26,7 @@ export class Activity {
     };
   }
 
+  /** Resolves at a moment when no request is in flight. */
   async idle(): Promise<void> {
     while (this.isBusy) await new Promise<void>((resume) => this.#whenIdle.push(resume));
   }

@@ -54,9 +54,11 @@ export class Client {
   }
 
   /**
-   * Redeems a code or a voucher link, or with neither tops up. Either identifies the subscriber.
+   * Redeems a code or a voucher link. With neither, it fetches the next passes of an existing
+   * subscription. Either identifies the subscriber.
    */
   subscribe(url: string, code?: string, options?: MoveOptions): Promise<Subscription> {
+    // A fragment that is no valid code is passed on, so that it gets the error for a malformed one.
     const voucher = code ?? readVoucher(url)?.code ?? (URL.parse(url)?.hash || undefined);
     return voucher === undefined
       ? this.agent.topUp(url, { ...options, unattended: true })
@@ -96,7 +98,7 @@ export class Client {
     return site;
   }
 
-  /** @internal */
+  /** @internal Sends requests that are paid from an allowance, with no session. */
   async spender(url: string): Promise<Spender> {
     const serviceId = await this.#serviceAt(url);
     const spender =

@@ -40,6 +40,7 @@ export class Connections {
     this.#early = undefined;
   }
 
+  /** Gives the pool the connection from `openEarly` if it is usable, or else a new one. */
   async #connectOrUseEarly(
     target: buildConnector.Options,
     done: buildConnector.Callback,

@@ -21,22 +21,24 @@ export function parseSocks(address: string): SocksProxy {
   return { host, port: Number(port) };
 }
 
-/**
- * Each connector has its own cache of TLS sessions, and its own SOCKS user name, for which Tor
- * builds a circuit that nothing else uses. The proxy resolves the names.
- */
+/** Each connector has its own cache of TLS sessions, so that a server can't link two connectors. */
 export function createConnector(socks: SocksProxy | undefined): buildConnector.connector {
-  const direct = buildConnector({});
-  if (!socks) {
-    return (target, done) => {
-      if (!/\.onion\.?$/i.test(target.hostname)) return direct(target, done);
-      // Looking the name up would tell a public resolver of it.
-      done(
-        new AnonPassError('not_a_service', 'An onion address needs Tor: give --socks HOST:PORT.'),
-        null,
-      );
-    };
-  }
+  return socks ? socksConnector(socks) : directConnector();
+}
+
+/** Refuses onion addresses, since looking one up would reveal it to a public resolver. */
+function directConnector(): buildConnector.connector {
+  const connect = buildConnector({});
+  return (target, done) => {
+    if (!/\.onion\.?$/i.test(target.hostname)) return connect(target, done);
+    const detail = 'An onion address needs Tor: give --socks HOST:PORT.';
+    done(new AnonPassError('not_a_service', detail), null);
+  };
+}
+
+/** Uses a random user name, for which Tor builds a separate circuit. The proxy resolves names. */
+function socksConnector(socks: SocksProxy): buildConnector.connector {
+  const startTls = buildConnector({});
   const proxy = { ...socks, type: 5, userId: randomUUID(), password: 'anonpass' } as const;
   return (target, done) => {
     const secure = target.protocol === 'https:';
@@ -53,7 +55,7 @@ export function createConnector(socks: SocksProxy | undefined): buildConnector.c
       .then(
         ({ socket }) =>
           secure
-            ? direct({ ...target, httpSocket: socket }, done)
+            ? startTls({ ...target, httpSocket: socket }, done)
             : done(null, socket.setNoDelay()),
         ({ message }: Error) => {
           const detail = `No connection to ${target.hostname} through ${socks.host}:${socks.port} (${message}).`;

@@ -15,7 +15,7 @@ import {
 import { connectorError, createConnector, type SocksProxy } from './connector.ts';
 import { walletFile } from './wallet-file.ts';
 
-/** Each pool has its own connections and its own cache of TLS sessions. */
+/** Gives each channel a connection pool of its own, so that a server can't link two channels. */
 function openChannel(socks: SocksProxy | undefined): Channel {
   const dispatcher = new ConnectionPool({ connect: createConnector(socks) });
   return fetchChannel(

@@ -1,4 +1,5 @@
-// Requests to a subscribed site, under one identity after another.
+// Sends requests to a subscribed site with an anonymous session, and logs in when needed. An
+// identity is one session's cookie and connections, which the site can't link to those of the next.
 
 import { Readable } from 'node:stream';
 import { Agent as ConnectionPool, type Dispatcher, request } from 'undici';
@@ -10,6 +11,7 @@ import {
   type LiveState,
   retryRefusals,
   type Session,
+  type SessionState,
   systemClock,
 } from '../../agent/src/index.ts';
 import { Activity } from './activity.ts';
@@ -26,10 +28,10 @@ export interface SiteRequest {
 
 export class SiteClient {
   /** The current identity's connections. `cookie` is unset until its login has finished. */
-  private connections?: { cookie?: string; to: Connections };
+  private connections?: { cookie?: string; toSite: Connections };
   /** The URL of the request that is waiting for a login, so that its connection can open early. */
   private pendingUrl?: URL;
-  private wantsFresh = false;
+  private wantsNewIdentity = false;
   /** Whether anything was in flight when another device asked for the subscription. */
   private contested?: 'idle' | 'busy';
   private closed = false;
@@ -40,54 +42,56 @@ export class SiteClient {
     private readonly session: Session,
     private readonly options: { idleMs?: number; socks?: SocksProxy } = {},
   ) {
-    // A failure to write the wallet is ignored here, because the next request reports it.
-    this.activity = new Activity(
-      options.idleMs,
-      () => void (this.closed || this.leave().catch(() => {})),
-    );
-    session.onChange(({ status }) => {
-      if (this.failure()?.code !== 'session_contested') this.contested = undefined;
-      else this.contested ??= this.activity.isBusy ? 'busy' : 'idle';
-      if (status === 'live') this.wantsFresh = false;
-      // Connect only once the wait for a new identity is over. An earlier connection would show the
-      // site when that wait began.
-      if (status === 'connecting' && this.pendingUrl) this.reconnect().openEarly(this.pendingUrl);
-      if (status === 'waiting' || status === 'failed') this.disconnect();
+    this.activity = new Activity(options.idleMs, () => {
+      // A failure to write the wallet is ignored here, because the next request reports it.
+      if (!this.closed) this.leave().catch(() => {});
     });
+    session.onChange((state) => this.onSessionChange(state));
   }
 
-  /** Stops re-upping. A request that comes too soon for a new identity goes on under this one. */
+  private onSessionChange({ status }: SessionState): void {
+    if (this.failure()?.code !== 'session_contested') this.contested = undefined;
+    else this.contested ??= this.activity.isBusy ? 'busy' : 'idle';
+    if (status === 'live') this.wantsNewIdentity = false;
+    // Connect only once the wait for a new identity is over. An earlier connection would show the
+    // site when that wait began.
+    if (status === 'connecting' && this.pendingUrl) this.reconnect().openEarly(this.pendingUrl);
+    if (status === 'waiting' || status === 'failed') this.disconnect();
+  }
+
+  /** Lets the session lapse. A request that comes too soon for a new identity resumes it. */
   async leave(): Promise<void> {
     await this.session.leave();
   }
 
-  /** Stops re-upping, so that the next request waits for a session that is not this one. */
+  /** Lets the session lapse, and makes the next request wait for a new one. */
   changeIdentity(): void {
     this.session.suspend();
-    this.wantsFresh = true;
+    this.wantsNewIdentity = true;
   }
 
   /**
-   * Runs `work` under one identity. A new one waits for the responses in flight, which it would
-   * otherwise cut, and later work waits behind it.
+   * Runs `work` with no change of identity during it. With `newIdentity`, it first waits for the
+   * responses in flight, which a change would cut off, and later calls queue behind it.
    */
   async runUnderOneIdentity<Result>(
     work: () => Promise<Result>,
     { newIdentity, signal }: { newIdentity?: boolean; signal?: AbortSignal },
   ): Promise<Result> {
-    const admitted = this.queue.then(async () => {
+    const started = this.queue.then(async () => {
       if (newIdentity) await unlessAborted(this.activity.idle(), signal);
       signal?.throwIfAborted();
       if (newIdentity) this.changeIdentity();
       return this.activity.begin();
     });
-    this.queue = admitted.catch(() => {});
+    this.queue = started.catch(() => {});
     return unlessAborted(
-      admitted.then((end) => work().finally(end)),
+      started.then((end) => work().finally(end)),
       signal,
     );
   }
 
+  /** Counts as activity until the reply's body closes, so a long stream keeps its session. */
   async request(url: URL, options: SiteRequest = {}): Promise<Dispatcher.ResponseData> {
     const end = this.activity.begin();
     try {
@@ -100,13 +104,14 @@ export class SiteClient {
     }
   }
 
+  /** Logs in if there is no session, and again if the site refuses the request for lack of one. */
   private async requestWithLogins(
     url: URL,
     options: SiteRequest,
   ): Promise<Dispatcher.ResponseData> {
     const { state } = this.session;
-    const usable = state.status === 'live' && this.covers(url) && state.until > Date.now();
-    const first = usable ? state : await this.open(url, options);
+    const isUsable = state.status === 'live' && this.covers(url) && state.until > Date.now();
+    const first = isUsable ? state : await this.open(url, options);
     // A stream can be sent only once.
     if (options.body instanceof Readable) return this.send(url, first, options);
     const onlyReads = ['GET', 'HEAD'].includes(options.method ?? 'GET');
@@ -116,7 +121,8 @@ export class SiteClient {
         send: (live = first) => this.send(url, live, options),
         read: ({ statusCode, headers }) => ({
           status: statusCode,
-          // A request that got a teaser has reached the site, and may have changed something.
+          // A 200 with a challenge is a free preview. The site has handled that request, so it is
+          // repeated only if it changes nothing.
           authenticate:
             onlyReads || statusCode !== 200 ? String(headers['www-authenticate']) : null,
         }),
@@ -141,7 +147,7 @@ export class SiteClient {
     return state.status === 'live' && state.origins.includes(origin);
   }
 
-  /** Why a response may have been cut. */
+  /** The error that has ended the session or is about to. It explains a cut-off response. */
   failure(): AnonPassError | undefined {
     const { state } = this.session;
     if (state.status === 'failed') return state.error;
@@ -152,9 +158,10 @@ export class SiteClient {
     const { connections } = this;
     this.connections = undefined;
     this.closed = true;
-    await Promise.all([this.leave(), connections?.to.destroy()]);
+    await Promise.all([this.leave(), connections?.toSite.destroy()]);
   }
 
+  /** Opens a session that meets the demand, or returns the one that is open. */
   private async open(
     url: URL,
     { takeOver, signal }: SiteRequest,
@@ -165,7 +172,7 @@ export class SiteClient {
     const opening = this.session.open(
       { origin: url.origin, ...demand },
       {
-        fresh: this.wantsFresh,
+        fresh: this.wantsNewIdentity,
         // If another device took the pass while this one was idle, a new request takes it back. If
         // it cut off a response, it does not: a player retries by itself, and the two devices would
         // displace each other for ever.
@@ -177,16 +184,17 @@ export class SiteClient {
   }
 
   private disconnect(): void {
-    this.connections?.to.close();
+    this.connections?.toSite.close();
     this.connections = undefined;
   }
 
   private reconnect(): Connections {
     this.disconnect();
-    this.connections = { to: new Connections(this.options.socks) };
-    return this.connections.to;
+    this.connections = { toSite: new Connections(this.options.socks) };
+    return this.connections.toSite;
   }
 
+  /** Sends one request with the session cookie, except to a page where people give their name. */
   private async send(
     url: URL,
     { cookie, accountPaths }: LiveState,
@@ -194,17 +202,19 @@ export class SiteClient {
   ): Promise<Dispatcher.ResponseData> {
     if (isAccountPath(accountPaths, url)) return this.requestWithoutSession(url, options);
     // A connection or TLS session that outlived its identity would link it to the next.
-    const isOwn = this.connections && (this.connections.cookie ?? cookie) === cookie;
-    const to = (isOwn && this.connections?.to) || this.reconnect();
-    this.connections = { cookie, to };
+    const current = this.connections;
+    const isReusable = current && (current.cookie === undefined || current.cookie === cookie);
+    const toSite = isReusable ? current.toSite : this.reconnect();
+    this.connections = { cookie, toSite };
     const cookies = [options.headers?.cookie ?? [], `${COOKIE_NAME}=${cookie}`].flat();
     const headers = { ...options.headers, cookie: cookies.join('; ') };
-    return request(url, { ...options, headers, dispatcher: to.pool }).catch(
+    return request(url, { ...options, headers, dispatcher: toSite.pool }).catch(
       rethrowAsNetworkError(url, options),
     );
   }
 }
 
+/** Makes a handler that throws the abort's reason, the connector's error, or `network_error`. */
 export function rethrowAsNetworkError(
   { host }: URL,
   { signal }: SiteRequest,
@@ -219,6 +229,7 @@ export function rethrowAsNetworkError(
   };
 }
 
+/** Rejects as soon as `signal` aborts. The work itself goes on, as others may share it. */
 export function unlessAborted<Result>(
   promise: Promise<Result>,
   signal?: AbortSignal,

@@ -1,4 +1,5 @@
-// A request that is paid for from an allowance, on a connection that nothing else uses.
+// Sends requests that are paid from an allowance: a number of unlinkable requests, each with an
+// index that works once. Each request has a connection that nothing else uses.
 
 import { Readable } from 'node:stream';
 import { type Dispatcher, request } from 'undici';
@@ -23,6 +24,7 @@ export class Spender {
     private readonly socks?: SocksProxy,
   ) {}
 
+  /** Pays for and sends the request. If the gateway says that the index was used, tries another. */
   async request(
     allowance: string,
     url: URL,

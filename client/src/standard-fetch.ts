@@ -9,11 +9,16 @@ import type { SiteClient, SiteRequest } from './site-client.ts';
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
+/** `Response` accepts no higher status. */
+const MAX_STATUS = 599;
 const WITHOUT_BODY = [204, 205, 304];
 /** A response this small arrives whole, and so holds up no new identity, even if nobody reads it. */
 const READ_AHEAD_BYTES = 64 * 1024;
 
-/** Only a body that is in memory anyway can be sent again, after a login or a redirect. */
+/**
+ * The request's body as a buffer if `given` was in memory anyway, and otherwise as a stream. Only a
+ * buffer can be sent again after a login or a redirect.
+ */
 export async function bodyOf(
   request: Request,
   given: RequestInit['body'],
@@ -26,7 +31,13 @@ export async function bodyOf(
     : Buffer.from(await request.arrayBuffer());
 }
 
-/** Follows redirects, with the session only while they stay within its origins. */
+/** The Fetch standard's rule for which redirects drop the method and the body. */
+function redirectsToGet(status: number, method: string): boolean {
+  if (status === 303) return method !== 'HEAD';
+  return (status === 301 || status === 302) && method === 'POST';
+}
+
+/** Follows redirects as `fetch` does, but sends the session only to the origins that it covers. */
 export async function fetchFromSite(
   site: SiteClient,
   request: Request,
@@ -46,13 +57,8 @@ export async function fetchFromSite(
     const { location } = reply.headers;
     const isRedirect = REDIRECTS.includes(statusCode) && typeof location === 'string';
     if (!isRedirect || request.redirect === 'manual') {
-      return Object.defineProperty(
-        toResponse(url, reply, sent, () => site.failure()),
-        'redirected',
-        {
-          value: redirects > 0,
-        },
-      );
+      const response = toResponse(url, reply, sent, () => site.failure());
+      return Object.defineProperty(response, 'redirected', { value: redirects > 0 });
     }
 
     await reply.body.dump();
@@ -60,7 +66,7 @@ export async function fetchFromSite(
     const next = URL.parse(location, url);
     if (!next || !/^https?:$/.test(next.protocol))
       throw new AnonPassError('http_error', 'It redirects to no valid URL.');
-    if (statusCode === 303 ? method !== 'HEAD' : statusCode < 303 && method === 'POST') {
+    if (redirectsToGet(statusCode, method)) {
       [method, body] = ['GET', undefined];
       for (const name of [...headers.keys()]) if (name.startsWith('content-')) headers.delete(name);
     }
@@ -87,20 +93,28 @@ export function toResponse(
     Object.defineProperty(new Response(stream, { status, headers: entries }), 'url', {
       value: url.href,
     });
-  if (status > 599 || method === 'HEAD' || WITHOUT_BODY.includes(status)) {
+  if (status > MAX_STATUS || method === 'HEAD' || WITHOUT_BODY.includes(status)) {
     void body.dump().catch(() => {});
-    if (status > 599) throw new AnonPassError('unexpected_reply', `Its status is ${status}.`);
+    if (status > MAX_STATUS)
+      throw new AnonPassError('unexpected_reply', `Its status is ${status}.`);
     return respond(null);
   }
   const source = decompressed(body, headers['content-encoding']) ?? body;
+  return respond(
+    toWebStream(source, (cause) => {
+      signal?.throwIfAborted();
+      throw causeOfCut?.() ?? new AnonPassError('response_cut', undefined, { cause });
+    }),
+  );
+}
+
+/** Like `Readable.toWeb`, but `rethrow` chooses the error that the reader gets. */
+function toWebStream(source: Readable, rethrow: (cause: unknown) => never): ReadableStream {
   const chunks = source[Symbol.asyncIterator]();
-  const stream = new ReadableStream<Uint8Array>(
+  return new ReadableStream<Uint8Array>(
     {
       async pull(controller) {
-        const { done, value } = await chunks.next().catch((cause: unknown) => {
-          signal?.throwIfAborted();
-          throw causeOfCut?.() ?? new AnonPassError('response_cut', undefined, { cause });
-        });
+        const { done, value } = await chunks.next().catch(rethrow);
         if (done) controller.close();
         else controller.enqueue(value);
       },
@@ -108,5 +122,4 @@ export function toResponse(
     },
     new ByteLengthQueuingStrategy({ highWaterMark: READ_AHEAD_BYTES }),
   );
-  return respond(stream);
 }

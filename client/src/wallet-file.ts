@@ -32,7 +32,7 @@ export function walletFile(path: string): WalletStorage {
       await rm(draft, { force: true });
       const before = await read();
       const after = change(before);
-      if (after !== before) await replace(file, draft, after);
+      if (after !== before) await replaceDurably(file, draft, after);
     } finally {
       await release();
     }
@@ -56,7 +56,7 @@ export function walletFile(path: string): WalletStorage {
   };
 }
 
-/** Retries only while another process holds the lock, as waiting would cure no other error. */
+/** Waits for the file's lock, and returns the function that releases it. */
 async function lock(file: string): Promise<() => Promise<void>> {
   const giveUpAt = performance.now() + LOCK_TIMEOUT_MS;
   for (;;) {
@@ -66,17 +66,20 @@ async function lock(file: string): Promise<() => Promise<void>> {
       if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
     }
     const held = await stat(`${file}.lock`).catch(unlessMissing(undefined));
+    // A lock that is dated in the future would not go stale, so waiting is no use.
     const isDatedAhead = held && held.mtimeMs > Date.now() + STALE_LOCK_MS;
     if (isDatedAhead || performance.now() > giveUpAt) {
       const fault = isDatedAhead ? 'is dated in the future' : 'was not released';
       const advice = 'If no other program is using the wallet, remove that folder.';
       throw new AnonPassError('device_error', `The lock ${file}.lock ${fault}. ${advice}`);
     }
+    // A random pause keeps waiting processes from trying in step.
     await sleep(5 + Math.random() * 25);
   }
 }
 
-async function replace(file: string, draft: string, text: string): Promise<void> {
+/** Writes a draft and renames it over the file, so that a crash leaves the old text or the new. */
+async function replaceDurably(file: string, draft: string, text: string): Promise<void> {
   const handle = await open(draft, 'wx', 0o600);
   try {
     await handle.writeFile(text);
@@ -86,7 +89,7 @@ async function replace(file: string, draft: string, text: string): Promise<void>
   }
   await rename(draft, file);
   if (process.platform === 'win32') return;
-  // Until its folder is synced, a power cut could undo the rename, and the record of a shown token.
+  // Until the folder is synced, a power cut could undo the rename.
   const directory = await open(dirname(file), 'r');
   await directory.sync().finally(() => directory.close());
 }
