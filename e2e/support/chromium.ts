@@ -131,6 +131,7 @@ export class Subscriber extends BaseSubscriber {
     );
   }
 
+  /** Makes a change that restarts the extension, and waits for its new worker. */
   private async restarting(change: () => Promise<unknown>) {
     // An unpacked extension survives a reload only in developer mode.
     await this.manage('updateProfileConfiguration', { inDeveloperMode: true });
@@ -149,6 +150,7 @@ export class Subscriber extends BaseSubscriber {
     return page;
   }
 
+  /** Calls the private API behind Chromium's page of extensions. */
   private async manage(method: string, ...args) {
     await (await this.extensionsPage()).evaluate(
       ([method, args]) => chrome.developerPrivate[method](...args),

@@ -210,6 +210,7 @@ export class FirefoxSubscriber extends BaseSubscriber {
   }
 }
 
+/** Runs in the page. Scrolls to the control whose text starts with `label`; gives its centre. */
 function centreOf(label: string) {
   const controls = [...document.querySelectorAll('a, button, summary')];
   const control = controls.find(({ textContent }) => textContent.startsWith(label));

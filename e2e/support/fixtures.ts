@@ -59,8 +59,8 @@ export const lapse = (publisher: Publisher) =>
   until(() => publisher.epoch() - publisher.heldUntil(), 'a lapse').toBeGreaterThan(0);
 
 /**
- * For a browser that has quit: until then it would go on with its last session. It may have claimed
- * an epoch that the service never saw, and a new identity waits up to one more.
+ * Waits until a browser that has quit would start a new identity rather than resume its session. It
+ * may have claimed one epoch that the service never saw, and then waits up to one more.
  */
 export const visitEnds = (publisher: Publisher) =>
   until(() => publisher.epoch() - publisher.heldUntil(), "the visit's end").toBeGreaterThan(2);

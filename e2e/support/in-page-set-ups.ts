@@ -8,17 +8,17 @@ const LIBRARIES = {
   htmx4: 'htmx.org/dist/htmx.js',
 };
 
-const keep = `const response = await fetch(request);
+const fetchAndCache = `const response = await fetch(request);
   await (await caches.open('pages')).put(request, response.clone());
   return response;`;
 
 /** What each answers to a navigation. The last keeps its copy where no page can delete it. */
 const WORKERS = {
-  'cache-first': `const kept = await caches.match(request); if (kept) return kept; ${keep}`,
+  'cache-first': `const kept = await caches.match(request); if (kept) return kept; ${fetchAndCache}`,
   'stale-while-revalidate': `const kept = await caches.match(request);
-    const fresh = (async () => { ${keep} })();
+    const fresh = (async () => { ${fetchAndCache} })();
     return kept ?? fresh;`,
-  'network-first': `try { ${keep} } catch { return caches.match(request); }`,
+  'network-first': `try { ${fetchAndCache} } catch { return caches.match(request); }`,
   'app-shell':
     "return fetch(request.url.includes('.well-known') ? '/worker/app-shell/start' : request);",
   'own-store': `if (!request.url.includes('story')) return fetch(request);
@@ -26,6 +26,7 @@ const WORKERS = {
     return self.kept.clone();`,
 };
 
+/** Adds pages for each router library and each service worker. `tag` is the client's script tag. */
 export function addSetUps(app, pass, tag) {
   const story = (request) => `<h1>${request.anonpass ? 'Whole story' : 'First lines'}</h1>`;
   const page = (head, body, attributes = '') =>

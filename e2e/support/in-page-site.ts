@@ -54,8 +54,8 @@ export async function startInPageSite(config = {}, options = {}) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const [url, media, wallet] = HOSTS.map((host) => `https://${host}:${server.address().port}`);
   const records = [];
-  let lead = 0;
-  const now = () => Date.now() + lead;
+  let clockLeadMs = 0;
+  const now = () => Date.now() + clockLeadMs;
   const auth = await createAuthServer({
     seed: randomBytes(32),
     config: {
@@ -151,7 +151,7 @@ export async function startInPageSite(config = {}, options = {}) {
     ...{ url, media, wallet, auth, records, requests, received, tracks },
     /** Moves the service's clock, and those of the pages that these browsers open from now on. */
     async passDays(days, ...contexts) {
-      lead += days * 86_400_000;
+      clockLeadMs += days * 86_400_000;
       for (const context of contexts)
         await context.addInitScript(
           `{ const { now } = Date; Date.now = () => now() + ${days * 86_400_000} }`,

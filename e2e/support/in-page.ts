@@ -9,6 +9,7 @@ import { launchPhone } from './plain-browsers.ts';
 export const SUBSCRIBED = 'Your subscription is on this device';
 
 export const test = base.extend({
+  /** Takes a promise of a server or browser, and closes that after the test. */
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from it.
   own: async ({}, use) => {
     const started = [];
@@ -75,6 +76,7 @@ export async function checkLook(page, name) {
   ).toEqual([]);
 }
 
+/** Gives the page a virtual passkey device. `count` says how many passkeys it holds. */
 export async function addAuthenticator(page) {
   const cdp = await page.context().newCDPSession(page);
   await cdp.send('WebAuthn.enable');

@@ -58,7 +58,7 @@ export function magazineRoutes(blog: string): Record<string, Route> {
   };
 }
 
-/** Set `site` once the magazine is there. */
+/** Starts a blog that links to the magazine. Set its `site` to the magazine's origin before use. */
 export async function startBlog() {
   const server = createServer((_, response) => {
     const links = ['first', 'later'].map((name) =>

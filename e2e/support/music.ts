@@ -18,7 +18,7 @@ const ENCODERS = {
 };
 export const FORMATS = Object.keys(ENCODERS);
 
-/** Joins its arguments, of which each string may hold several words and each array one apiece. */
+/** Runs ffmpeg. A string is split at spaces, so pass paths in an array. */
 export function ffmpeg(...parts) {
   const words = parts.flatMap((part) => (Array.isArray(part) ? part : part.split(' ')));
   return promisify(execFile)('ffmpeg', ['-v', 'error', ...words]);
@@ -27,9 +27,11 @@ export function ffmpeg(...parts) {
 /** Ogg keeps its picture in a comment, as a FLAC picture block in base64. */
 function pictureComment(jpeg) {
   const number = (value) => Buffer.from(value.toString(16).padStart(8, '0'), 'hex');
+  const frontCover = 3;
   const type = Buffer.from('image/jpeg');
+  // The description's length, width, height, colour depth, palette size and the image's length.
   const sizes = [0, 1000, 1000, 24, 0, jpeg.length].map(number);
-  const block = Buffer.concat([number(3), number(type.length), type, ...sizes, jpeg]);
+  const block = Buffer.concat([number(frontCover), number(type.length), type, ...sizes, jpeg]);
   return `METADATA_BLOCK_PICTURE=${block.toString('base64').replaceAll('=', '\\=')}`;
 }
 

@@ -1,15 +1,12 @@
-// The marks that one page can leave by itself, for tests of when an identity changes. The tracking
-// test's site leaves many more, and needs TLS and a browser of its own.
+// The marks (tracking ids) that one page can leave by itself, for tests of when an identity
+// changes. The tracking test's site leaves many more, but needs TLS and a browser of its own.
 
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { html, type Route } from './site-routes.ts';
 import { until } from './subscriber.ts';
+import { cacheAndWorkerRoutes } from './tracker-routes.ts';
 
-const KEPT = { 'cache-control': 'max-age=3600', 'access-control-allow-origin': '*' };
-const SERVICE_WORKER = `addEventListener('fetch', (event) => {
-  if (event.request.mode === 'navigate') event.respondWith(fetch(event.request));
-});`;
 const FRAME = `<script>
   const mark = location.hash.slice(1);
   let found = '';
@@ -21,7 +18,7 @@ const FRAME = `<script>
   }
 </script>`;
 
-/** Runs in the page. With a mark it stores that everywhere; it returns what each channel holds. */
+/** Runs in the page. Stores `mark`, if given, everywhere, and returns what each channel holds. */
 async function visit({ mark, media }) {
   const text = async (url) => (await fetch(url)).text();
   const settled = (request) =>
@@ -86,21 +83,10 @@ async function visit({ mark, media }) {
 export function createTracker() {
   const mark = randomUUID();
   let marking = true;
-  const current = () => (marking ? mark : 'a stranger');
   const routes: Record<string, Route> = {
     '/marked': { reply: () => html('Marked', `<a href="/article?${mark}">Read</a>`) },
     '/frame': { reply: () => html('Frame', FRAME) },
-    '/tracker.js': { reply: () => ({ type: 'text/javascript', body: SERVICE_WORKER }) },
-    '/kept.js': {
-      reply: () => ({ type: 'text/javascript', headers: KEPT, body: `kept = '${current()}'` }),
-    },
-    '/etag': {
-      reply: ({ headers }) => ({
-        headers: { 'cache-control': 'no-cache', etag: `"${current()}"` },
-        body: headers['if-none-match'] ?? current(),
-      }),
-    },
-    '/cookies': { reply: ({ headers }) => ({ body: headers.cookie ?? '' }) },
+    ...cacheAndWorkerRoutes(() => (marking ? mark : 'a stranger')),
     '/cookie': {
       async reply(_, { searchParams }) {
         const name = searchParams.get('name');

@@ -42,6 +42,7 @@ const SERVICE_WORKER = `
 function tone() {
   const wav = Buffer.alloc(44 + SAMPLES);
   wav.write('RIFF....WAVEfmt ');
+  // The chunk's size; PCM and one channel; samples and bytes per second; block size and bit depth.
   const fields = [16, 0x10001, 8000, 8000, 0x80001];
   for (const [index, value] of fields.entries()) wav.writeUInt32LE(value, 16 + 4 * index);
   wav.write('data', 36);

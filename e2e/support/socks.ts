@@ -30,6 +30,7 @@ export async function startSocks() {
     const site = connect(request.readUInt16BE(request.length - 2), '127.0.0.1');
     await once(site, 'connect');
     relayed.push({ user, port: site.localPort });
+    // "Succeeded", with a bound address of 0.0.0.0:0.
     client.write(Buffer.of(5, 0, 0, 1, 0, 0, 0, 0, 0, 0));
     client.pipe(site).pipe(client);
     site.on('error', () => {}).on('close', () => client.destroy());

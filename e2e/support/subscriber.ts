@@ -78,7 +78,7 @@ export abstract class BaseSubscriber {
     return this.tabAt(origin, 'Front page');
   }
 
-  /** Takes on a copy of another browser's wallet, as after an import. */
+  /** Installs a copy of another browser's wallet, and sets it up as after an import. */
   async copyWallet(from: BaseSubscriber, origins: string[]) {
     await this.storedDocument('wallet', await from.storedDocument('wallet'));
     await this.allow(origins);

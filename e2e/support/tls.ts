@@ -67,6 +67,7 @@ export interface Connection {
   readonly resumes?: Connection;
 }
 
+/** Reads the connection's first TLS record, and puts it back for the server to read. */
 async function clientHello(socket: Socket) {
   let hello = Buffer.alloc(0);
   for await (const chunk of socket.iterator({ destroyOnReturn: false })) {
@@ -78,7 +79,10 @@ async function clientHello(socket: Socket) {
   return hello;
 }
 
-/** A ticket starts with the name of its key, so each connection is given a key of its own. */
+/**
+ * Makes servers that record which earlier connection each new one resumes. A TLS ticket starts with
+ * the name of its key, so each connection gets a key of its own.
+ */
 export function watchfulTls() {
   const connections: Connection[] = [];
   const bySocket = new WeakMap<Socket, Connection>();

@@ -3,10 +3,12 @@
 import { ACCEPT_LANGUAGE, USER_AGENT } from '../../extension/src/uniform-values.ts';
 import { WELL_KNOWN } from './publisher.ts';
 
-const isPartners = ({ host }) => host.startsWith('partner.test');
+const isToPartner = ({ host }) => host.startsWith('partner.test');
 const isLogin = ({ path }) => path === `${WELL_KNOWN}/login`;
+/** Whether the extension's agent sent the request, rather than a page. */
 export const isAgents = ({ path, headers }) =>
   path.startsWith(WELL_KNOWN) && headers['sec-fetch-dest'] !== 'document';
+/** Whether the request names the subscriber, as redeeming a voucher and topping up do. */
 export const isAccounts = ({ path }) => /\/(register|entitlements)$/.test(path);
 
 /** A visit's requests: its pages' since `first`, and its agent's since its login. */
@@ -18,12 +20,12 @@ export function requestsOfVisit({ requests }, first) {
   );
 }
 
-/** The ways in which the network ties some requests to anything from before a moment. */
+/** Names each connection, TLS ticket or header that links `later` to a time before `moment`. */
 export function networkLinks({ tls, publisher }, later, moment: number) {
   const earlier = publisher.requests.filter(({ at }) => at < moment);
   const isOld = (connection) => connection?.openedAt < moment;
   return later.flatMap((request) => {
-    const owner = isPartners(request)
+    const owner = isToPartner(request)
       ? 'another site'
       : isAgents(request)
         ? 'the agent'
@@ -39,11 +41,14 @@ export function networkLinks({ tls, publisher }, later, moment: number) {
   });
 }
 
-/** What reached the site past the proxy, or with the browser's own name or language. */
+/**
+ * Names each way in which requests bypassed the proxy, shared a Tor circuit, or showed the
+ * browser's real User-Agent or language. `relayed` lists the proxy's outgoing connections.
+ */
 export function traitsShown({ tls, ports }, requests, relayed: { port: number; user?: string }[]) {
   const isDirect = (port: number) => !relayed.some((each) => each.port === port);
   const kindOf = (request) => {
-    if (isPartners(request)) return 'an embedded site';
+    if (isToPartner(request)) return 'an embedded site';
     if (request.path === '/socket') return 'a WebSocket';
     if (request.path === '/from-worker') return 'a worker';
     if (isAccounts(request)) return 'the registration';
@@ -61,7 +66,7 @@ export function traitsShown({ tls, ports }, requests, relayed: { port: number; u
     circuits[0] === circuits[1] && 'SOCKS user name',
     ...requests.flatMap((request) => [
       isDirect(tls.connectionOf(request).clientPort) && `address in ${kindOf(request)}`,
-      !isUniform(request) && !isPartners(request) && `headers of ${kindOf(request)}`,
+      !isUniform(request) && !isToPartner(request) && `headers of ${kindOf(request)}`,
     ]),
     ports.stun.callers.length > 0 && 'address by STUN',
     ports.turn.callers.some(isDirect) && 'address by TURN',

@@ -1,11 +1,12 @@
-// The tracking site's server. Only while it is planting a mark do its replies carry it.
+// The tracking site's server. A mark is an id by which the site tries to recognise a later visit.
+// Replies carry the mark only while the server is planting it.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { html, type Route } from './site-routes.ts';
 
 /** Long enough to arrive after a hasty wipe. */
 const LATE_MS = 2000;
-const KEPT = { 'cache-control': 'max-age=3600' };
+const CACHED = { 'cache-control': 'max-age=3600' };
 const ICON = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
   'base64',
@@ -43,6 +44,22 @@ const redirect = (status: number, location: string, headers = {}) => ({
   headers: { location, ...headers },
 });
 
+const toRoutes = (replies: Record<string, Route['reply']>): Record<string, Route> =>
+  Object.fromEntries(Object.entries(replies).map(([path, reply]) => [path, { reply }]));
+
+/** A cached script and an ETag that hold `markFor(url)`, a service worker, and a cookie echo. */
+export function cacheAndWorkerRoutes(markFor: (url: URL) => string) {
+  return toRoutes({
+    '/kept.js': (_, url) => script(`kept = '${markFor(url)}'`, CACHED),
+    '/etag': ({ headers }, url) => ({
+      headers: { 'cache-control': 'no-cache', etag: `"${markFor(url)}"` },
+      body: headers['if-none-match'] ?? markFor(url),
+    }),
+    '/tracker.js': () => script(SERVICE_WORKER),
+    '/cookies': ({ headers }) => ({ body: headers.cookie ?? '' }),
+  });
+}
+
 export function trackerRoutes(server: { planting: boolean; altSvc: string }) {
   const markIn = (url: URL) => url.searchParams.get('mark');
   const planted = (url: URL) => (server.planting ? markIn(url) : 'a-stranger');
@@ -52,15 +69,9 @@ export function trackerRoutes(server: { planting: boolean; altSvc: string }) {
     '/returned': () => html('Returned'),
     '/frame': () => html('Frame', FRAME),
     '/run': () => html('Run', '<script>eval(decodeURIComponent(location.hash.slice(1)))</script>'),
-    '/tracker.js': () => script(SERVICE_WORKER),
     '/shared.js': () => script(SHARED_WORKER, { 'cache-control': 'no-store' }),
-    '/kept.js': (_, url) => script(`kept = '${planted(url)}'`, KEPT),
-    '/icon': () => ({ type: 'image/png', headers: KEPT, body: ICON }),
+    '/icon': () => ({ type: 'image/png', headers: CACHED, body: ICON }),
     '/alt-svc': () => ({ headers: { 'alt-svc': server.altSvc }, body: '' }),
-    '/etag': ({ headers }, url) => ({
-      headers: { 'cache-control': 'no-cache', etag: `"${planted(url)}"` },
-      body: headers['if-none-match'] ?? planted(url),
-    }),
     // One window goes by the HSTS host and the host that has moved, and tells where it landed.
     '/hop': ({ socket, headers }, url) =>
       redirect(
@@ -68,8 +79,7 @@ export function trackerRoutes(server: { planting: boolean; altSvc: string }) {
         `https://${headers.host.replace(/^[^.]+/, 'moved')}/moved${url.search}`,
         server.planting && socket.encrypted && { 'strict-transport-security': 'max-age=3600' },
       ),
-    '/moved': (_, url) => redirect(301, `/run#opener.postMessage('${planted(url)}','*')`, KEPT),
-    '/cookies': ({ headers }) => ({ body: headers.cookie ?? '' }),
+    '/moved': (_, url) => redirect(301, `/run#opener.postMessage('${planted(url)}','*')`, CACHED),
     '/cookie': async (_, url) => {
       const name = url.searchParams.get('name');
       if (name.startsWith('late')) await sleep(name === 'late' ? LATE_MS / 2 : LATE_MS);
@@ -77,5 +87,5 @@ export function trackerRoutes(server: { planting: boolean; altSvc: string }) {
       return { headers: { 'set-cookie': `${name}=${markIn(url)}; Max-Age=3600${domain}` } };
     },
   };
-  return Object.fromEntries(Object.entries(replies).map(([path, reply]) => [path, { reply }]));
+  return { ...cacheAndWorkerRoutes(planted), ...toRoutes(replies) };
 }

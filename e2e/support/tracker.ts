@@ -53,7 +53,10 @@ export async function startTracker(publish, browser: 'chromium' | 'firefox') {
     }
   }
 
-  /** Whether the icon that the page has shown came from a cache. A new one is fetched after it. */
+  /**
+   * Whether the page's icon came from a cache. Once a second, new icon has been fetched, the first
+   * would have been too.
+   */
   async function iconWasKept(tab, stage: Stage, fetchedBefore: number) {
     const fresh = `fresh-${publisher.requests.length}`;
     await tab.evaluate((fresh) => {
