@@ -58,9 +58,8 @@ export interface RegisterOptions extends MoveOptions {
 export async function register(
   context: Context,
   origin: string,
-  options: RegisterOptions,
+  { code, serviceId, accept, acceptMove }: RegisterOptions,
 ): Promise<StoredSubscription> {
-  const { code, serviceId, accept } = options;
   const known = (await context.wallet.read())?.subscriptions ?? [];
   const atOrigin = known.find(({ site }) => site === origin);
   if (atOrigin && serviceId && atOrigin.serviceId !== serviceId)
@@ -73,7 +72,7 @@ export async function register(
         : locate(context, channel, origin, serviceId),
     );
     const stored = known.find((each) => each.serviceId === located.service.serviceId);
-    if (stored && !atOrigin && !options.acceptMove)
+    if (stored && !atOrigin && !acceptMove)
       located = await confirmMove(context, channel, stored, located);
     const { site, service: directory } = located;
     const service = { ...directory, authUrl: asSeenFrom(directory, site).authUrl };

@@ -2,17 +2,12 @@ import { AnonPassError, type ErrorCode } from '../../common/src/errors.ts';
 import { TRANSIENT_ERRORS } from './client-rules.ts';
 import { type Platform, randomBetween, sleep } from './context.ts';
 
-const MAX_ATTEMPTS = 4;
-const FIRST_PAUSE_MIN_MS = 50;
-const FIRST_PAUSE_MAX_MS = 150;
-const MAX_DOUBLINGS = 4;
-
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is AnonPassError {
   return error instanceof AnonPassError && codes.includes(error.code);
 }
 
 interface RetryPolicy {
-  /** Milliseconds in which more attempts may start. Without it, `MAX_ATTEMPTS` applies. */
+  /** Milliseconds in which more attempts may start. Without it there are four attempts. */
   readonly timeLeft?: () => number;
   readonly alsoOn?: readonly ErrorCode[];
   readonly signal?: AbortSignal;
@@ -31,12 +26,11 @@ export async function retry<Result>(
     try {
       return await attempt();
     } catch (error) {
-      const isLastAttempt = timeLeft ? timeLeft() <= 0 : failures === MAX_ATTEMPTS;
+      const isLastAttempt = timeLeft ? timeLeft() <= 0 : failures === 4;
       if (isLastAttempt || !hasCode(error, ...TRANSIENT_ERRORS, ...alsoOn)) throw error;
-      // Random, so that a server cannot recognise a device by its rhythm.
-      const pause =
-        randomBetween(context, FIRST_PAUSE_MIN_MS, FIRST_PAUSE_MAX_MS) *
-        2 ** Math.min(failures - 1, MAX_DOUBLINGS);
+      // The pause starts near 100 ms, and doubles up to four times. It is random, so that a server
+      // cannot recognise a device by its rhythm.
+      const pause = randomBetween(context, 50, 150) * 2 ** Math.min(failures - 1, 4);
       await sleep(context, Math.min(pause, timeLeft?.() ?? pause), signal);
     }
   }

@@ -16,12 +16,6 @@ const MAX_SLEEP_MS = 60_000;
 const OVERDUE_MS = 90_000;
 /** The same limit with `catchUpMs`, where the host starts just as a visit does. */
 const BRIEF_OVERDUE_MS = 1500;
-const TIMER_SLACK_MS = 250;
-/** The longest gap between top-ups is a period divided by one of these. */
-const USUAL_TOP_UPS = 4;
-const FREQUENT_TOP_UPS = 32;
-/** With very short periods, the longest gap is still this long, or one period. */
-const MIN_GAP_MS = 2000;
 
 export function passesEndAt(subscription: StoredSubscription): number {
   const periods = subscription.passes.map(({ period }) => period + 1);
@@ -32,18 +26,11 @@ export function passesEndAt(subscription: StoredSubscription): number {
 export function drawNextTopUp(context: Context, subscription: StoredSubscription): number {
   const now = context.clock.wall();
   const periodMs = periodStart(subscription, 1);
-  // A renewal is likeliest around the last pass's end, and has to be noticed soon.
   const nearLastPassEnd = Math.abs(passesEndAt(subscription) - now) < periodMs;
-  const longestGap = Math.max(
-    periodMs / (nearLastPassEnd ? FREQUENT_TOP_UPS : USUAL_TOP_UPS),
-    Math.min(periodMs, MIN_GAP_MS),
-  );
+  // At least 4 top-ups a period, and 32 around the last pass's end, when a renewal is likeliest.
+  // With very short periods, the longest gap is still 2 seconds, or one period.
+  const longestGap = Math.max(periodMs / (nearLastPassEnd ? 32 : 4), Math.min(periodMs, 2000));
   return Math.round(now + randomBetween(context, longestGap / 4, longestGap));
-}
-
-/** An exponentially distributed delay, whose end tells nothing of when it began. */
-function drawExponential(context: Context, meanMs: number): number {
-  return -meanMs * Math.log(1 - randomBetween(context, 0, 1));
 }
 
 /** Calls `topUp` for each subscription when it is due. Returns a function that stops this. */
@@ -65,16 +52,18 @@ export function keepToppedUp(
       const lateness = clock.wall() - subscription.nextTopUpAt;
       if (!isDueOrMisdated(subscription)) return false;
       const periodMs = periodStart(subscription, 1);
-      const maxLateness = Math.min(
-        catchUpMs ? BRIEF_OVERDUE_MS : OVERDUE_MS,
-        periodMs / 8 + TIMER_SLACK_MS,
-      );
+      // With short periods the limit is an eighth of one, plus 250 ms for a slow timer.
+      const maxLateness = Math.min(catchUpMs ? BRIEF_OVERDUE_MS : OVERDUE_MS, periodMs / 8 + 250);
       const onTime = lateness >= 0 && lateness < maxLateness;
       const runningLow = passesEndAt(subscription) - clock.wall() < (PERIODS_AHEAD - 1) * periodMs;
-      // A host that runs only briefly would miss most top-ups, so it makes up for one soon.
+      // A host that runs only briefly would miss most top-ups, so it makes up for one soon. That
+      // delay is exponentially distributed, so that its end tells nothing of when the host started.
       subscription.nextTopUpAt =
         catchUpMs && runningLow && !onTime
-          ? Math.round(clock.wall() + drawExponential(context, Math.min(catchUpMs, periodMs / 4)))
+          ? Math.round(
+              clock.wall() -
+                Math.min(catchUpMs, periodMs / 4) * Math.log(1 - randomBetween(context, 0, 1)),
+            )
           : drawNextTopUp(context, subscription);
       return onTime;
     });
