@@ -13,7 +13,10 @@ interface RetryPolicy {
   readonly signal?: AbortSignal;
 }
 
-/** Every request of the protocol is safe to send twice. */
+/**
+ * Repeats `attempt` after a temporary error, with growing pauses. That is safe for every request of
+ * the protocol.
+ */
 export async function retry<Result>(
   context: Platform,
   attempt: () => Promise<Result>,
@@ -25,7 +28,8 @@ export async function retry<Result>(
     } catch (error) {
       const isLastAttempt = timeLeft ? timeLeft() <= 0 : failures === 4;
       if (isLastAttempt || !hasCode(error, ...TRANSIENT_ERRORS, ...alsoOn)) throw error;
-      // Random, so that a server cannot recognise a device by its rhythm.
+      // The pause starts near 100 ms, and doubles up to four times. It is random, so that a server
+      // cannot recognise a device by its rhythm.
       const pause = randomBetween(context, 50, 150) * 2 ** Math.min(failures - 1, 4);
       await sleep(context, Math.min(pause, timeLeft?.() ?? pause), signal);
     }

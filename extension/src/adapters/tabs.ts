@@ -1,8 +1,8 @@
 // Opening tabs, and telling what is in them.
 
-import { type OwnPage, pathOf } from '../addresses.ts';
+import { type OwnPage, ownPagePath } from '../addresses.ts';
 import { emptyPage, runInPage } from './in-page.ts';
-import { delay, unlessClosed, within } from './tasks.ts';
+import { delay, ignoreIfClosed, pollUntil } from './tasks.ts';
 
 export type BrowserTab = chrome.tabs.Tab & { id: number; cookieStoreId?: string };
 
@@ -22,18 +22,18 @@ export function listenForNewTabs(): void {
 }
 
 export async function getTab(tabId = -1): Promise<BrowserTab | undefined> {
-  return tabId < 0 ? undefined : ((await unlessClosed(chrome.tabs.get(tabId))) as BrowserTab);
+  return tabId < 0 ? undefined : ((await ignoreIfClosed(chrome.tabs.get(tabId))) as BrowserTab);
 }
 
-/** Also of a tab whose address we have no access to, but only with the optional permission. */
+/** Reads the address even without access to the tab's host, if `webNavigation` is granted. */
 export async function addressOf(tabId: number): Promise<string | undefined> {
   const frame = chrome.webNavigation?.getFrame({ tabId, frameId: 0 });
-  return frame && (await unlessClosed(frame))?.url;
+  return frame && (await ignoreIfClosed(frame))?.url;
 }
 
 /**
- * Returns false when unsure, since an empty tab may be closed. `typed` is true if no page started
- * it.
+ * Whether the tab shows nothing yet. Returns false when unsure, since an empty tab may get closed.
+ * `typed` says that the person entered the address that is now loading.
  */
 export async function isEmptyTab(tabId: number, typed: boolean): Promise<boolean> {
   const since = blankSince.get(tabId);
@@ -43,16 +43,20 @@ export async function isEmptyTab(tabId: number, typed: boolean): Promise<boolean
 }
 
 export function urlOf(page: string | OwnPage): string {
-  return typeof page === 'string' ? page : `${location.origin}/${pathOf(page)}`;
+  return typeof page === 'string' ? page : `${location.origin}/${ownPagePath(page)}`;
 }
 
+/** The id of the focused, or else the last, window that is private or ordinary as asked. */
 export async function findWindow(isPrivate: boolean): Promise<number | undefined> {
   const windows = await chrome.windows.getAll({ windowTypes: ['normal'] });
-  const fitting = windows.filter(({ incognito }) => incognito === isPrivate);
-  return (fitting.find(({ focused }) => focused) ?? fitting.at(-1))?.id;
+  const candidates = windows.filter(({ incognito }) => incognito === isPrivate);
+  return (candidates.find(({ focused }) => focused) ?? candidates.at(-1))?.id;
 }
 
-/** Opens it in an ordinary window, which is the only kind where Chromium shows our pages. */
+/**
+ * Opens a tab after the tab `besideId` if it can, and in the Firefox container `store` if given.
+ * The window is always an ordinary one, since Chromium shows our pages in no private window.
+ */
 export async function openTab(page: string | OwnPage, besideId?: number, store?: string) {
   const url = urlOf(page);
   const container = store && { cookieStoreId: store };
@@ -62,7 +66,7 @@ export async function openTab(page: string | OwnPage, besideId?: number, store?:
     const pinned = beside.pinned && typeof page !== 'string';
     const tab = { url, windowId, index: index + 1, active, pinned, ...container };
     // A popup window takes no second tab.
-    if (await unlessClosed(chrome.tabs.create(tab))) return;
+    if (await ignoreIfClosed(chrome.tabs.create(tab))) return;
   }
   const windowId = await findWindow(false);
   if (windowId === undefined) return void (await chrome.windows.create({ url, ...container }));
@@ -70,7 +74,7 @@ export async function openTab(page: string | OwnPage, besideId?: number, store?:
   await chrome.windows.update(windowId, { focused: true });
 }
 
-/** Blank, because the session's cookie can be set only once a private window is there. */
+/** Opens a blank tab, because the session's cookie can be set only once a private window exists. */
 export async function openPrivateTab(): Promise<number> {
   const url = 'about:blank';
   const windowId = await findWindow(true);
@@ -81,25 +85,28 @@ export async function openPrivateTab(): Promise<number> {
   return (await chrome.tabs.create({ url, windowId })).id as number;
 }
 
-/** Chromium can lose a page that it is sent to while the tab is still being made. */
+/** Waits first, since Chromium can lose a page that loads while its tab is being made. */
 export async function loadInNewTab(tabId: number, url: string): Promise<void> {
-  await within(NEW_TAB_MS, async () => (await getTab(tabId))?.status === 'complete');
-  await unlessClosed(chrome.tabs.update(tabId, { url }));
+  await pollUntil(NEW_TAB_MS, async () => (await getTab(tabId))?.status === 'complete');
+  await ignoreIfClosed(chrome.tabs.update(tabId, { url }));
 }
 
-/** Browsers close a tab without waiting for a slow `pagehide`, which would then outlast a wipe. */
+/**
+ * Empties the page first. Browsers close a tab without waiting for a slow `pagehide` listener,
+ * which could then store data after the site was wiped.
+ */
 export async function closeTab(tabId: number): Promise<void> {
   // Firefox lets only a page's own scripts call `document.open()`.
   const emptied = runInPage(tabId, emptyPage, { world: FIREFOX ? 'MAIN' : 'ISOLATED' });
   await Promise.race([emptied, delay(HUNG_PAGE_MS)]);
-  await unlessClosed(chrome.tabs.remove(tabId));
+  await ignoreIfClosed(chrome.tabs.remove(tabId));
 }
 
 /** Puts one of our pages where a site's page was asked for. */
 export async function showPage(tabId: number, page: OwnPage): Promise<void> {
   const tab = await getTab(tabId);
   if (tab?.incognito) return openTab(page);
-  // In place of a paywall it adds no step to the history.
+  // When our page replaces the site's paywall, it should add no step to the history.
   const replace = FIREFOX && { loadReplace: tab?.url === page.url };
-  await unlessClosed(chrome.tabs.update(tabId, { url: urlOf(page), ...replace }));
+  await ignoreIfClosed(chrome.tabs.update(tabId, { url: urlOf(page), ...replace }));
 }

@@ -10,30 +10,31 @@ import type {
 } from '../policy/events.ts';
 import type { Site, State } from '../policy/state.ts';
 
-/** The policy, as the browser's listeners reach it. */
-export interface Host {
+/** The running policy, which decides on logins and wipes, as the browser's listeners reach it. */
+export interface Policy {
   /** Nothing else here may be used before this. */
   readonly ready: Promise<void>;
   state(): State;
   siteAt(url: string | undefined): Site | undefined;
   /** Resolves once the event's effects have begun. */
   dispatch(event: Event): Promise<void>;
+  /** Resolves once the policy has decided whether the page may load, which can take seconds. */
   ask(serviceId: string, navigation: Omit<Navigation, 'id'>): Promise<NavigationDecision>;
 }
 
 /** What Chromium and Firefox do by different means. */
 export interface BrowserAdapter {
   /** A stopped worker is woken only for listeners that it adds at once. */
-  listen(host: Host): void;
+  listen(policy: Policy): void;
   /** Clears away what an earlier worker left behind. */
   start(): Promise<void>;
   /** Checks the pages that loaded, or were blocked, before the worker was listening. */
-  retryMissedTabs(host: Host, found: readonly FoundTab[]): void;
+  retryMissedTabs(policy: Policy, found: readonly FoundTab[]): void;
   /** Names a setting of the browser under which no site can work. */
   check(): Promise<OwnCode | undefined>;
   openChannel(purpose: ChannelPurpose): Channel;
   /** Applies the proxy and the policy's barriers. Gives, by service id, why a site must stay closed. */
-  enforce(state: State, world: BrowserSnapshot): Promise<ReadonlyMap<string, OwnCode>>;
+  enforce(state: State, browserState: BrowserSnapshot): Promise<ReadonlyMap<string, OwnCode>>;
   wipe(request: WipeRequest): Promise<void>;
   readonly containers?: {
     /** Undefined while containers are switched off. */

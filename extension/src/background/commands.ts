@@ -4,21 +4,21 @@ import * as v from 'valibot';
 import type { ServiceSummary } from '../../../agent/src/types.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { between } from '../../../common/src/schemas.ts';
-import { accessNeeded } from '../access.ts';
+import { minimumAccess } from '../access.ts';
 import { adapter } from '../adapters/index.ts';
 import { openTab } from '../adapters/tabs.ts';
-import { within } from '../adapters/tasks.ts';
+import { pollUntil } from '../adapters/tasks.ts';
 import { IDENTITY_MODES, type IdentityMode, LEVELS, type Level, type Settings } from '../model.ts';
 import type { Navigation, NavigationDecision, SiteEvent } from '../policy/events.ts';
 import { agent, scheduleTopUps } from './agent.ts';
 import { ExtensionError } from './failures.ts';
-import type { Background } from './host.ts';
 import { overview } from './overview.ts';
+import type { PolicyRunner } from './policy-runner.ts';
 
 /** How long the person has to answer the browser's prompt. */
 const PROMPT_MS = 120_000;
-/** A wipe that takes longer than this waits for something that the screens show. */
-const WIPE_MS = 40_000;
+/** A command waits this long for a wipe. After that, the pages show what the wipe waits for. */
+const WIPE_TIMEOUT_MS = 40_000;
 
 const SettingsChange = v.partial(
   v.object({
@@ -29,41 +29,41 @@ const SettingsChange = v.partial(
   }),
 );
 
-export function createCommands(host: Background) {
-  const siteOf = (id: string) => host.state().sites.find(({ serviceId }) => serviceId === id);
+export function createCommands(policy: PolicyRunner) {
+  const siteOf = (id: string) => policy.state().sites.find(({ serviceId }) => serviceId === id);
 
   async function dispatchToSite(event: SiteEvent): Promise<void> {
     if (!siteOf(event.serviceId)) throw new ExtensionError('setup_needed');
-    await host.dispatch(event);
+    await policy.dispatch(event);
   }
 
   /** Resolves when the wipe is done, or when it can't go on until the person acts. */
-  function wiped(serviceId: string): Promise<boolean> {
-    return within(WIPE_MS, () => {
+  function waitForWipe(serviceId: string): Promise<boolean> {
+    return pollUntil(WIPE_TIMEOUT_MS, () => {
       const site = siteOf(serviceId);
       const waitsForPerson = site?.visit.failure || (site?.level === 'strict' && site.inPrivate);
       return !site?.visit.wipe || Boolean(waitsForPerson && !site.visit.wipe.running);
     });
   }
 
-  /** The person has agreed that these origins are this service's, and to wipes of their data. */
-  async function manage(
+  /** Hands a site to the policy, which first wipes its data. The person must have agreed. */
+  async function startManaging(
     { serviceId, origins }: ServiceSummary,
     afterCheckout = false,
   ): Promise<void> {
-    await host.dispatch({ type: 'manage', serviceId, origins, afterCheckout });
-    scheduleTopUps(host.reviewAccess);
-    await Promise.all([wiped(serviceId), host.reviewAccess()]);
+    await policy.dispatch({ type: 'manage', serviceId, origins, afterCheckout });
+    scheduleTopUps(policy.reloadWalletFacts);
+    await Promise.all([waitForWipe(serviceId), policy.reloadWalletFacts()]);
   }
 
-  /** For whatever changes the wallet. */
-  async function withAccessReview(work: Promise<unknown>): Promise<void> {
+  /** Waits for a change to the wallet, and then lets the policy see the result. */
+  async function thenReloadWallet(work: Promise<unknown>): Promise<void> {
     await work;
-    await host.reviewAccess();
+    await policy.reloadWalletFacts();
   }
 
   return {
-    overview: () => overview(host),
+    overview: () => overview(policy),
 
     async lookUp(url: string) {
       const fault = await adapter.check();
@@ -72,15 +72,19 @@ export function createCommands(host: Background) {
     },
 
     subscribe: async (url: string, code: string, serviceId: string, acceptMove: boolean) =>
-      manage(await agent.subscribe(url, code, { serviceId, acceptMove }), true),
+      startManaging(await agent.subscribe(url, code, { serviceId, acceptMove }), true),
 
+    /** Fetches the subscription that this wallet has at a site, as after a recovery code. */
     async restore(url: string, serviceId: string, acceptMove: boolean): Promise<void> {
       const subscription = await agent.topUp(url, { acceptMove });
       if (subscription.serviceId !== serviceId) throw new AnonPassError('service_changed');
-      await manage(subscription);
+      await startManaging(subscription);
     },
 
-    /** The browser's prompt closes the popup, so this is sent first and waits for the answer. */
+    /**
+     * Starts managing a subscription that is already in the wallet. The browser's permission prompt
+     * closes the popup, so the popup calls this first, and it waits here for the permission.
+     */
     async setUp(serviceId: string, origins?: readonly string[]): Promise<void> {
       const subscription = (await agent.subscriptions()).find((s) => s.serviceId === serviceId);
       if (!subscription) throw new AnonPassError('not_subscribed');
@@ -88,40 +92,43 @@ export function createCommands(host: Background) {
         ...subscription,
         origins: [...new Set([...subscription.origins, ...(origins ?? [])])],
       };
-      const granted = await within(PROMPT_MS, () =>
-        chrome.permissions.contains(accessNeeded(service)),
+      const granted = await pollUntil(PROMPT_MS, () =>
+        chrome.permissions.contains(minimumAccess(service)),
       );
       if (!granted) throw new ExtensionError('access_needed');
       await agent.session(serviceId).clearStop();
-      await manage(service);
+      await startManaging(service);
     },
 
     async unsubscribe(serviceId: string): Promise<void> {
-      await host.dispatch({ type: 'remove', serviceId });
-      await wiped(serviceId);
-      await withAccessReview(agent.unsubscribe(serviceId));
+      await policy.dispatch({ type: 'remove', serviceId });
+      await waitForWipe(serviceId);
+      await thenReloadWallet(agent.unsubscribe(serviceId));
     },
 
     /** Opens a page of a site in a new tab, beside one of ours. */
     visit: (url: string, tabId: number) =>
-      openTab(url, tabId, host.siteAt(url)?.identity.container),
+      openTab(url, tabId, policy.siteAt(url)?.identity.container),
 
-    /** Whether the gate page in that tab may go on to `url`. */
+    /** Decides whether the gate page, which is shown during a wait, may go on to `url`. */
     async enter(
       url: string,
       tabId: number,
       gate: Navigation['gate'],
       emptyTab: boolean,
     ): Promise<NavigationDecision> {
-      const site = host.siteAt(url);
+      const site = policy.siteAt(url);
       if (!site) return { kind: 'wait', reason: 'failure' };
       const navigation = { tabId, url, method: 'GET', gate, back: false, bySite: false, emptyTab };
-      return host.ask(site.serviceId, navigation);
+      return policy.ask(site.serviceId, navigation);
     },
 
-    /** Logs in again after a failure. Only a button calls this, since it also lifts a stop. */
+    /**
+     * Logs in again after a failure. It also clears a stop (the agent's refusal to log in to a
+     * suspicious service), so only a button may call it.
+     */
     async retry(serviceId: string, takeOver: boolean): Promise<void> {
-      await withAccessReview(agent.session(serviceId).clearStop());
+      await thenReloadWallet(agent.session(serviceId).clearStop());
       await dispatchToSite({ type: 'retry', serviceId, takeOver });
     },
 
@@ -147,23 +154,23 @@ export function createCommands(host: Background) {
         level: v.parse(v.picklist(LEVELS), level),
         tabId,
       });
-      await wiped(serviceId);
+      await waitForWipe(serviceId);
     },
 
     changeSettings: (change: Partial<Settings>) =>
-      host.dispatch({ type: 'settings', change: v.parse(SettingsChange, change) }),
+      policy.dispatch({ type: 'settings', change: v.parse(SettingsChange, change) }),
 
-    topUp: (url: string) => withAccessReview(agent.topUp(url)),
+    topUp: (url: string) => thenReloadWallet(agent.topUp(url)),
     acceptPlan: (serviceId: string, planId: string) =>
-      withAccessReview(agent.acceptPlan(serviceId, planId)),
+      thenReloadWallet(agent.acceptPlan(serviceId, planId)),
     setConsent: (serviceId: string, names: string[]) =>
-      withAccessReview(agent.setConsent(serviceId, names)),
+      thenReloadWallet(agent.setConsent(serviceId, names)),
     setMirror: (serviceId: string, url: string) => agent.setMirror(serviceId, url || undefined),
     recoveryCode: () => agent.recoveryCode(),
     recover: (code: string) => agent.recover(code),
     exportWallet: (passphrase: string) => agent.exportWallet(passphrase),
     importWallet: (text: string, passphrase: string) =>
-      withAccessReview(agent.importWallet(text, passphrase)),
+      thenReloadWallet(agent.importWallet(text, passphrase)),
   };
 }
 

@@ -9,44 +9,47 @@ import type { Outcome } from '../model.ts';
 import { scheduleTopUps } from './agent.ts';
 import { type Commands, createCommands } from './commands.ts';
 import { toFailure } from './failures.ts';
-import { createHost } from './host.ts';
+import { createPolicyRunner } from './policy-runner.ts';
 
-const host = createHost();
-const commands = createCommands(host);
+const policy = createPolicyRunner();
+const commands = createCommands(policy);
 
+/** Runs a command for one of our pages. A message can't carry an error, so that becomes data. */
 async function run(command: keyof Commands, args: unknown[]): Promise<Outcome<unknown>> {
   try {
-    await host.ready;
+    await policy.ready;
     const handler = commands[command] as (...args: unknown[]) => Promise<unknown>;
     return { value: await stayAwake(handler(...args)) };
   } catch (error) {
-    // A setting of the browser explains more than the error that it led to.
+    // If a browser setting makes the extension unusable, report that rather than the error it
+    // caused.
     const code = await adapter.check();
     return { failure: code ? { code } : toFailure(error) };
   }
 }
 
 // A stopped worker is woken only for listeners that it adds at once.
-adapter.listen(host);
-listenToRequests(host);
-listenToTabs(host);
-listenToPages(host);
+adapter.listen(policy);
+listenToRequests(policy);
+listenToTabs(policy);
+listenToPages(policy);
 listenForZoom(async (url) => {
-  await host.ready;
-  return host.state().sites.some(({ origins }) => isOnDomains(origins, url));
+  await policy.ready;
+  return policy.state().sites.some(({ origins }) => isOnDomains(origins, url));
 });
 
 chrome.runtime.onMessage.addListener(({ command, args }, sender, respond) => {
-  // Our script in a site's page could send these too, if that page took over its process.
+  // Only our own pages may send commands: a site that took over its process could pose as our
+  // content script.
   if (sender.origin !== location.origin || !Object.hasOwn(commands, command)) return false;
   void run(command, args).then(respond);
   return true;
 });
 chrome.permissions.onAdded.addListener(async () => {
-  await host.reviewAccess();
-  await host.dispatch({ type: 'moreAccess' });
+  await policy.reloadWalletFacts();
+  await policy.dispatch({ type: 'moreAccess' });
 });
-chrome.permissions.onRemoved.addListener(host.reviewAccess);
+chrome.permissions.onRemoved.addListener(policy.reloadWalletFacts);
 // These only wake the worker, whose start does the rest.
 chrome.runtime.onStartup.addListener(() => undefined);
 chrome.alarms.onAlarm.addListener(() => undefined);
@@ -54,4 +57,4 @@ chrome.runtime.onInstalled.addListener(({ reason }) => {
   if (reason === 'install') void chrome.tabs.create({ url: 'welcome.html' });
 });
 
-void host.ready.then(() => scheduleTopUps(host.reviewAccess));
+void policy.ready.then(() => scheduleTopUps(policy.reloadWalletFacts));

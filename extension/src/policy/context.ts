@@ -1,6 +1,8 @@
-// One event's work on one site, and the questions about tabs that all of the policy asks.
+// What the policy knows while it handles one event for one site, and its shared questions about
+// tabs. An identity is all that the site can link between two wipes. It lives in private windows at
+// the Strict level, and otherwise in a Firefox container or in Chromium's ordinary profile.
 
-import { isInScope, pageOf, withoutFragment } from '../addresses.ts';
+import { isInScope, parseOwnPage, withoutFragment } from '../addresses.ts';
 import type { Settings } from '../model.ts';
 import type { BrowserSnapshot, Effect, Tab } from './events.ts';
 import { isStrict, type Site, scopeOf, type TabRecord } from './state.ts';
@@ -9,7 +11,7 @@ const PAGES_KEPT = 20;
 
 export interface SiteSnapshot {
   readonly site: Site;
-  readonly world: BrowserSnapshot;
+  readonly browserState: BrowserSnapshot;
 }
 
 /** The site is a copy, which the policy's functions change. */
@@ -18,28 +20,31 @@ export interface PolicyContext extends SiteSnapshot {
   readonly effects: Effect[];
 }
 
-export function tabOf({ world }: SiteSnapshot, tabId: number): Tab | undefined {
-  return world.tabs.find(({ id }) => id === tabId);
+export function tabOf({ browserState }: SiteSnapshot, tabId: number): Tab | undefined {
+  return browserState.tabs.find(({ id }) => id === tabId);
 }
 
-export function isOfSite(site: Site, url: string | undefined): boolean {
+export function isSiteUrl(site: Site, url: string | undefined): boolean {
   return isInScope(scopeOf(site), url);
 }
 
-/** The tab's record, if it is in the present identity. */
+/** The tab's record, if the tab belongs to the site's current identity. */
 export function currentTabRecord({ site }: SiteSnapshot, tabId: number): TabRecord | undefined {
   const record = site.tabs[tabId];
   return record?.identity === site.identity.id && record.role !== 'barred' ? record : undefined;
 }
 
 /** Whether the tab's pages get the present identity's cookies and storage. */
-export function sharesStorage({ site }: SiteSnapshot, { isPrivate, store = '' }: Tab): boolean {
+export function hasIdentityStorage(
+  { site }: SiteSnapshot,
+  { isPrivate, store = '' }: Tab,
+): boolean {
   if (isStrict(site) || isPrivate) return isStrict(site) && isPrivate;
   const { container } = site.identity;
   return container ? store === container : !site.retired.includes(store);
 }
 
-/** Whether another identity has been in the tab. */
+/** Whether the tab's container or its record belongs to an earlier identity. */
 export function servedOtherIdentity(snapshot: SiteSnapshot, { id, store = '' }: Tab): boolean {
   return (
     snapshot.site.retired.includes(store) ||
@@ -47,8 +52,9 @@ export function servedOtherIdentity(snapshot: SiteSnapshot, { id, store = '' }: 
   );
 }
 
-export function suitsIdentity(snapshot: SiteSnapshot, tab: Tab): boolean {
-  return sharesStorage(snapshot, tab) && !servedOtherIdentity(snapshot, tab);
+/** Whether the current identity can use the tab without being linked to an earlier one. */
+export function isUsableByIdentity(snapshot: SiteSnapshot, tab: Tab): boolean {
+  return hasIdentityStorage(snapshot, tab) && !servedOtherIdentity(snapshot, tab);
 }
 
 /** A window that the site opened at `about:blank` or a `blob:` address. */
@@ -58,27 +64,33 @@ export function isHelperWindow({ site }: SiteSnapshot, { id, url = '' }: Tab): b
 
 /** The tabs in which the present identity has a page. */
 export function siteTabs(snapshot: SiteSnapshot): Tab[] {
-  return snapshot.world.tabs.filter(
+  return snapshot.browserState.tabs.filter(
     (tab) =>
-      sharesStorage(snapshot, tab) &&
-      (isOfSite(snapshot.site, tab.url) ||
+      hasIdentityStorage(snapshot, tab) &&
+      (isSiteUrl(snapshot.site, tab.url) ||
         (currentTabRecord(snapshot, tab.id) && isHelperWindow(snapshot, tab))),
   );
 }
 
 /** The site's pages that hold text which the person typed. */
-export function draftTabs(snapshot: SiteSnapshot): Tab[] {
+export function tabsWithTypedText(snapshot: SiteSnapshot): Tab[] {
   return siteTabs(snapshot).filter(({ id }) => currentTabRecord(snapshot, id)?.input === 'typed');
 }
 
-export function gateTabs({ site, world }: SiteSnapshot): Tab[] {
-  return world.tabs.filter(({ url }) => {
-    const page = pageOf(url);
-    return page?.name === 'gate' && isOfSite(site, page.url);
+/** The tabs where the extension's waiting page (the gate page) stands in for the site's. */
+export function gatePageTabs({ site, browserState }: SiteSnapshot): Tab[] {
+  return browserState.tabs.filter(({ url }) => {
+    const page = parseOwnPage(url);
+    return page?.name === 'gate' && isSiteUrl(site, page.url);
   });
 }
 
-/** Takes a tab into the present identity. */
+/** Whether the policy has just let a page load in the tab, and that page has yet to arrive. */
+export function awaitsAdmittedPage(record: TabRecord | undefined, now: number): boolean {
+  return (record?.expectedUntil ?? 0) > now;
+}
+
+/** Records that the tab shows `url` under the current identity, and returns the tab's record. */
 export function addTabToIdentity(context: PolicyContext, tabId: number, url: string): TabRecord {
   const { site } = context;
   const identity = site.identity.id;

@@ -1,44 +1,46 @@
-// When to log in. Every login follows a user action. Most logins yield: they leave a session on
-// another device alone. Only a login for content that was refused may displace that session.
+// Decides when to log in, and follows the session that the agent (the wallet's code) reports. Every
+// login follows a user action. Most logins yield: they fail if another device has a session. Only a
+// login for content that was refused may displace that session.
 
 import { isDisputed, mayStartLogin } from '../../../agent/src/client-rules.ts';
-import { type Failure, isAboutOneHost, type SessionFacts, stopsLogins } from '../model.ts';
+import { blocksAllLogins, type Failure, isDirectoryFailure, type SessionFacts } from '../model.ts';
 import { learnAccountPaths } from './account-paths.ts';
 import type { PolicyContext } from './context.ts';
 import { markIdentityUsed, markLinkedToPrevious } from './identity.ts';
 import { isStrict, type Needs, originsOf, type Site } from './state.ts';
 
-export function noteUserAction({ site, world }: PolicyContext): void {
-  site.visit.userActionAt = site.visit.activeAt = world.now;
+export function recordUserAction({ site, browserState }: PolicyContext): void {
+  site.visit.userActionAt = site.visit.activeAt = browserState.now;
 }
 
-export function isLive({ site, world }: PolicyContext): boolean {
+export function hasLiveSession({ site, browserState }: PolicyContext): boolean {
   const { session } = site.visit;
-  return session.status === 'live' && session.until > world.now;
+  return session.status === 'live' && session.until > browserState.now;
 }
 
 export function isLoggingIn({ site }: PolicyContext): boolean {
   return site.visit.login !== undefined;
 }
 
+/** Whether a login can work now, and a recent action of the person's allows it. */
 export function mayLogIn(context: PolicyContext): boolean {
-  const { site, world, settings } = context;
+  const { site, browserState, settings } = context;
   if (site.usingAccount || site.identity.stage === 'wiping') return false;
-  if (world.lacksAccess.includes(site.serviceId)) return false;
-  if (isStrict(site) && !world.privateAllowed) return false;
+  if (browserState.lacksAccess.includes(site.serviceId)) return false;
+  if (isStrict(site) && !browserState.privateAllowed) return false;
   const { userActionAt, failure } = site.visit;
-  const isFresh = world.now - userActionAt < settings.idleMinutes * 60_000;
-  const live = isLive(context);
+  const actedRecently = browserState.now - userActionAt < settings.idleMinutes * 60_000;
+  const live = hasLiveSession(context);
   return mayStartLogin({
-    now: world.now,
-    askedAt: isFresh ? userActionAt : undefined,
+    now: browserState.now,
+    askedAt: actedRecently ? userActionAt : undefined,
     live,
     failure,
   });
 }
 
-/** Once the visit has its directory, other hosts of the domain get no session. */
-export function mayServe({ visit }: Site, origin: string | undefined): boolean {
+/** Whether the session may be used at this origin. Any may, until the service's list is known. */
+export function sessionAllowedAt({ visit }: Site, origin: string | undefined): boolean {
   return !origin || (visit.origins?.includes(origin) ?? true);
 }
 
@@ -49,17 +51,19 @@ interface Login {
   readonly yields?: boolean;
 }
 
+/** Starts a login. Its number lets `recordLoginResult` ignore the result of an earlier attempt. */
 export function logIn(
   context: PolicyContext,
   { origin, needs, takeOver = false, yields = true }: Login = {},
 ): void {
-  const { site, world, effects } = context;
+  const { site, browserState, effects } = context;
   const { visit, serviceId } = site;
   markIdentityUsed(context);
-  visit.login = { attempt: ++site.attempts, since: world.now, yields };
+  visit.login = { attempt: ++site.attempts, since: browserState.now, yields };
   visit.failure = visit.left = visit.passUsedElsewhere = undefined;
   visit.needs = needs ?? visit.needs;
-  // The directory is read where the person is, since the stored list could be theirs alone.
+  // Prefer the origin being visited. A service could give each buyer another list of origins, and
+  // recognise them by the stored one that they contact.
   visit.origin = origin ?? visit.origin ?? (originsOf(site)[0] as string);
   effects.push({
     type: 'logIn',
@@ -75,15 +79,21 @@ export function logIn(
 /** Logs in ahead of need, so that the first click on anything guarded works. */
 export function logInEarly(context: PolicyContext, origin?: string): void {
   const { mode, visit, serviceId } = context.site;
-  if (mode === 'page' || isLive(context) || isLoggingIn(context) || visit.passUsedElsewhere) return;
-  const failedElsewhere = isAboutOneHost(visit.failure) && origin && origin !== visit.origin;
-  if (!mayServe(context.site, origin) || (stopsLogins(visit.failure) && !failedElsewhere)) return;
-  // A session that has begun takes epochs to add an attribute, and the person would wait.
-  const attributes = context.world.consent[serviceId] ?? [];
+  if (mode === 'page' || hasLiveSession(context) || isLoggingIn(context) || visit.passUsedElsewhere)
+    return;
+  const failedOnOtherHost = isDirectoryFailure(visit.failure) && origin && origin !== visit.origin;
+  if (
+    !sessionAllowedAt(context.site, origin) ||
+    (blocksAllLogins(visit.failure) && !failedOnOtherHost)
+  )
+    return;
+  // Show all attributes that the person agreed to now, since adding one later means a wait.
+  const attributes = context.browserState.consent[serviceId] ?? [];
   if (mayLogIn(context)) logIn(context, { origin, needs: { plans: [], attributes } });
 }
 
-export function endLogin(
+/** Records the result of a login, unless a later one has started. */
+export function recordLoginResult(
   { site: { visit } }: PolicyContext,
   attempt: number,
   failure?: Failure,
@@ -97,7 +107,8 @@ export function endLogin(
   else if (failure?.code !== 'session_ended') visit.failure ??= failure;
 }
 
-export function followSession(
+/** Copies the agent's latest session state into the visit, with any failure that needs a notice. */
+export function recordSessionState(
   context: PolicyContext,
   session: SessionFacts,
   failure?: Failure,
@@ -105,29 +116,30 @@ export function followSession(
   const { site } = context;
   const { visit } = site;
   if (site.identity.stage === 'wiping') return;
-  // `endLogin` handles a refused login. Other causes, such as a sleep, need no notice.
+  // `recordLoginResult` handles a refused login. Of other failures, only a stop or another device's claim to
+  // the pass needs the person.
   const isLoginRefusal = failure?.code === 'pass_in_use' && visit.session.status !== 'live';
   if (failure?.stopped || (isDisputed(failure) && !isLoginRefusal)) visit.failure = failure;
   visit.session = session;
   if (session.status !== 'live') return;
   visit.origins = session.origins;
   learnAccountPaths(context, session.accountPaths);
-  // The agent went on with a session that this visit had not seen.
+  // The agent resumed an earlier visit's session, so the site can link the two visits.
   if (session.resumed && !visit.hadSession) markLinkedToPrevious(context);
   visit.hadSession = true;
 }
 
 /**
- * The failure to show. An unlisted host of the domain need not have a directory, so that is
- * hidden.
+ * The failure to show to the person. A host that the service does not list need not serve its
+ * directory, so a failure to find one there is not shown.
  */
 export function shownFailure({ origins, visit }: Site): Failure | undefined {
-  const isUnlistedHost = isAboutOneHost(visit.failure) && !origins.includes(visit.origin ?? '');
+  const isUnlistedHost = isDirectoryFailure(visit.failure) && !origins.includes(visit.origin ?? '');
   return isUnlistedHost && !visit.failure?.stopped ? undefined : visit.failure;
 }
 
-/** Stops the re-ups. The agent answers with the time at which a new identity can begin. */
-export function leave({ site, effects }: PolicyContext): void {
+/** Stops renewing the session. The agent answers with the time when a new identity can begin. */
+export function leaveSession({ site, effects }: PolicyContext): void {
   const { visit, serviceId } = site;
   const { contactAt } = visit;
   visit.left = { contactAt };

@@ -1,25 +1,31 @@
-// Where an identity's pages have been. Chromium wipes by origin, so it must be told each one.
+// Records the origins at which a site's pages may have stored data. Chromium wipes by origin, so it
+// must be told each one. An embed is any origin that the pages loaded from.
 
 import { isOnDomains } from '../domains.ts';
 import type { PolicyContext } from './context.ts';
 import { isStrict } from './state.ts';
 
-/** The site's own hosts are counted apart, so that other sites' can't crowd them out. */
+/** Applies to the site's own hosts and to others separately, so neither crowds out the other. */
 export const MAX_EMBEDS = 2000;
 
-export function noteEmbeds({ site, world }: PolicyContext, origins: readonly string[]): void {
+/** Adds origins to the list for the next wipe, and flags the identity if the list overflows. */
+export function recordEmbeds(
+  { site, browserState }: PolicyContext,
+  origins: readonly string[],
+): void {
   const { identity } = site;
   const all = [...new Set([...identity.embeds, ...origins])];
   const isOwn = (origin: string) => isOnDomains(site.origins, origin);
   const [own, others] = [all.filter(isOwn), all.filter((origin) => !isOwn(origin))];
   identity.embeds = [...own.slice(0, MAX_EMBEDS), ...others.slice(0, MAX_EMBEDS)];
   // A container or a private window is discarded whole, so there the limit loses nothing.
-  if (world.hasContainers || isStrict(site)) return;
+  if (browserState.hasContainers || isStrict(site)) return;
   if (own.length > MAX_EMBEDS) identity.outgrewWipe = true;
   if (others.length > MAX_EMBEDS) identity.tooManyEmbeds = true;
 }
 
-export function noteBuckets(
+/** Adds origins that have storage buckets, which a wipe needs an extra step to remove. */
+export function recordBuckets(
   { site: { identity } }: PolicyContext,
   origins: readonly string[],
 ): void {

@@ -1,6 +1,6 @@
 // What a subscription has to tell the person, in the popup and in the settings.
 
-import { accessFor, accessWanted } from '../access.ts';
+import { maximumAccess, standardAccess } from '../access.ts';
 import { needsPermission, type Settings, type SiteView } from '../model.ts';
 import { call } from './background.ts';
 import { button, requestAccess } from './controls.ts';
@@ -12,6 +12,7 @@ export function failureNotice(site: SiteView): Child {
   return site.failure && notice(failureTitle(site.failure), ...remedy(site, site.failure));
 }
 
+/** An extra plan needs the person's consent, as an unusual set of plans could identify them. */
 export function planOffers({ serviceId, offeredPlans }: SiteView): Child[] {
   return offeredPlans.map(({ id, name }) =>
     notice(
@@ -22,9 +23,9 @@ export function planOffers({ serviceId, offeredPlans }: SiteView): Child[] {
   );
 }
 
-/** For a subscription from a release that asked for the listed hosts alone. */
+/** Asks for access to the site's whole domains, where only its listed hosts are granted. */
 function domainRequest(site: SiteView): HTMLElement {
-  const allow = () => requestAccess(accessFor(site));
+  const allow = () => requestAccess(standardAccess(site));
   return notice(
     t('domainAccessTitle'),
     h('p', {}, t('domainAccessLead')),
@@ -44,10 +45,10 @@ export function notices(site: SiteView): Child[] {
   ];
 }
 
-/** The optional permissions, which the person may refuse and still read. */
+/** A button that asks for the optional permissions, unless they are granted already. */
 export function moreAccess(site: SiteView, { proxyPort }: Settings): Child {
   const allow = async () => {
-    await requestAccess(accessWanted(site, proxyPort !== null));
+    await requestAccess(maximumAccess(site, proxyPort !== null));
     return t('moreAccessGiven');
   };
   return (

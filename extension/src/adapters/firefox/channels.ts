@@ -1,18 +1,19 @@
-// Each channel fetches from a hidden tab in a container that nothing else uses.
+// A channel sends requests over connections that nothing else uses, so that a server can't link
+// them. In Firefox each channel fetches from a hidden tab (a relay) in a container of its own.
 
 import type { Channel } from '../../../../agent/src/types.ts';
 import { connectRelay, type FetchRelay } from '../../relay/client.ts';
 import { findWindow } from '../tabs.ts';
-import { createQueue, unlessClosed, within } from '../tasks.ts';
+import { createQueue, ignoreIfClosed, pollUntil } from '../tasks.ts';
 import { browser } from './api.ts';
 
 const CONTAINER_NAME = 'Anon-Pass relay';
-const BLANK_MS = 2000;
+const BLANK_TIMEOUT_MS = 2000;
 
-/** Firefox does not offer to reopen a blank tab, so Ctrl+Shift+T finds the person's own. */
+/** Blanks the tab before closing it, so that "Reopen closed tab" does not bring it back. */
 async function closeWithoutHistory(tabId: number): Promise<void> {
   await browser.tabs.update(tabId, { url: 'about:blank', loadReplace: true });
-  await within(BLANK_MS, async () => {
+  await pollUntil(BLANK_TIMEOUT_MS, async () => {
     const { url, status } = await browser.tabs.get(tabId);
     return status === 'complete' && !url?.startsWith(location.origin);
   });
@@ -21,7 +22,7 @@ async function closeWithoutHistory(tabId: number): Promise<void> {
 
 async function removeRelay(cookieStoreId: string): Promise<void> {
   const tabs = await browser.tabs.query({ cookieStoreId });
-  await Promise.all(tabs.map(({ id }) => unlessClosed(closeWithoutHistory(id as number))));
+  await Promise.all(tabs.map(({ id }) => ignoreIfClosed(closeWithoutHistory(id as number))));
   await browser.contextualIdentities.remove(cookieStoreId);
 }
 

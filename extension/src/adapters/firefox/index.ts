@@ -3,7 +3,7 @@
 
 import type { OwnCode } from '../../model.ts';
 import { routingOf } from '../routing.ts';
-import { unlessClosed, whenChanged } from '../tasks.ts';
+import { ignoreIfClosed, skipIfUnchanged } from '../tasks.ts';
 import type { BrowserAdapter } from '../types.ts';
 import { browser } from './api.ts';
 import { closeLeftoverRelays, openChannel } from './channels.ts';
@@ -11,14 +11,14 @@ import { listenForHolds } from './holds.ts';
 import { applyProxy, listenForProxy } from './proxy.ts';
 import { wipe } from './wipe.ts';
 
-const route = /* @__PURE__ */ whenChanged(applyProxy);
+const applyProxyIfChanged = /* @__PURE__ */ skipIfUnchanged(applyProxy);
 
 async function listContainers(): Promise<string[] | undefined> {
   const containers = await browser.contextualIdentities.query({}).catch(() => undefined);
   return containers?.map(({ cookieStoreId }) => cookieStoreId);
 }
 
-/** Every login needs a container, and a private window can hold none. */
+/** Names a Firefox setting that rules out containers, which every login needs. */
 async function check(): Promise<OwnCode | undefined> {
   if (browser.extension.inIncognitoContext) return 'always_private';
   return (await listContainers()) ? undefined : 'containers_off';
@@ -28,7 +28,7 @@ export const firefox: BrowserAdapter = {
   listen(host) {
     listenForHolds(host);
     listenForProxy(host.ready);
-    browser.permissions.onAdded.addListener(route.forget);
+    browser.permissions.onAdded.addListener(applyProxyIfChanged.invalidate);
   },
 
   async start() {
@@ -40,7 +40,7 @@ export const firefox: BrowserAdapter = {
 
   // The listeners ask the policy as each request is made, so there are no rules to apply.
   async enforce(state) {
-    await route(routingOf(state));
+    await applyProxyIfChanged(routingOf(state));
     const fault = await check();
     return new Map(fault ? state.sites.map(({ serviceId }) => [serviceId, fault]) : []);
   },
@@ -54,7 +54,8 @@ export const firefox: BrowserAdapter = {
       const details = { name, color: 'purple', icon: 'fingerprint' };
       return (await browser.contextualIdentities.create(details)).cookieStoreId;
     },
-    remove: async (store) => void (await unlessClosed(browser.contextualIdentities.remove(store))),
+    remove: async (store) =>
+      void (await ignoreIfClosed(browser.contextualIdentities.remove(store))),
   },
 
   privateStore: 'firefox-private',
