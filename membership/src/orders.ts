@@ -4,6 +4,7 @@ import type { Member } from 'anonpass/server';
 
 export type {
   Action,
+  GrantPreview,
   GrantTerms,
   HistoryEntry,
   Member,

@@ -18,6 +18,7 @@ export type {
   Caller,
   Grant,
   Granted,
+  GrantPreview,
   GrantTerms,
   HistoryEntry,
   Member,

@@ -3,7 +3,7 @@
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Plan } from '../../../common/src/directory.ts';
-import { isRefusal, type Member, type Vouchers } from '../orders.ts';
+import { type GrantPreview, isRefusal, type Member, type Vouchers } from '../orders.ts';
 import { PLAIN_LIST } from './formats.ts';
 import {
   type Defaults,
@@ -85,17 +85,18 @@ export async function importMembers(
   }
   const reading = { ...options, format, plans, now: (options.now ?? Date.now)() };
 
+  const importOrRefuse = (row: ValidRow | RefusedRow) =>
+    'outcome' in row ? row : importRow(row, vouchers, options.dryRun).catch(refusalAt(row.line));
   async function* results(): AsyncGenerator<RowResult> {
-    const settle = (row: ValidRow | RefusedRow) =>
-      'outcome' in row ? row : importRow(row, vouchers, options.dryRun).catch(refusalAt(row.line));
     for await (const batch of batchesOf(distinctMembers(file, reading))) {
-      yield* await Promise.all(batch.map(settle));
+      yield* await Promise.all(batch.map(importOrRefuse));
     }
   }
   const lacksStatus = format === PLAIN_LIST && !fields.has('status');
   return { format: format.name, fields, unread, lacksStatus, results: results() };
 }
 
+/** Yields to the event loop between batches, so that a server goes on answering logins. */
 async function* batchesOf<Item>(items: AsyncIterable<Item>): AsyncGenerator<Item[]> {
   const batch: Item[] = [];
   for await (const item of items) {
@@ -178,40 +179,37 @@ async function* distinctMembers(
 
 async function importRow(row: ValidRow, vouchers: Vouchers, dryRun = false): Promise<RowResult> {
   const { line, identity, grant, graceDays } = row;
-  const { before, after, changed } = await vouchers.previewGrant(identity, grant);
-  if (before?.erasedAt) return { line, outcome: 'skipped', reason: 'The member was erased.' };
-  if (before?.status === 'cancelled') {
+  const accept = (preview: GrantPreview): boolean => !dryRun && !conflictOf(row, preview);
+  const result = await vouchers.setGrantIf(identity, grant, accept);
+  const { after: member, link } = result;
+  return conflictOf(row, result) ?? { line, outcome: outcomeOf(result), member, graceDays, link };
+}
+
+function outcomeOf({ before, after, changed }: GrantPreview): ImportedRow['outcome'] {
+  if (!before) return 'created';
+  return changed && after.endsAt > before.endsAt ? 'extended' : 'unchanged';
+}
+
+/** Refuses a row that must not change the order which the member already has. */
+function conflictOf(row: ValidRow, { before, after }: GrantPreview): RefusedRow | undefined {
+  if (!before) return undefined;
+  const { line, identity } = row;
+  if (before.erasedAt) return { line, outcome: 'skipped', reason: 'The member was erased.' };
+  if (before.status === 'cancelled') {
     return { line, outcome: 'skipped', reason: 'Its order was cancelled.' };
   }
   // Two platforms may each have a member 42. Only a Stripe id is the same person everywhere.
-  const held = before?.email?.toLowerCase();
-  if (held && identity.email && held !== addressOf(row) && !identity.outsideIds) {
-    return {
-      line,
-      outcome: 'bad',
-      reason: 'Its order id belongs to a member with another address.',
-    };
+  const storedAddress = before.email?.toLowerCase();
+  if (storedAddress && identity.email && storedAddress !== addressOf(row) && !identity.outsideIds) {
+    const reason = 'Its order id belongs to a member with another address.';
+    return { line, outcome: 'bad', reason };
   }
-  const wasImported = before?.grants.some(({ source }) => source === 'import');
-  const hasOtherTerms = before?.plan !== after.plan || before.seats > after.seats;
-  if (wasImported && before?.status === 'active' && hasOtherTerms) {
+  const wasImported = before.grants.some(({ source }) => source === 'import');
+  const hasOtherTerms = before.plan !== after.plan || before.seats > after.seats;
+  if (wasImported && before.status === 'active' && hasOtherTerms) {
     const reason = 'It was imported with another plan or more seats. Change its order by hand.';
     return { line, outcome: 'bad', reason };
   }
-  const taken = (member: Member, created: boolean, wrote: boolean): ImportedRow => {
-    const extended = wrote && member.endsAt > (before?.endsAt ?? 0);
-    const outcome = created ? 'created' : extended ? 'extended' : 'unchanged';
-    return { line, outcome, member, graceDays };
-  };
-  if (dryRun) return taken(after, !before, changed);
-  const {
-    code,
-    link,
-    created,
-    changed: wrote,
-    ...member
-  } = await vouchers.setGrant(identity, grant);
-  return { ...taken(member, created, wrote), link };
 }
 
 function refusalAt(line: number): (error: unknown) => RefusedRow {

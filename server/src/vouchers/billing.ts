@@ -7,6 +7,7 @@ import { ROUTES } from '../../../common/src/http.ts';
 import { between } from '../../../common/src/schemas.ts';
 import { formatCode } from '../../../common/src/typed-codes.ts';
 import type { SeedKeys } from '../keys/seed.ts';
+import { withBatching } from '../ledger/batching.ts';
 import { type Ledger, lookUp } from '../ledger/store.ts';
 import { amendmentFor, pinStartedExtraTime } from './amendments.ts';
 import { indexKeysPointingTo, rename } from './erasure.ts';
@@ -48,6 +49,7 @@ interface Outcome {
   /** Absent if the call made the order. */
   readonly before?: OrderRecord;
   readonly record: OrderRecord;
+  readonly code: Uint8Array;
   readonly changed: boolean;
   readonly context: Context;
 }
@@ -57,7 +59,8 @@ export function rulesOf(keys: SeedKeys): ServiceRules {
   return { ...keys.calendar, plans: keys.config.plans, generationOf };
 }
 
-export function createVouchers(keys: SeedKeys, ledger: Ledger, now: () => number): Vouchers {
+export function createVouchers(keys: SeedKeys, store: Ledger, now: () => number): Vouchers {
+  const ledger = withBatching(store);
   const service = rulesOf(keys);
   const currentContext = (): Context => ({ service, time: now() });
   const idOf = (orderId: string): string => checked(OrderId, { orderId }).orderId;
@@ -67,21 +70,23 @@ export function createVouchers(keys: SeedKeys, ledger: Ledger, now: () => number
   const membersOf = (records: OrderRecord[]) =>
     records.map((one) => memberOf(one, currentContext()));
 
-  const codeOf = (record: OrderRecord) => keys.voucherCode(record.orderId, record.codeVersion);
-  function linkOf(record: OrderRecord): { code: string; link: string } {
-    const code = formatCode(codeOf(record));
+  function linkTo(codeBytes: Uint8Array): { code: string; link: string } {
+    const code = formatCode(codeBytes);
     return { code, link: `${keys.config.origins[0]}${ROUTES.subscribe}#${code}` };
   }
 
   /**
-   * Stores the hash by which the order's code is looked up. It runs before any code is shown,
-   * because rotating the seed gives every order a code that is not stored yet.
+   * Derives the order's voucher code, and stores the hash by which the code is looked up. The hash
+   * may be missing even for an old order, because rotating the seed gives every order a new code.
    */
-  async function indexCode(transaction: OrderTransaction, record: OrderRecord): Promise<void> {
-    const key = codeKey(codeOf(record));
-    if ((await transaction.get(key)) !== undefined) return;
-    const entry: CodeIndexEntry = [record.orderId, record.codeVersion, keys.generation];
-    transaction.set(key, JSON.stringify(entry));
+  async function indexedCode(transaction: OrderTransaction, record: OrderRecord) {
+    const code = keys.voucherCode(record.orderId, record.codeVersion);
+    const key = codeKey(code);
+    if ((await transaction.get(key)) === undefined) {
+      const entry: CodeIndexEntry = [record.orderId, record.codeVersion, keys.generation];
+      transaction.set(key, JSON.stringify(entry));
+    }
+    return code;
   }
 
   /** Edits an order, and saves it with its history. If `target` is an id, it creates the order. */
@@ -104,12 +109,12 @@ export function createVouchers(keys: SeedKeys, ledger: Ledger, now: () => number
         : undefined;
     const { by, kind } = before ? entry : { by: entry.by, kind: 'created' as const };
     const terms = historyTermsOf(record, context);
-    await Promise.all([
+    const [code] = await Promise.all([
+      indexedCode(transaction, record),
       transaction.save(record, time, before?.orderId),
-      indexCode(transaction, record),
       changed && transaction.addToHistory(record.orderId, { time, by, kind, terms, forced }),
     ]);
-    return { before, record, changed, context };
+    return { before, record, code, changed, context };
   }
 
   function actionWork(orderId: string, action: Action, by: Actor = 'api') {
@@ -135,9 +140,9 @@ export function createVouchers(keys: SeedKeys, ledger: Ledger, now: () => number
   /** `fields` is checked apart from `kind`, which a request's body must not be able to set. */
   async function amend(orderId: string, kind: Action['kind'], fields: unknown) {
     const action = { ...checked(v.record(v.string(), v.unknown()), fields), kind } as Action;
-    const { record, changed, context } = await transact(ledger, actionWork(orderId, action));
+    const { record, code, changed, context } = await transact(ledger, actionWork(orderId, action));
     const showsCode = kind === 'replaceCode' || kind === 'replaceDevice';
-    return { ...voucherOf(record, context), ...(showsCode && linkOf(record)), changed };
+    return { ...voucherOf(record, context), ...(showsCode && linkTo(code)), changed };
   }
   const amendCode = (...call: Parameters<typeof amend>) =>
     amend(...call) as ReturnType<Vouchers['replaceCode']>;
@@ -152,10 +157,10 @@ export function createVouchers(keys: SeedKeys, ledger: Ledger, now: () => number
   ) {
     return transact(ledger, async (transaction) => {
       const [record, context] = [await load(transaction, orderId), currentContext()];
-      await indexCode(transaction, record);
+      const code = await indexedCode(transaction, record);
       const entry = { time: context.time, by, terms: historyTermsOf(record, context) };
       if (kind) await transaction.addToHistory(orderId, { ...entry, kind });
-      return { ...voucherOf(record, context), ...linkOf(record) };
+      return { ...voucherOf(record, context), ...linkTo(code) };
     });
   }
 
@@ -163,13 +168,13 @@ export function createVouchers(keys: SeedKeys, ledger: Ledger, now: () => number
     async mint({ orderId = randomOrderId(), ...given } = {}, { by = 'api' } = {}) {
       const order = checked(NewOrder, given);
       const source = by === 'support' ? by : 'api';
-      const { record, context } = await transact(ledger, async (transaction) => {
+      const { record, code, context } = await transact(ledger, async (transaction) => {
         const target = (await transaction.order(idOf(orderId))) ?? orderId;
         return apply(transaction, target, { kind: 'setContact', by }, (draft, context) =>
           mint(draft, order, source, context),
         );
       });
-      return { ...voucherOf(record, context), ...linkOf(record) };
+      return { ...voucherOf(record, context), ...linkTo(code) };
     },
 
     extend: (orderId, extension) => amend(orderId, 'extend', extension),
@@ -182,8 +187,9 @@ export function createVouchers(keys: SeedKeys, ledger: Ledger, now: () => number
     replaceDevice: (orderId, which = {}) => amendCode(orderId, 'replaceDevice', which),
 
     async act(orderId, action, { by } = {}) {
-      const { record, changed, context } = await transact(ledger, actionWork(orderId, action, by));
-      return { ...memberOf(record, context), ...linkOf(record), changed };
+      const work = actionWork(orderId, action, by);
+      const { record, code, changed, context } = await transact(ledger, work);
+      return { ...memberOf(record, context), ...linkTo(code), changed };
     },
 
     async preview(orderId, action, { by } = {}) {
@@ -193,18 +199,21 @@ export function createVouchers(keys: SeedKeys, ledger: Ledger, now: () => number
     },
 
     async setGrant(member, grant) {
-      const { before, record, changed, context } = await transact(ledger, grantWork(member, grant));
-      return { ...memberOf(record, context), ...linkOf(record), changed, created: !before };
+      const work = grantWork(member, grant);
+      const { before, record, code, changed, context } = await transact(ledger, work);
+      return { ...memberOf(record, context), ...linkTo(code), changed, created: !before };
     },
 
-    async previewGrant(member, grant) {
-      const outcome = await grantWork(member, grant)(new OrderTransaction(ledger));
-      const { before, record, changed, context } = outcome;
-      return {
-        before: before && memberOf(before, context),
-        after: memberOf(record, context),
-        changed,
-      };
+    async setGrantIf(member, grant, accept) {
+      const work = grantWork(member, grant);
+      return transact(ledger, async (transaction) => {
+        const { before, record, changed, context, code } = await work(transaction);
+        const after = memberOf(record, context);
+        const preview = { before: before && memberOf(before, context), after, changed };
+        if (accept(preview)) return { link: linkTo(code).link, ...preview };
+        transaction.discard();
+        return preview;
+      });
     },
 
     async erase(orderId, { by = 'api' } = {}) {

@@ -175,7 +175,8 @@ function nextGrant(
   const rank = chosen.plan === held?.plan ? held.rank : nextRank(record);
   const staysCancelled = terms.onlyExtend && endsAt === heldEnd && held?.cancelledAt !== undefined;
   return {
-    ...chosen,
+    plan: chosen.plan,
+    attributes: chosen.attributes,
     // An import describes the past, so its plan never overrides another source's.
     rank: terms.source === 'import' ? 0 : rank,
     seats: terms.seats ?? held?.seats ?? 1,

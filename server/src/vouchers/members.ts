@@ -167,6 +167,9 @@ export interface Preview {
   readonly changed: boolean;
 }
 
+/** `before` is absent if the grant would create the order. */
+export type GrantPreview = Omit<Preview, 'before'> & { readonly before?: Member };
+
 /** An event for the history that does not change the order. */
 export type Notice = 'revealed' | 'mailed' | 'exported';
 

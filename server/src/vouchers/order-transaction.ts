@@ -91,6 +91,12 @@ export class OrderTransaction {
     );
   }
 
+  /** Drops every change, so that `commit` writes nothing. */
+  discard(): void {
+    this.#set.clear();
+    this.#add.clear();
+  }
+
   /** Returns false, having written nothing, if a value that it read has changed since. */
   async commit(): Promise<boolean> {
     if (this.#set.size === 0) return true;

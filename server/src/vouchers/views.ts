@@ -34,7 +34,9 @@ function withGiftStarted(record: OrderRecord, time: number): OrderRecord {
 }
 
 function withoutUndefined<Value extends object>(value: Value): Value {
-  return Object.fromEntries(Object.entries(value).filter(([, one]) => one !== undefined)) as Value;
+  const defined = {} as Value;
+  for (const key in value) if (value[key] !== undefined) defined[key] = value[key];
+  return defined;
 }
 
 export function voucherOf(stored: OrderRecord, context: Context): Voucher {
@@ -71,22 +73,24 @@ export function voucherOf(stored: OrderRecord, context: Context): Voucher {
 
 export function memberOf(record: OrderRecord, context: Context): Member {
   const voucher = voucherOf(record, context);
-  const { setBy, ...contact } = record.contact ?? {};
+  const { email, name, language } = record.contact ?? {};
   const { billing } = record.grants;
   const giftMs = giftMsOf(record);
-  return withoutUndefined({
-    ...voucher,
-    ...contact,
+  const details = withoutUndefined({
+    email,
+    name,
+    language,
     outsideIds: record.outsideIds,
     grants: Object.entries(record.grants).map(([source, one]) => grantOf(source as Source, one)),
     readsUntil: readsUntil(record, voucher, context) || undefined,
     cancelledAt: (voucher.status === 'cancelled' && endingOf(record).time) || undefined,
-    cancelledByHand: record.cancelled && true,
+    cancelledByHand: record.cancelled && (true as const),
     giftDays: giftMs && giftMs / DAY_MS,
     unpaid: billing?.unpaid,
     joinedByEmail: billing?.joinedByEmail,
     erasedAt: record.erasedAt,
   });
+  return Object.assign(voucher, details);
 }
 
 function grantOf(source: Source, grant: StoredGrant): Grant {

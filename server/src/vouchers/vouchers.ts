@@ -4,6 +4,7 @@ import type {
   Action,
   Caller,
   Granted,
+  GrantPreview,
   GrantTerms,
   HistoryEntry,
   Member,
@@ -85,11 +86,15 @@ export interface Vouchers extends OrderApi {
   act(orderId: string, action: Action, caller?: Caller): Promise<Amended<MintedMember>>;
   /** What `act` would do, with the same errors. It writes nothing. */
   preview(orderId: string, action: Action, caller?: Caller): Promise<Preview>;
-  /** What `setGrant` would do. `before` is absent if it would create the order. */
-  previewGrant(
+  /**
+   * Shows `accept` what `setGrant` would do, and writes only if it returns true. `accept` is asked
+   * again if the order changes meanwhile. The result has a `link` only if the grant was accepted.
+   */
+  setGrantIf(
     member: MemberIdentity,
     grant: GrantTerms,
-  ): Promise<Omit<Preview, 'before'> & { readonly before?: Member }>;
+    accept: (preview: GrantPreview) => boolean,
+  ): Promise<GrantPreview & { readonly link?: string }>;
   addToHistory(orderId: string, notice: Notice, caller?: Caller): Promise<void>;
   /** The last `weeks` weeks (default: 12), oldest first, up to the present. */
   weeks(weeks?: number): Promise<Week[]>;
