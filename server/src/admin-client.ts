@@ -1,10 +1,11 @@
-// The billing functions over the admin API, for a program that holds the token and not the seed.
+// A client of the admin API, for a billing program that has the admin token but not the service's
+// seed.
 
 import { AnonPassError, isErrorCode } from '../../common/src/errors.ts';
 import type { OrderApi } from './vouchers/vouchers.ts';
 
 const TIMEOUT_MS = 10_000;
-/** A header, so that a repeated call has the same body. */
+// `changed` and `created` travel in headers, so that a repeated call gets the same reply body.
 export const CHANGED_HEADER = 'anonpass-changed';
 export const CREATED_HEADER = 'anonpass-created';
 
@@ -14,7 +15,7 @@ export interface AdminApi {
   readonly token: string;
 }
 
-/** A refusal is an `AnonPassError` with the server's code and words. */
+/** A call that the server refuses throws an `AnonPassError` with the server's code and message. */
 export function createAdminClient({ url, token }: AdminApi): OrderApi {
   if (!URL.canParse(url) || !token) throw new Error("Give the admin API's url and token.");
 
@@ -26,15 +27,15 @@ export function createAdminClient({ url, token }: AdminApi): OrderApi {
       redirect: 'error',
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
-    if (!response.ok) throw await refusalIn(response);
+    if (!response.ok) throw await errorFromResponse(response);
     const flags = Object.entries({ changed: CHANGED_HEADER, created: CREATED_HEADER })
       .filter(([, header]) => response.headers.has(header))
       .map(([name, header]) => [name, response.headers.get(header) === 'true']);
     return { ...(await response.json()), ...Object.fromEntries(flags) };
   }
 
-  async function onOrder(method: string, orderId: string, path: string, body?: object) {
-    // A URL can't carry these ids: they would lead to another route.
+  async function callForOrder(method: string, orderId: string, path: string, body?: object) {
+    // In a URL's path, an id of "", "." or ".." would lead to another route.
     if (/^\.{0,2}$/.test(orderId)) {
       throw new AnonPassError('order_invalid', 'orderId: Expected more than dots.');
     }
@@ -43,21 +44,22 @@ export function createAdminClient({ url, token }: AdminApi): OrderApi {
 
   return {
     mint: ({ orderId = `voucher-${crypto.randomUUID()}`, ...terms } = {}) =>
-      onOrder('PUT', orderId, '', terms),
-    inspect: (orderId) => onOrder('GET', orderId, ''),
-    reveal: (orderId) => onOrder('GET', orderId, '/code'),
-    extend: (orderId, extension) => onOrder('POST', orderId, '/extend', extension),
-    setEnd: (orderId, endsAt, event) => onOrder('PUT', orderId, '/end', { ...event, endsAt }),
-    change: (orderId, change) => onOrder('POST', orderId, '/change', change),
-    cancel: (orderId, event) => onOrder('POST', orderId, '/cancel', { ...event }),
-    resume: (orderId, event) => onOrder('POST', orderId, '/resume', { ...event }),
+      callForOrder('PUT', orderId, '', terms),
+    inspect: (orderId) => callForOrder('GET', orderId, ''),
+    reveal: (orderId) => callForOrder('GET', orderId, '/code'),
+    extend: (orderId, extension) => callForOrder('POST', orderId, '/extend', extension),
+    setEnd: (orderId, endsAt, event) => callForOrder('PUT', orderId, '/end', { ...event, endsAt }),
+    change: (orderId, change) => callForOrder('POST', orderId, '/change', change),
+    cancel: (orderId, event) => callForOrder('POST', orderId, '/cancel', { ...event }),
+    resume: (orderId, event) => callForOrder('POST', orderId, '/resume', { ...event }),
     freeSeat: (orderId, deviceId) =>
-      onOrder('DELETE', orderId, `/devices/${encodeURIComponent(deviceId)}`),
-    replaceCode: (orderId, requestId) => onOrder('POST', orderId, '/replace-code', { requestId }),
-    replaceDevice: (orderId, which) => onOrder('POST', orderId, '/replace-device', which),
-    member: (orderId) => onOrder('GET', orderId, '/member'),
-    history: async (orderId) => (await onOrder('GET', orderId, '/history')).history,
-    erase: (orderId) => onOrder('POST', orderId, '/erase'),
+      callForOrder('DELETE', orderId, `/devices/${encodeURIComponent(deviceId)}`),
+    replaceCode: (orderId, requestId) =>
+      callForOrder('POST', orderId, '/replace-code', { requestId }),
+    replaceDevice: (orderId, which) => callForOrder('POST', orderId, '/replace-device', which),
+    member: (orderId) => callForOrder('GET', orderId, '/member'),
+    history: async (orderId) => (await callForOrder('GET', orderId, '/history')).history,
+    erase: (orderId) => callForOrder('POST', orderId, '/erase'),
     setGrant: (member, grant) => call('POST', '/grants', { member, grant }),
     search: async (text) => (await call('POST', '/search', { text })).members,
     count: () => call('GET', '/order-count'),
@@ -70,7 +72,7 @@ export function createAdminClient({ url, token }: AdminApi): OrderApi {
   };
 }
 
-async function refusalIn(response: Response): Promise<Error> {
+async function errorFromResponse(response: Response): Promise<Error> {
   const { code, detail } = await response.json().catch(() => ({}));
   if (!isErrorCode(code)) return new Error(`The admin API answered ${response.status}.`);
   return Object.assign(new AnonPassError(code), detail && { message: `${detail}` });

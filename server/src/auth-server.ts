@@ -1,4 +1,5 @@
-// A whole auth server: the login server, and the vouchers and registration that need the seed.
+// A full auth server: the anonymous login routes, plus orders and the issuing of passes, which need
+// the service's secret seed and its ledger (the database of orders).
 
 import type { FastifyPluginAsync } from 'fastify';
 import { createLogger } from '../../common/src/node/logger.ts';
@@ -11,7 +12,7 @@ import type { GuardedLedger } from './ledger/identity.ts';
 import { openLedger } from './ledger/open.ts';
 import { assembleLoginServer, type LoginServer, type ServerOptions } from './login-server.ts';
 import { loadService, type ServiceSource } from './service-dir.ts';
-import { type Serving, serveAlone, serveWithRedis } from './serving-lock.ts';
+import { lockFolderAlone, lockFolderShared, type ServingLock } from './serving-lock.ts';
 import { withRedis } from './stores.ts';
 import { createVouchers, type Vouchers } from './vouchers/billing.ts';
 import { addOrderMetric } from './vouchers/metric.ts';
@@ -30,25 +31,25 @@ export async function createAuthServer(options: AuthServerOptions): Promise<Auth
   const keys = await SeedKeys.load(await loadService(options));
   const counts = new AllowanceCounts(keys.config, keys.calendar, now);
   const keyring = new Keyring(
-    keys.publishing((period) => counts.published(period)),
+    keys.withAllowances((period) => counts.published(period)),
     now(),
   );
   counts.onChange = () => keyring.reload();
   return withRedis(options.redis, { logger, durable: true }, async (redis) => {
     const openTokens = () => new MemoryHeldTokens(keyring.at(now()).service, now, logger);
-    let serving: Serving | undefined;
+    let servingLock: ServingLock | undefined;
     let ledger: GuardedLedger | undefined;
     async function closeStores(): Promise<void> {
       await ledger?.close?.();
-      serving?.release();
+      servingLock?.release();
     }
 
     try {
-      if (dir && redis) serving = await serveWithRedis(dir, logger);
-      else if (dir) serving = await serveAlone(dir, logger, openTokens);
+      if (dir && redis) servingLock = await lockFolderShared(dir, logger);
+      else if (dir) servingLock = await lockFolderAlone(dir, logger, openTokens);
       ledger = await openLedger({ keys, dir, redis, logger, role: 'server' });
       const refreshCounts = counts.refresh.bind(counts, ledger);
-      // A ledger that is out of reach has logged why, and is asked again when the counts are needed.
+      // A failure must not stop logins. The ledger logs it, and the next use of the counts retries.
       await refreshCounts()?.catch(() => {});
       const vouchers = createVouchers(keys, ledger, now);
       if (metrics) addOrderMetric(metrics, vouchers);
@@ -65,7 +66,7 @@ export async function createAuthServer(options: AuthServerOptions): Promise<Auth
         metrics,
         observe,
       };
-      const settings = { failuresPerMinute, trustProxy, heldTokens: serving?.heldTokens };
+      const settings = { failuresPerMinute, trustProxy, heldTokens: servingLock?.heldTokens };
       const server = await assembleLoginServer({ ...parts, ...settings });
       return {
         ...server,

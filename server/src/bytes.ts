@@ -2,11 +2,12 @@ import { randomFillSync } from 'node:crypto';
 
 const ENTROPY_BYTES = 32;
 
+/** Fresh random bytes for the cryptographic core, which has no generator of its own. */
 export function entropy(): Uint8Array {
   return randomFillSync(new Uint8Array(ENTROPY_BYTES));
 }
 
-/** Node's own encoder: several times faster than the portable one, and this is the hot path. */
+/** Base64url by Node's encoder, which is faster than the portable one. Every login uses it. */
 export function encode(bytes: Uint8Array): string {
   const buffer = Buffer.isBuffer(bytes)
     ? bytes

@@ -1,4 +1,5 @@
-// A service's settings: everything about it but its seed.
+// A service's settings: everything about it but its secret seed. An epoch is the short interval at
+// which a session renews itself, and a period is how long one pass lasts.
 
 import { isIP } from 'node:net';
 import * as v from 'valibot';
@@ -8,10 +9,10 @@ import { Directory, Plan } from '../../common/src/directory.ts';
 import type { CustomPhrases } from '../../common/src/i18n/catalogue.ts';
 import { BrandingSettings, PhraseSettings } from '../../common/src/phrases/settings.ts';
 import { between, describeIssue, distinct, isOnionOrigin } from '../../common/src/schemas.ts';
-import { StripeSettings, sellsOnly } from './vouchers/stripe-settings.ts';
+import { settings, UNKNOWN_SETTING } from './settings.ts';
+import { pricesNameKnownPlans, StripeSettings } from './vouchers/stripe-settings.ts';
 
 const WEEK_SECONDS = 7 * 86_400;
-const UNKNOWN = 'Unknown setting';
 export const DEFAULT_FAILURES_PER_MINUTE = 30;
 
 /** What a publisher writes. `docs/operators/configuration.md` describes each setting. */
@@ -40,13 +41,6 @@ export interface ServiceConfig {
   readonly ticketKeys?: readonly number[];
   readonly failuresPerMinute?: number;
   readonly trustProxy?: readonly string[];
-}
-
-/** Refuses unknown keys, so that a misspelt setting is not silently ignored. */
-export function settings<Entries extends v.ObjectEntries>(entries: Entries) {
-  return v.strictObject(entries, ({ expected }) =>
-    expected === 'never' ? UNKNOWN : 'Expected an object',
-  );
 }
 
 const PlanSettings = v.pipe(
@@ -153,7 +147,7 @@ const Settings = v.pipe(
   ),
   v.forward(
     v.check(
-      ({ stripe, plans }) => sellsOnly(stripe, plans),
+      ({ stripe, plans }) => pricesNameKnownPlans(stripe, plans),
       'A price names a plan that is not in plans',
     ),
     ['stripe'],
@@ -181,6 +175,7 @@ export function parseConfig(input: unknown, source = 'The config'): Config {
   const result = v.safeParse(Settings, input, { abortEarly: false });
   if (result.success) return result.output;
   // Report an unknown setting first, because a misspelt name also makes the right one missing.
-  const first = result.issues.find(({ message }) => message === UNKNOWN) ?? result.issues[0];
+  const first =
+    result.issues.find(({ message }) => message === UNKNOWN_SETTING) ?? result.issues[0];
   throw new Error(`${source} is wrong at ${describeIssue([first])}`);
 }

@@ -7,7 +7,7 @@ import { AnonPassError } from '../../common/src/errors.ts';
 const WINDOW_MS = 60_000;
 const MAX_TRACKED = 10_000;
 
-/** Fastify's request fits. Its `ip` is worked out on demand, so it is read only when needed. */
+/** Pass Fastify's request itself. Its `ip` is a costly getter, and is read only when needed. */
 export interface Caller {
   readonly ip: string;
 }
@@ -24,25 +24,26 @@ export class FailureLimit {
 
   isOver(caller: Caller): boolean {
     if (this.#failures.size === 0) return false;
-    this.#forgetOld();
+    this.#resetIfWindowEnded();
     return (this.#failures.get(caller.ip) ?? 0) >= this.limit;
   }
 
   count({ ip }: Caller): void {
     if (this.limit === 0) return;
-    this.#forgetOld();
+    this.#resetIfWindowEnded();
     this.#failures.set(ip, (this.#failures.get(ip) ?? 0) + 1);
   }
 
-  /** Counts a failure, and gives the error to answer it with. */
+  /** Counts a failure. Returns `error`, or `too_many_attempts` if the caller is over the limit. */
   refuse(caller: Caller, error: AnonPassError): AnonPassError {
     const over = this.isOver(caller);
     this.count(caller);
     return over ? new AnonPassError('too_many_attempts') : error;
   }
 
-  #forgetOld(): void {
+  #resetIfWindowEnded(): void {
     const time = this.now();
+    // A clock that was set back ends the window too.
     if (Math.abs(time - this.#windowStart) < WINDOW_MS) return;
     this.#windowStart = time;
     this.#failures.clear();

@@ -49,7 +49,7 @@ export function expectShape<Schema extends v.GenericSchema>(
   throw new Error(`${source} is damaged or too new, at ${describeIssue(result.issues)}`);
 }
 
-/** The file appears whole or not at all, and never in place of another. */
+/** Creates the file atomically. Unlike a rename, the hard link fails if `path` exists. */
 export async function createJson(path: string, value: unknown): Promise<void> {
   const draft = `${path}.${randomUUID()}.tmp`;
   try {
@@ -77,6 +77,7 @@ function jsonText(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }
 
+/** Makes a new or renamed file survive a power cut. Windows cannot sync a folder. */
 export async function syncFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
   const folder = await open(path);
@@ -92,7 +93,7 @@ export function stateFolder(): string {
   return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'anonpass');
 }
 
-export function missing(path: string): never {
+export function throwMissingFile(path: string): never {
   throw new Error(`There is no ${path}. Check the folder, or make one with anonpass init.`);
 }
 

@@ -1,5 +1,5 @@
-// Locks between processes. Each is SQLite's lock on an empty file, because the system takes that
-// back the moment its process dies, and Node has no such lock of its own.
+// Locks between processes. Each is SQLite's lock on an empty file, because the operating system
+// releases that lock when its process dies, and Node has no file locks of its own.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createPrivately, fileError } from './files.ts';
@@ -9,8 +9,8 @@ const POLL_MS = 25;
 export type LockMode = 'exclusive' | 'shared';
 export type Release = () => void;
 
-/** The garbage collector would otherwise close a lock that nobody means to release. */
-const held = new Set<unknown>();
+/** Keeps each connection reachable, since garbage collection would close it and drop its lock. */
+const openLocks = new Set<unknown>();
 
 /** Returns undefined while any process, including this one, holds a conflicting lock. */
 export async function tryLock(file: string, mode: LockMode): Promise<Release | undefined> {
@@ -18,13 +18,14 @@ export async function tryLock(file: string, mode: LockMode): Promise<Release | u
   createPrivately(file);
   let database: InstanceType<typeof DatabaseSync> | undefined;
   const release = (): void => {
-    if (held.delete(database)) database?.close();
+    if (openLocks.delete(database)) database?.close();
   };
   try {
     database = new DatabaseSync(file, { timeout: 0 });
-    held.add(database);
-    // With its journal in memory it writes nothing, and so works on a full disk.
+    openLocks.add(database);
+    // With the journal in memory, locking writes nothing, and so works on a full disk.
     database.exec('PRAGMA journal_mode = MEMORY');
+    // SQLite takes a shared lock only at a transaction's first read.
     database.exec(mode === 'shared' ? 'BEGIN; SELECT 1 FROM sqlite_schema' : 'BEGIN EXCLUSIVE');
     return release;
   } catch (error) {

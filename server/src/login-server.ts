@@ -1,4 +1,5 @@
-// The anonymous half of an auth server: directory, time, login and re-up.
+// The anonymous half of an auth server. It serves the directory (the service's signed settings and
+// public keys) and the time, and checks logins and re-ups, which extend a session.
 
 import type { Registry } from 'prom-client';
 import { epochAt } from '../../common/src/epochs.ts';
@@ -22,7 +23,9 @@ import { VerifyQueue } from './sessions/verify-queue.ts';
 import { openHeldTokens, withRedis } from './stores.ts';
 import type { Registration } from './vouchers/registration.ts';
 
-/** A gateway tells the auth server no address, so its spends count as one caller's. */
+/**
+ * A gateway in this process passes on no reader's address, so its failures count as one caller's.
+ */
 const IN_PROCESS = { ip: 'gateway' };
 
 export interface ServerOptions {
@@ -56,7 +59,7 @@ export interface LoginServerOptions extends ServerOptions {
   readonly trustProxy?: readonly string[];
 }
 
-interface Assembly extends Omit<ServerOptions, 'redis'> {
+interface LoginServerParts extends Omit<ServerOptions, 'redis'> {
   readonly keyring: Keyring;
   readonly registration?: Registration;
   readonly refreshCounts?: SpendParts['refreshCounts'];
@@ -71,19 +74,20 @@ interface Assembly extends Omit<ServerOptions, 'redis'> {
   readonly trustProxy?: readonly string[];
 }
 
-export async function assembleLoginServer(assembly: Assembly): Promise<LoginServer> {
-  const { keyring, registration, refreshCounts, dir, redis, now, logger, observe } = assembly;
+/** Wires up the routes. Both a full auth server and one that runs from a bundle use it. */
+export async function assembleLoginServer(parts: LoginServerParts): Promise<LoginServer> {
+  const { keyring, registration, refreshCounts, dir, redis, now, logger, observe } = parts;
   const heldTokens =
-    assembly.heldTokens ?? openHeldTokens(keyring.at(now()).service, redis, now, logger);
-  const metrics = createMetrics(assembly.metrics, () => queue.length);
+    parts.heldTokens ?? openHeldTokens(keyring.at(now()).service, redis, now, logger);
+  const metrics = createMetrics(parts.metrics, () => queue.length);
   const queue: VerifyQueue = new VerifyQueue({ onBatch: metrics.countBatch });
-  const failures = new FailureLimit(assembly.failuresPerMinute, now);
+  const failures = new FailureLimit(parts.failuresPerMinute, now);
   const sessions = new Sessions({ keyring, heldTokens, queue, failures, now, observe });
   const spentTokens = await openSpentTokens(keyring.at(now()).service, { redis, dir, now, logger });
   const spends = new Spends({ keyring, spentTokens, queue, failures, refreshCounts, now, observe });
   const handlers = { sessions, spends, registration, refreshCounts };
   const plugin = publicRoutes({ ...handlers, keyring, failures, metrics, logger, now });
-  const app = await standalone(plugin, assembly.trustProxy);
+  const app = await standalone(plugin, parts.trustProxy);
   return {
     plugin,
     handle: (request, response) => app.routing(request, response),
@@ -96,11 +100,12 @@ export async function assembleLoginServer(assembly: Assembly): Promise<LoginServ
     onGrant: (listener) => void sessions.listeners.push(listener),
     liveSessions: async () => heldTokens.count(epochAt(keyring.at(now()).service, now())),
     async ready() {
+      // Throws if there are no keys for the present period, as when a bundle has run out.
       keyring.at(now());
       await redis?.ping();
     },
     async close() {
-      if (!assembly.heldTokens) heldTokens.close?.();
+      if (!parts.heldTokens) heldTokens.close?.();
       await spentTokens.close?.();
       redis?.close();
       keyring.close();
@@ -108,7 +113,10 @@ export async function assembleLoginServer(assembly: Assembly): Promise<LoginServ
   };
 }
 
-/** Checks logins and re-ups of the `public` suite with no issuer secret, and so issues no passes. */
+/**
+ * Starts a server from a key bundle, which has no secret for issuing passes. It can check only
+ * plans of the `public` suite, whose proofs are verified with a public key.
+ */
 export async function createLoginServer(options: LoginServerOptions): Promise<LoginServer> {
   const { now = Date.now, logger = createLogger() } = options;
   const source = await loadBundle(options.bundle);

@@ -1,4 +1,4 @@
-// Labels come from fixed lists, never from a request.
+// The auth server's Prometheus metrics. Labels come from fixed lists, never from a request.
 
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 import type { Lane } from './sessions/verify-queue.ts';
@@ -11,7 +11,7 @@ export interface Metrics {
 
 export function createMetrics(registry: Registry | undefined, queued: () => number): Metrics {
   const registers = registry ? [registry] : [];
-  // Plain numbers until a scrape, as prom-client hashes its labels on every increment.
+  // Requests are counted here until a scrape, because prom-client hashes labels on each increment.
   const tallies = new Map<string, Map<string, number>>();
   new Counter({
     name: 'anonpass_auth_requests_total',

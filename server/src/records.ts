@@ -1,4 +1,5 @@
-// All that the auth server learns, for a publisher who opts to watch. Binary values are base64url.
+// Everything that the auth server learns from a request, as given to the `observe` option. Binary
+// values are base64url.
 
 import type { ErrorCode } from '../../common/src/errors.ts';
 

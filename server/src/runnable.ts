@@ -1,4 +1,4 @@
-// An auth server on its own, ready for `runServer`.
+// Builds the auth server of `anonpass serve`, in the form that `runServer` listens with.
 
 import { Registry } from 'prom-client';
 import { createLogger } from '../../common/src/node/logger.ts';

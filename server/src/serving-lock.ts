@@ -1,5 +1,6 @@
-// Without Redis, the tokens in use are in one process's memory, so only one process may serve a
-// folder. Servers on Redis share the lock, which keeps the two kinds from running side by side.
+// The lock that a server holds on its folder. Without Redis, the tokens that stop a pass being
+// shared are in one process's memory, so that process takes the lock exclusively. Servers on Redis
+// take it shared, which keeps the two kinds from running side by side.
 
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
@@ -30,69 +31,75 @@ function waitToServe(dir: string, mode: LockMode, logger: Logger): Promise<Relea
   });
 }
 
-export interface Serving {
+export interface ServingLock {
   /** Absent with Redis. */
   readonly heldTokens?: HeldTokens;
   readonly release: Release;
 }
 
-export async function serveWithRedis(dir: string, logger: Logger): Promise<Serving> {
+export async function lockFolderShared(dir: string, logger: Logger): Promise<ServingLock> {
   try {
     createPrivately(join(dir, LOCK_FILE));
   } catch {
-    // The folder may well be a read-only mount, which no server could use without Redis.
+    // A read-only folder needs no lock, because no server could use it without Redis.
     return { release() {} };
   }
   return { release: await waitToServe(dir, 'shared', logger) };
 }
 
-interface Shared {
-  readonly opening: Promise<Required<Serving>>;
+interface ServedFolder {
+  readonly opening: Promise<Required<ServingLock>>;
   users: number;
 }
 
 // Hot reloading evaluates this module again in the same process, so the map is kept in a global.
 const SERVED = Symbol.for('anonpass.served-folders');
-const registry = globalThis as { [SERVED]?: Map<string, Shared> };
+const registry = globalThis as { [SERVED]?: Map<string, ServedFolder> };
 registry[SERVED] ??= new Map();
-const served = registry[SERVED];
+const servedFolders = registry[SERVED];
 
-/** Auth servers on one folder in one process share the lock and the tokens, and so act as one. */
-export async function serveAlone(
+/**
+ * Takes the exclusive lock. Auth servers on one folder in one process share the lock and the token
+ * store, which are released when the last of them closes.
+ */
+export async function lockFolderAlone(
   dir: string,
   logger: Logger,
   openTokens: () => HeldTokens,
-): Promise<Serving> {
+): Promise<ServingLock> {
   createPrivately(join(dir, LOCK_FILE));
   const folder = realpathSync(dir);
-  const shared = served.get(folder) ?? {
+  const entry = servedFolders.get(folder) ?? {
     users: 0,
     opening: waitToServe(dir, 'exclusive', logger).then(
       (release) => ({ release, heldTokens: openTokens() }),
       (error) => {
-        served.delete(folder);
+        servedFolders.delete(folder);
         throw error;
       },
     ),
   };
-  served.set(folder, shared);
-  shared.users++;
-  const { heldTokens, release } = await shared.opening;
+  servedFolders.set(folder, entry);
+  entry.users++;
+  const { heldTokens, release } = await entry.opening;
   let isReleased = false;
   return {
     heldTokens,
     release() {
       if (isReleased) return;
       isReleased = true;
-      if (--shared.users > 0) return;
-      served.delete(folder);
+      if (--entry.users > 0) return;
+      servedFolders.delete(folder);
       heldTokens.close?.();
       release();
     },
   };
 }
 
-/** For a command that replaces the ledger. Servers on Redis may go on if it stays in Redis. */
+/**
+ * Locks the folder for a command that replaces the ledger, or throws. `shared` refuses only a
+ * server without Redis, and `exclusive` refuses any server.
+ */
 export async function requireStopped(dir: string, mode: LockMode): Promise<Release> {
   const release = await tryLock(join(dir, LOCK_FILE), mode);
   if (release) return release;
@@ -102,6 +109,7 @@ export async function requireStopped(dir: string, mode: LockMode): Promise<Relea
   );
 }
 
+/** Whether a server without Redis is running on the folder. */
 export async function isServed(dir: string): Promise<boolean> {
   const release = await tryLock(join(dir, LOCK_FILE), 'shared');
   release?.();

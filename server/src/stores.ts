@@ -7,7 +7,8 @@ import { RedisHeldTokens } from './held-tokens/redis.ts';
 import type { HeldTokens, StoreTerms } from './held-tokens/store.ts';
 
 /**
- * The object that `build` returns must close the connection. If `build` fails, it is closed here.
+ * Connects to Redis if there is a `url`, and calls `build`. The connection stays open for the
+ * result, whose owner must close it. It is closed here only if `build` fails.
  */
 export async function withRedis<Built>(
   url: string | undefined,

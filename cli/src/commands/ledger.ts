@@ -29,17 +29,17 @@ export function addLedgerCommand(program: Command): void {
  */
 async function runLedgerCommand(
   { dir, redis: url }: Flags,
-  work: (place: LedgerLocation, name: string) => Promise<string[]>,
+  work: (location: LedgerLocation, name: string) => Promise<string[]>,
 ): Promise<void> {
   const { createLogger } = await import('../../../common/src/node/logger.ts');
   const { SeedKeys } = await import('../../../server/src/keys/seed.ts');
-  const { nameOf } = await import('../../../server/src/ledger/place.ts');
+  const { locationName } = await import('../../../server/src/ledger/place.ts');
   const { loadService } = await import('../../../server/src/service-dir.ts');
   const { withRedis } = await import('../../../server/src/stores.ts');
   const [keys, logger] = [await SeedKeys.load(await loadService({ dir })), createLogger()];
   const lines = await withRedis(url, { logger, durable: true }, async (redis) => {
-    const place = { keys, dir, redis, logger };
-    return work(place, nameOf(place)).finally(() => redis?.close());
+    const location = { keys, dir, redis, logger };
+    return work(location, locationName(location)).finally(() => redis?.close());
   });
   process.stdout.write(`${lines.join('\n')}\n`);
 }
@@ -52,15 +52,15 @@ const previousLedgerNotice = (where: string): string =>
 
 async function backUp(file: string, flags: Flags): Promise<void> {
   const { backUpLedger } = await import('../../../server/src/ledger/backup.ts');
-  await runLedgerCommand(flags, async (place, name) => [
-    `Backed up ${ordersText(await backUpLedger(place, file))} from ${name} to ${file}.`,
+  await runLedgerCommand(flags, async (location, name) => [
+    `Backed up ${ordersText(await backUpLedger(location, file))} from ${name} to ${file}.`,
   ]);
 }
 
 async function restore(file: string, flags: Flags): Promise<void> {
   const { restoreLedger } = await import('../../../server/src/ledger/restore.ts');
-  await runLedgerCommand(flags, async (place, name) => {
-    const { orders, ledgerId, replaced, leftInRedis } = await restoreLedger(place, file);
+  await runLedgerCommand(flags, async (location, name) => {
+    const { orders, ledgerId, replaced, leftInRedis } = await restoreLedger(location, file);
     const lines = [`Restored ${ordersText(orders)} to ${name}, as the ledger ${ledgerId}.`];
     for (const { keptIn, differing } of replaced) {
       lines.push(`The ledger that it replaces is kept as ${keptIn}.`);
@@ -79,12 +79,12 @@ async function restore(file: string, flags: Flags): Promise<void> {
 
 async function use(flags: Flags): Promise<void> {
   const { useLedger } = await import('../../../server/src/ledger/use.ts');
-  await runLedgerCommand(flags, async (place, name) => {
-    const { ledgerId, orders, before } = await useLedger(place, flags);
+  await runLedgerCommand(flags, async (location, name) => {
+    const { ledgerId, orders, before } = await useLedger(location, flags);
     const lines = [
       `This folder now uses the ledger ${ledgerId} in ${name}: ${ordersText(orders)}.`,
     ];
-    if (before?.store && before.label !== place.redis?.label) {
+    if (before?.store && before.label !== location.redis?.label) {
       lines.push(
         previousLedgerNotice(before.label ? `Redis at ${before.label}` : 'its ledger.sqlite'),
       );

@@ -1,13 +1,14 @@
-// Each allowance's count, period by period. A client stops if a count changes within a period, so
-// the ledger pins the counts, and every replica publishes the ledger's and not its own config's.
+// An allowance is a number of anonymous requests that one pass may make in a period (a week by
+// default). Clients stop if that count changes within a period. So a schedule of the counts is kept
+// in the ledger, and every replica publishes that schedule rather than its own config.
 
 import type { PublishedAllowance } from '../../../common/src/allowances.ts';
 import { type Calendar, periodAt, periodStart } from '../../../common/src/epochs.ts';
 import type { Config } from '../config.ts';
-import { type Ledger, lookUp, update } from '../ledger/store.ts';
+import { type Ledger, readJsonValue, update } from '../ledger/store.ts';
 
 export const COUNTS_KEY = 'allowances';
-/** The least time before a changed count applies, so that replicas and gateways learn of it. */
+/** A changed count waits this long (or a tenth of a period), so that every replica learns of it. */
 const MAX_NOTICE_MS = 90_000;
 const MAX_REFRESH_MS = 10_000;
 
@@ -20,7 +21,7 @@ function countIn(steps: readonly Step[], period: number): number {
   return steps.findLast(([from]) => from <= period)?.[1] ?? 0;
 }
 
-function declaredIn({ plans }: Config): Map<string, number> {
+function configuredCounts({ plans }: Config): Map<string, number> {
   return new Map(
     plans.flatMap(({ id, allowances = [] }) =>
       allowances.map(({ name, count }) => [`${id} ${name}`, count] as const),
@@ -31,7 +32,7 @@ function declaredIn({ plans }: Config): Map<string, number> {
 export class AllowanceCounts {
   /** Called when what `published` gives has changed. */
   onChange = (): void => {};
-  readonly #declared: Map<string, number>;
+  readonly #configured: Map<string, number>;
   readonly #noticeMs: number;
   #schedule: Schedule = {};
   #readAt: number | undefined;
@@ -42,8 +43,9 @@ export class AllowanceCounts {
     private readonly calendar: Calendar,
     private readonly now: () => number,
   ) {
-    this.#declared = declaredIn(config);
-    this.#noticeMs = Math.min(MAX_NOTICE_MS, periodStart(calendar, 1) / 10);
+    this.#configured = configuredCounts(config);
+    const periodMs = periodStart(calendar, 1);
+    this.#noticeMs = Math.min(MAX_NOTICE_MS, periodMs / 10);
   }
 
   /**
@@ -79,10 +81,12 @@ export class AllowanceCounts {
 
   async #read(ledger: Ledger): Promise<void> {
     const time = this.now();
-    let schedule = (await lookUp<Schedule>(ledger, COUNTS_KEY)) ?? {};
-    if (this.#readAt === undefined && this.#declared.size + Object.keys(schedule).length > 0) {
-      const pin = (known: Schedule = {}): Schedule => this.#withDeclaredCounts(known, time);
-      schedule = (await update(ledger, COUNTS_KEY, pin)).value;
+    let schedule = (await readJsonValue<Schedule>(ledger, COUNTS_KEY)) ?? {};
+    const isFirstRead = this.#readAt === undefined;
+    const hasAllowances = this.#configured.size > 0 || Object.keys(schedule).length > 0;
+    if (isFirstRead && hasAllowances) {
+      const merge = (known: Schedule = {}): Schedule => this.#withConfiguredCounts(known, time);
+      schedule = (await update(ledger, COUNTS_KEY, merge)).value;
     }
     this.#readAt = time;
     if (JSON.stringify(schedule) === JSON.stringify(this.#schedule)) return;
@@ -90,20 +94,24 @@ export class AllowanceCounts {
     this.onChange();
   }
 
-  #withDeclaredCounts(known: Schedule, time: number): Schedule {
+  /** Adds a step for each count that the config changes, and drops the steps that are over. */
+  #withConfiguredCounts(known: Schedule, time: number): Schedule {
     const current = periodAt(this.calendar, time);
     const next = periodAt(this.calendar, time + this.#noticeMs) + 1;
     const schedule: Schedule = {};
-    for (const key of [...new Set([...Object.keys(known), ...this.#declared.keys()])].sort()) {
-      const [steps, wanted] = [known[key] ?? [], this.#declared.get(key) ?? 0];
-      // An allowance that is new changes nobody's count, so it begins at once.
-      const isNew = steps.every(([from, count]) => from <= current || count === 0);
-      const from = isNew && countIn(steps, current) === 0 ? current : next;
+    for (const key of [...new Set([...Object.keys(known), ...this.#configured.keys()])].sort()) {
+      const [steps, wanted] = [known[key] ?? [], this.#configured.get(key) ?? 0];
+      // A new allowance changes nobody's count, so it begins in the current period.
+      const hasFutureCount = steps.some(([from, count]) => from > current && count > 0);
+      const isNew = countIn(steps, current) === 0 && !hasFutureCount;
+      const from = isNew ? current : next;
       const earlier = steps.filter(([period]) => period < from);
       const all: Step[] =
         countIn(earlier, from) === wanted ? earlier : [...earlier, [from, wanted]];
-      const live = all.filter((_, i) => (all[i + 1]?.[0] ?? current) >= current);
-      if (live.some(([period, count]) => count > 0 || period >= current)) schedule[key] = live;
+      // A step is needed while it covers the previous period, which directories still list.
+      const needed = all.filter((_, i) => (all[i + 1]?.[0] ?? current) >= current);
+      const isInUse = needed.some(([period, count]) => count > 0 || period >= current);
+      if (isInUse) schedule[key] = needed;
     }
     return schedule;
   }

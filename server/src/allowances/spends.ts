@@ -1,4 +1,6 @@
-// A spend: check its period and index, verify the proof, and only then use up its token.
+// A spend pays for one request from a pass's allowance, which is a number of requests in each
+// period. It has an index below that number, a proof, and a token that is the same whenever the
+// pass uses that index. The token is used up only after the proof is verified.
 
 import { randomBytes } from 'node:crypto';
 import { NONCE_BYTES, type ReceiptReply } from '../../../common/src/allowances.ts';
@@ -54,7 +56,10 @@ export class Spends {
     }
   }
 
-  /** For a gateway in another process, which sends a nonce and then the spend. */
+  /**
+   * For a gateway in another process. The signed receipt covers the gateway's nonce, so that it
+   * cannot be replayed.
+   */
   async claimForGateway(body: Uint8Array, caller: Caller): Promise<ReceiptReply> {
     const [nonce, spend] = [body.subarray(0, NONCE_BYTES), body.subarray(NONCE_BYTES)];
     const period = await this.claim(spend, caller);
@@ -78,14 +83,17 @@ export class Spends {
 
   async #verify(message: Uint8Array, key: ActiveKey, caller: Caller): Promise<void> {
     const { queue, failures } = this.parts;
-    const verdict = await queue.verify(failures.isOver(caller) ? 'suspect' : 'login', key, message);
+    // A spend has a login's priority, or the lowest if its address keeps failing.
+    const lane = failures.isOver(caller) ? 'suspect' : 'login';
+    const verdict = await queue.verify(lane, key, message);
     if (verdict === 'valid') return;
     const code = verdict === 'does_not_decode' ? 'malformed_message' : 'proof_invalid';
     throw failures.refuse(caller, new AnonPassError(code));
   }
 
   async #useUp({ token }: Spend, { period }: ActiveKey): Promise<void> {
-    // Each attempt is its own holder, so a replay is refused and a resent Redis call is not.
+    // The store accepts a token again only from the same holder. A random holder for each attempt
+    // therefore refuses a replayed spend, but not a Redis command that was resent.
     const holder = encode(randomBytes(HOLDER_BYTES));
     const claim = { holder, firstEpoch: period, tokens: [encode(token)] };
     const { status } = await this.parts.spentTokens.claim(claim);

@@ -1,5 +1,6 @@
-// The tokens that spends have used. They must outlast restarts, and last until no replica accepts
-// their period's key. The stores of held tokens do that, when given a whole period as their epoch.
+// Remembers the tokens that requests have spent from their allowances, through restarts and until
+// their period is over. It reuses the stores of session tokens, which expire records by epoch, and
+// gives them a whole period as the epoch.
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -29,7 +30,7 @@ interface Options {
   readonly logger: Logger;
 }
 
-/** If the store cannot be opened, each spend is refused and tries again. Logins are unaffected. */
+/** If the store cannot be opened, spends are refused, and each one tries to open it again. */
 export async function openSpentTokens(service: StoreTerms, options: Options): Promise<SpentTokens> {
   const { serviceId, epochSeconds, periodEpochs } = service;
   const terms = {
@@ -48,8 +49,8 @@ export async function openSpentTokens(service: StoreTerms, options: Options): Pr
     return opening;
   }
 
-  // Other replicas need the file's tokens in Redis from the start. Without Redis, the file is made
-  // by the first spend, because most services never see one.
+  // Opening moves the tokens of an earlier SQLite file to Redis, where other replicas need them at
+  // once. Without Redis, opening waits for the first spend, which most services never see.
   if (options.redis) await open().catch(() => {});
   return {
     claim: async (claim) => (await open()).claim(claim),
@@ -87,16 +88,16 @@ async function moveFileTokens(
     if (!existsSync(path)) return;
     logger.info(`Moving the spent tokens in ${path} to Redis.`);
     const file = await openFileTokens(path, terms, now, logger);
-    let isShared: boolean;
+    let hasOtherServices: boolean;
     try {
       for await (const claims of file.pages()) {
         await Promise.all(claims.map((claim) => target.claim(claim)));
       }
-      isShared = await file.isShared();
+      hasOtherServices = await file.hasOtherServices();
     } finally {
       await file.close();
     }
-    if (!isShared) await removeDatabase(path);
+    if (!hasOtherServices) await removeDatabase(path);
   } finally {
     release();
   }

@@ -19,19 +19,20 @@ export class ExpiryClock {
     this.#offset = wall() - performance.now();
   }
 
+  /** Unix milliseconds, leaving out a forward jump that is not accepted yet. */
   read(): number {
     const monotonic = performance.now();
-    const lead = this.wall() - monotonic - this.#offset;
-    if (Math.abs(lead) > MIN_JUMP_MS && this.#aheadSince === undefined) {
-      const leap = `${Math.round(Math.abs(lead) / 1000)} s ${lead > 0 ? 'ahead' : 'back'}`;
+    const jumpMs = this.wall() - monotonic - this.#offset;
+    if (Math.abs(jumpMs) > MIN_JUMP_MS && this.#aheadSince === undefined) {
+      const leap = `${Math.round(Math.abs(jumpMs) / 1000)} s ${jumpMs > 0 ? 'ahead' : 'back'}`;
       this.logger.warn(`The clock has leapt ${leap}, so sessions may end. Check NTP.`);
     }
-    if (lead > MIN_JUMP_MS) {
+    if (jumpMs > MIN_JUMP_MS) {
       this.#aheadSince ??= monotonic;
       if (monotonic - this.#aheadSince < this.acceptJumpAfterMs) return monotonic + this.#offset;
     }
     this.#aheadSince = undefined;
-    this.#offset += lead;
+    this.#offset += jumpMs;
     return monotonic + this.#offset;
   }
 }

@@ -1,3 +1,7 @@
+// Records in memory which session (the holder) has each token. A pass gives one token for each
+// epoch, a short slot of time, so a second session on the same pass finds its token taken. The
+// first is then marked as contested, and may not extend.
+
 import type { Logger } from '../../../common/src/node/logger.ts';
 import { ExpiryClock } from './expiry-clock.ts';
 import {
@@ -20,7 +24,7 @@ function packed(token: string): string {
 }
 
 export class MemoryHeldTokens implements HeldTokens {
-  /** Epoch, then token, then holder: an epoch's records go in one step. */
+  /** Maps epoch to token to holder, so that an expired epoch is deleted in one step. */
   readonly #epochs = new Map<number, Map<string, string>>();
   /** The latest epoch over which each holder was contested. */
   readonly #contests = new Map<string, number>();
@@ -42,8 +46,10 @@ export class MemoryHeldTokens implements HeldTokens {
 
   async claim(claim: TokenClaim): Promise<ClaimResult> {
     if (this.#isStale(claim)) return { status: 'stale' };
-    const contested = this.#contests.get(claim.holder) ?? claim.firstEpoch;
-    const startsAfresh = contested < claim.firstEpoch && this.#firstHolder(claim) === undefined;
+    // A holder that logs in anew after the contested epoch is no longer contested.
+    const contestedEpoch = this.#contests.get(claim.holder) ?? claim.firstEpoch;
+    const startsAfresh =
+      contestedEpoch < claim.firstEpoch && this.#holderOfFirstToken(claim) === undefined;
     if (startsAfresh) this.#contests.delete(claim.holder);
     return this.#claimFrom(0, claim.holder, claim);
   }
@@ -51,7 +57,7 @@ export class MemoryHeldTokens implements HeldTokens {
   async extend(claim: TokenClaim): Promise<ClaimResult> {
     if (this.#isStale(claim)) return { status: 'stale' };
     // The stored string is kept rather than the claim's, so all of a session's records share one.
-    const holder = this.#firstHolder(claim);
+    const holder = this.#holderOfFirstToken(claim);
     if (holder !== claim.holder) return { status: 'unknown' };
     if (this.#contests.has(holder)) return { status: 'contested' };
     return this.#claimFrom(1, holder, claim);
@@ -69,7 +75,7 @@ export class MemoryHeldTokens implements HeldTokens {
     clearInterval(this.#sweeper);
   }
 
-  #firstHolder({ firstEpoch, tokens }: TokenClaim): string | undefined {
+  #holderOfFirstToken({ firstEpoch, tokens }: TokenClaim): string | undefined {
     return this.#epochs.get(firstEpoch)?.get(packed(tokens[0] as string));
   }
 
@@ -89,6 +95,7 @@ export class MemoryHeldTokens implements HeldTokens {
     return HELD;
   }
 
+  /** Whether the store may have dropped records of these epochs, and so cannot spot a reuse. */
   #isStale({ firstEpoch, tokens }: TokenClaim): boolean {
     const wasDropped = tokens.some((_, i) => this.#dropped.has(firstEpoch + i));
     return wasDropped || expiryOf(this.terms, firstEpoch) <= this.now();

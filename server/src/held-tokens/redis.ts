@@ -1,10 +1,13 @@
+// Records in Redis which session (the holder) has each token. A pass gives one token for each epoch,
+// a short slot of time. A holder whose token another session shows is marked as contested.
+//
 // An epoch's records are spread over 4,096 small hashes, which Redis packs tightly and which
 // expire whole. The tokens of one message lie in unrelated slots, so a Cluster takes its steps
 // one at a time; any other Redis takes them all in one call.
 //
-// A session's records are kept out of the append-only file, where they would follow the order that
-// was redeemed just before. Redis writes the name of each expired key there all the same, so tokens
-// and holders are only ever fields.
+// Sessions are kept out of the append-only file, where their position would link them to the order
+// that was redeemed just before. Redis still logs the name of each expired key there, so tokens and
+// holders are only ever hash fields.
 
 import type { RedisConnection, RedisScript } from '../../../common/src/node/redis.ts';
 import { redisPrefix } from '../redis-prefix.ts';
@@ -17,9 +20,9 @@ import {
   type TokenClaim,
 } from './store.ts';
 
-// ARGV is the holder, what the tokens are used for, and then (action,
-// subject, expiry) for each key. It stops at the first refusal, and otherwise tells whether it
-// wrote a record. A contest is a field under its holder, with the value "<epoch> <expiry>".
+// ARGV is the holder, what the tokens are used for, and then (action, subject, expiry) for each key.
+// The script stops at the first refusal, and otherwise returns 1 if it wrote a token's record. A
+// contest is a field named after its holder, with the value "<epoch> <expiry>".
 const STEPS = `
 local holder = ARGV[1]
 if ARGV[2] == 'sessions' then redis.set_repl(redis.REPL_REPLICA) end
@@ -77,7 +80,13 @@ const BUCKETS = Array.from({ length: 4096 }, (_, i) =>
     .slice(0, 2),
 );
 
-type Action = 'claim' | 'find' | 'check' | 'contest' | 'release';
+type Action =
+  | 'claim' // Take the token, unless another holder has it.
+  | 'find' // Refuse unless this holder already has the token.
+  | 'check' // Refuse if this holder is contested.
+  | 'contest' // Mark this holder as contested in an epoch.
+  | 'release'; // If the first token was newly claimed, clear a contest of an earlier epoch.
+/** `subject` is a token for `claim` and `find`, and an epoch for `contest` and `release`. */
 type Step = [key: string, action: Action, subject: string | number, expiry: number];
 type Reply = 0 | 1 | ['stale' | 'unknown' | 'contested'] | ['taken', by: string, token: string];
 
@@ -102,18 +111,18 @@ export class RedisHeldTokens implements HeldTokens {
     if (this.use === 'sessions') {
       steps.splice(1, 0, [this.#contestKey(claim.holder), 'release', claim.firstEpoch, 0]);
     }
-    return this.#settle(claim, steps);
+    return this.#runSteps(claim, steps);
   }
 
   extend(claim: TokenClaim): Promise<ClaimResult> {
     const steps = this.#tokenSteps(claim, 'find');
     steps.splice(1, 0, [this.#contestKey(claim.holder), 'check', 0, 0]);
-    return this.#settle(claim, steps);
+    return this.#runSteps(claim, steps);
   }
 
   async contest(holder: string, epoch: number): Promise<void> {
     const expiry = expiryOf(this.terms, lastContestedEpoch(this.terms, epoch));
-    await this.#call(holder, [[this.#contestKey(holder), 'contest', epoch, expiry]]);
+    await this.#runScript(holder, [[this.#contestKey(holder), 'contest', epoch, expiry]]);
   }
 
   async count(epoch: number): Promise<number> {
@@ -135,7 +144,7 @@ export class RedisHeldTokens implements HeldTokens {
 
   #tokenSteps({ firstEpoch, tokens }: TokenClaim, firstAction: Action): Step[] {
     return tokens.map((token, i) => [
-      // A point's first byte has flag bits; these two characters are uniform.
+      // A token is a curve point and begins with flag bits, so later characters pick the bucket.
       this.#tokenKey(firstEpoch + i, token.slice(4, 6)),
       i === 0 ? firstAction : 'claim',
       token,
@@ -143,13 +152,15 @@ export class RedisHeldTokens implements HeldTokens {
     ]);
   }
 
-  async #settle({ holder, firstEpoch, tokens }: TokenClaim, steps: Step[]): Promise<ClaimResult> {
+  async #runSteps({ holder, firstEpoch, tokens }: TokenClaim, steps: Step[]): Promise<ClaimResult> {
     let reply: Reply | undefined;
-    for (const together of this.redis.isSharded ? steps.map((step) => [step]) : [steps]) {
+    const calls = this.redis.isSharded ? steps.map((step) => [step]) : [steps];
+    for (const stepsOfCall of calls) {
       // A contest is released only if the previous step wrote a record. On a Cluster the script
       // sees one step at a time, so the check is made here.
-      if (reply === 0 && together[0]?.[1] === 'release') continue;
-      reply = await this.#call(holder, together);
+      const firstAction = stepsOfCall[0]?.[1];
+      if (reply === 0 && firstAction === 'release') continue;
+      reply = await this.#runScript(holder, stepsOfCall);
       if (typeof reply === 'number') continue;
       if (reply[0] !== 'taken') return { status: reply[0] };
       return { status: 'taken', by: reply[1], epoch: firstEpoch + tokens.indexOf(reply[2]) };
@@ -157,7 +168,7 @@ export class RedisHeldTokens implements HeldTokens {
     return { status: 'held' };
   }
 
-  #call(holder: string, steps: Step[]): Promise<Reply> {
+  #runScript(holder: string, steps: Step[]): Promise<Reply> {
     const keys: string[] = [];
     const args: (string | number)[] = [holder, this.use];
     for (const [key, action, subject, expiry] of steps) {

@@ -1,5 +1,6 @@
-// Keeps the tokens of transit scans and of spends in a file. Unlike a session, which logs in again,
-// they would be forgotten in a restart. Several processes and services may share one file.
+// Keeps the used tokens of transit scans and of allowances in a file, because a restart must not
+// let them be used again. Each token belongs to an epoch (a slot of time), and is stored with the
+// id of the attempt that used it, its holder. Several processes and services may share one file.
 
 import { epochAt } from '../../../common/src/epochs.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
@@ -20,12 +21,12 @@ const EPOCH_DIGITS = 12;
 const SWEPT_AT_ONCE = 500;
 
 export interface FileTokens {
-  /** As in `HeldTokens`. */
+  /** Claims the tokens in order, and stops at the first that another holder has. */
   claim(claim: TokenClaim): Promise<ClaimResult>;
   /** Every token that the file holds for this service, a page at a time. */
   pages(): AsyncGenerator<TokenClaim[]>;
   /** Whether the file has records of another service. */
-  isShared(): Promise<boolean>;
+  hasOtherServices(): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -42,27 +43,36 @@ export async function openFileTokens(
   });
   const expiryClock = new ExpiryClock(now, longestLifeMs(terms), logger);
   const service = `${terms.serviceId}/${terms.epochSeconds}`;
-  // A clock that is set back must not claim again an epoch whose records were dropped.
-  const [held, dropped] = [`${service}/held/`, `${service}/dropped/`];
-  const digits = (epoch: number): string => `${epoch}`.padStart(EPOCH_DIGITS, '0');
-  const deleting = (entries: Entry[]) => entries.map(([key]) => [key, undefined] as const);
+  const heldPrefix = `${service}/held/`;
+  // Swept epochs are marked, so that their tokens are not accepted again if the clock is set back.
+  const droppedPrefix = `${service}/dropped/`;
+  const epochKey = (epoch: number): string => `${epoch}`.padStart(EPOCH_DIGITS, '0');
+  const deletionsOf = (entries: Entry[]) => entries.map(([key]) => [key, undefined] as const);
   let sweptBefore: number | undefined;
   let isSweeping = false;
 
-  /** Each claim drops one batch at most, so that none waits for a whole period's tokens. */
+  /** Deletes expired tokens, one batch for each call, so that no claim waits for them all. */
   async function sweep(): Promise<void> {
-    const firstLive = epochAt(terms, expiryClock.read() - expiryOf(terms, -1));
+    // Epoch -1 ends at time 0, so its expiry is the time for which records outlast their epoch.
+    const keptAfterEpochMs = expiryOf(terms, -1);
+    const firstLive = epochAt(terms, expiryClock.read() - keptAfterEpochMs);
     if (firstLive === sweptBefore || isSweeping) return;
     isSweeping = true;
     try {
       const limit = SWEPT_AT_ONCE;
-      const [expired, forgotten] = await Promise.all([
-        store.range({ prefix: held, before: digits(firstLive), limit }),
-        store.range({ prefix: dropped, before: digits(firstLive - MAX_DROPPED_EPOCHS), limit }),
+      const [expired, oldMarks] = await Promise.all([
+        store.range({ prefix: heldPrefix, before: epochKey(firstLive), limit }),
+        store.range({
+          prefix: droppedPrefix,
+          before: epochKey(firstLive - MAX_DROPPED_EPOCHS),
+          limit,
+        }),
       ]);
-      const epochs = new Set(expired.map(([key]) => key.slice(held.length).slice(0, EPOCH_DIGITS)));
-      const marks = [...epochs].map((epoch) => [dropped + epoch, ''] as const);
-      await store.write({ set: [...deleting([...expired, ...forgotten]), ...marks] });
+      const epochs = new Set(
+        expired.map(([key]) => key.slice(heldPrefix.length).slice(0, EPOCH_DIGITS)),
+      );
+      const droppedKeys = [...epochs].map((epoch) => [droppedPrefix + epoch, ''] as const);
+      await store.write({ set: [...deletionsOf([...expired, ...oldMarks]), ...droppedKeys] });
       if (expired.length < limit) sweptBefore = firstLive;
     } finally {
       isSweeping = false;
@@ -73,28 +83,32 @@ export async function openFileTokens(
     async claim({ holder, firstEpoch, tokens }) {
       await sweep();
       if (expiryOf(terms, firstEpoch) <= now()) return { status: 'stale' };
-      const keys = tokens.map((token, i) => `${held}${digits(firstEpoch + i)}/${token}`);
-      const marks = tokens.map((_, i) => dropped + digits(firstEpoch + i));
+      const keys = tokens.map((token, i) => `${heldPrefix}${epochKey(firstEpoch + i)}/${token}`);
+      const droppedKeys = tokens.map((_, i) => droppedPrefix + epochKey(firstEpoch + i));
       for (;;) {
-        const found = await store.readMany([...keys, ...marks]);
-        if (found.slice(keys.length).includes('')) return { status: 'stale' };
-        const taken = found.findIndex((by) => by !== undefined && by !== holder);
-        const free = (taken < 0 ? keys : keys.slice(0, taken)).filter((_, i) => !found[i]);
-        const expect = [...free, ...marks].map((key) => [key, undefined] as const);
+        const found = await store.readMany([...keys, ...droppedKeys]);
+        const wasSwept = found.slice(keys.length).includes('');
+        if (wasSwept) return { status: 'stale' };
+        const firstTaken = found.findIndex((by) => by !== undefined && by !== holder);
+        const free = (firstTaken < 0 ? keys : keys.slice(0, firstTaken)).filter(
+          (_, i) => !found[i],
+        );
+        const expect = [...free, ...droppedKeys].map((key) => [key, undefined] as const);
+        // The write fails if another process has claimed or swept meanwhile, so read again.
         if (!(await store.write({ expect, set: free.map((key) => [key, holder]) }))) continue;
-        if (taken < 0) return { status: 'held' };
-        return { status: 'taken', by: found[taken] as string, epoch: firstEpoch + taken };
+        if (firstTaken < 0) return { status: 'held' };
+        return { status: 'taken', by: found[firstTaken] as string, epoch: firstEpoch + firstTaken };
       }
     },
     async *pages() {
-      for await (const entries of pagesOf(store, held)) {
+      for await (const entries of pagesOf(store, heldPrefix)) {
         yield entries.map(([key, holder]) => {
-          const [epoch, ...tokens] = key.slice(held.length).split('/');
+          const [epoch, ...tokens] = key.slice(heldPrefix.length).split('/');
           return { holder, firstEpoch: Number(epoch), tokens };
         });
       }
     },
-    isShared: async () =>
+    hasOtherServices: async () =>
       (await store.count({ prefix: '' })) > (await store.count({ prefix: `${terms.serviceId}/` })),
     close: store.close,
   };

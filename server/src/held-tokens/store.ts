@@ -1,11 +1,14 @@
-// Who holds each epoch's tokens: the one piece of state that stops a pass being used twice.
+// The state that stops a pass being used twice at once. A pass gives one fixed token for each epoch
+// (15 seconds by default), and the store records which session, the holder, claimed it first. When
+// a second session shows the same token, the holder is marked as contested, and cannot extend its
+// session.
 
 import { type Calendar, epochStart } from '../../../common/src/epochs.ts';
 
 /** Longer than any late message is accepted, with a margin for clocks that differ. */
 const KEEP_AFTER_EPOCH_MS = 10_000;
 
-/** How many dropped epochs an embedded store remembers: a day's worth at the default length. */
+/** How many dropped epochs the memory or SQLite store remembers: a day's worth at the default length. */
 export const MAX_DROPPED_EPOCHS = 5760;
 
 export interface TokenClaim {
@@ -51,7 +54,10 @@ export function expiryOf(calendar: Calendar, epoch: number): number {
   return epochStart(calendar, epoch + 1) + KEEP_AFTER_EPOCH_MS;
 }
 
-/** The last epoch that a session contested in `epoch` can hold, even if its clock is ahead. */
+/**
+ * The last epoch that a session contested in `epoch` can hold. It may have claimed `maxAhead`
+ * epochs in advance, and two more allow for clocks that differ.
+ */
 export function lastContestedEpoch({ maxAhead }: StoreTerms, epoch: number): number {
   return epoch + maxAhead + 2;
 }

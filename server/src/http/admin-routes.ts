@@ -17,7 +17,6 @@ import {
   Search,
 } from '../vouchers/members.ts';
 import {
-  checked,
   Dated,
   DeviceReplacement,
   Extension,
@@ -28,9 +27,10 @@ import {
   OrderPage,
   Replacement,
   Voucher,
+  validated,
 } from '../vouchers/orders.ts';
 import type { Vouchers } from '../vouchers/vouchers.ts';
-import { describeRoute, isolate, JSON_REPLY, lazyOpenApi } from './scope.ts';
+import { describeRoute, isolateFromHostApp, JSON_REPLY, lazyOpenApi } from './scope.ts';
 
 const MIN_TOKEN_LENGTH = 32;
 const MAX_BODY_BYTES = 8 * 1024;
@@ -41,7 +41,7 @@ interface Call {
   readonly orderId: string;
   readonly deviceId: string;
   readonly query: Record<string, string>;
-  /** Unchecked: the billing functions check their arguments. */
+  /** Typed as `never` so that it fits any parameter. The order functions validate it themselves. */
   readonly body: never;
 }
 
@@ -79,7 +79,7 @@ const ROUTES: Route[] = [
     body: NewOrder,
     reply: MintedVoucher,
     run: (vouchers, { orderId, body }) =>
-      vouchers.mint({ ...checked(NewOrder, body ?? {}), orderId }),
+      vouchers.mint({ ...validated(NewOrder, body ?? {}), orderId }),
   },
   {
     method: 'GET',
@@ -110,7 +110,7 @@ const ROUTES: Route[] = [
     body: NewEnd,
     reply: Voucher,
     run(vouchers, { orderId, body }) {
-      const { endsAt, asOf } = checked(NewEnd, body);
+      const { endsAt, asOf } = validated(NewEnd, body);
       return vouchers.setEnd(orderId, endsAt, { asOf });
     },
   },
@@ -154,7 +154,7 @@ const ROUTES: Route[] = [
     body: Replacement,
     reply: MintedVoucher,
     run: (vouchers, { orderId, body }) =>
-      vouchers.replaceCode(orderId, checked(Replacement, body).requestId),
+      vouchers.replaceCode(orderId, validated(Replacement, body).requestId),
   },
   {
     method: 'POST',
@@ -171,7 +171,7 @@ const ROUTES: Route[] = [
     body: GrantCall,
     reply: MintedMember,
     run(vouchers, { body }) {
-      const { member, grant } = checked(GrantCall, body);
+      const { member, grant } = validated(GrantCall, body);
       return vouchers.setGrant(member, grant);
     },
   },
@@ -183,7 +183,7 @@ const ROUTES: Route[] = [
     body: Search,
     reply: v.object({ members: v.array(Member) }),
     run: async (vouchers, { body }) => ({
-      members: await vouchers.search(checked(Search, body).text),
+      members: await vouchers.search(validated(Search, body).text),
     }),
   },
   {
@@ -216,6 +216,7 @@ export function adminRoutes(vouchers: Vouchers, token: string, logger: Logger): 
         'Make one with: openssl rand -hex 32',
     );
   }
+  // Tokens are compared by their hashes, because `timingSafeEqual` needs equal lengths.
   const expected = hash('sha256', token, 'buffer');
   const failures = new FailureLimit(FAILURES_PER_MINUTE, Date.now);
   const openApi = lazyOpenApi('Anon-Pass admin API', (scope, options) => plugin(scope, options), {
@@ -224,10 +225,10 @@ export function adminRoutes(vouchers: Vouchers, token: string, logger: Logger): 
   });
 
   const plugin: FastifyPluginAsync = async (scope) => {
-    isolate(scope, logger, ({ status }, _, reply) => {
+    isolateFromHostApp(scope, logger, ({ status }, _, reply) => {
       if (status === 401) reply.header('www-authenticate', 'Bearer');
     });
-    // Many clients name this type even when they send no body.
+    // Many clients send this content type with an empty body, which Fastify's parser would refuse.
     const parseJson = scope.getDefaultJsonParser('error', 'error');
     scope.addContentTypeParser<string>(JSON_BODY, { parseAs: 'string' }, (request, body, done) =>
       body === '' ? done(null, undefined) : parseJson(request, body, done),

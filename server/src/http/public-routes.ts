@@ -1,3 +1,6 @@
+// The auth server's public routes: the directory (the service's signed settings and keys), the
+// time, issuing passes, and the anonymous logins, re-ups (which extend a session) and spends.
+
 import type { FastifyInstance, FastifyPluginAsync, FastifyReply, FastifyRequest } from 'fastify';
 import * as v from 'valibot';
 import { NONCE_BYTES, ReceiptReply } from '../../../common/src/allowances.ts';
@@ -21,11 +24,16 @@ import type { Keyring } from '../keys/keyring.ts';
 import type { Metrics } from '../metrics.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import { EntitlementsBody, RegisterBody, type Registration } from '../vouchers/registration.ts';
-import { describeRoute, isolate, JSON_REPLY, lazyOpenApi } from './scope.ts';
+import { describeRoute, isolateFromHostApp, JSON_REPLY, lazyOpenApi } from './scope.ts';
 
 const OPENAPI_ROUTE = `${ROUTES.directory}/openapi.json`;
 const MAX_REGISTRATION_BYTES = 32 * 1024;
-const GUESSES: readonly ErrorCode[] = ['voucher_unknown', 'voucher_malformed', 'proof_invalid'];
+/** Errors that someone guessing voucher codes would get. They count against the address. */
+const GUESSING_ERRORS: readonly ErrorCode[] = [
+  'voucher_unknown',
+  'voucher_malformed',
+  'proof_invalid',
+];
 const ROUTE_NAMES = new Map<unknown, string>(
   Object.entries(ROUTES).map(([name, url]) => [url, name]),
 );
@@ -55,7 +63,7 @@ export function publicRoutes(parts: PublicParts): FastifyPluginAsync {
   const openApi = lazyOpenApi('Anon-Pass auth server', (scope, options) => plugin(scope, options));
 
   const plugin: FastifyPluginAsync = async (scope) => {
-    isolate(scope, parts.logger, ({ code }, request, reply) => {
+    isolateFromHostApp(scope, parts.logger, ({ code }, request, reply) => {
       metrics.countRequest(ROUTE_NAMES.get(request.routeOptions.url) ?? 'other', code);
       reply.header(TIME_HEADER, now());
     });
@@ -76,17 +84,17 @@ export function publicRoutes(parts: PublicParts): FastifyPluginAsync {
     const signed = describeRoute({ summary: 'The signed directory', reply: SignedDirectory });
     scope.get(ROUTES.directory, { schema: signed }, (_, reply) => {
       const directory = (): string => {
-        answering(parts, 'directory', reply).header('access-control-allow-origin', '*');
+        prepareOkReply(parts, 'directory', reply).header('access-control-allow-origin', '*');
         return keyring.at(now()).directory;
       };
-      // Logins need the directory even while the ledger is out of reach.
+      // The allowance counts come from the ledger. If it is down, logins still need the directory.
       return parts.refreshCounts?.()?.then(directory, directory) ?? directory();
     });
 
     const Time = v.object({ time: v.number() });
     const time = describeRoute({ summary: "The server's Unix milliseconds", reply: Time });
     scope.get(ROUTES.time, { schema: time }, (_, reply) => {
-      reply.send(answer(parts, 'time', reply, { time: now() }));
+      reply.send(okJson(parts, 'time', reply, { time: now() }));
     });
 
     scope.get(OPENAPI_ROUTE, { schema: { hide: true } }, (_, reply) => {
@@ -100,7 +108,8 @@ export function publicRoutes(parts: PublicParts): FastifyPluginAsync {
   return plugin;
 }
 
-function answering(parts: PublicParts, route: string, reply: FastifyReply): FastifyReply {
+/** Counts the request as successful, and sets the headers of a JSON reply. */
+function prepareOkReply(parts: PublicParts, route: string, reply: FastifyReply): FastifyReply {
   parts.metrics.countRequest(route, 'ok');
   return reply
     .type(JSON_REPLY)
@@ -108,8 +117,8 @@ function answering(parts: PublicParts, route: string, reply: FastifyReply): Fast
     .header(TIME_HEADER, parts.now());
 }
 
-function answer(parts: PublicParts, route: string, reply: FastifyReply, body: object): string {
-  answering(parts, route, reply);
+function okJson(parts: PublicParts, route: string, reply: FastifyReply, body: object): string {
+  prepareOkReply(parts, route, reply);
   return JSON.stringify(body);
 }
 
@@ -129,22 +138,23 @@ function addProofRoutes(scope: FastifyInstance, parts: PublicParts): void {
     const body = { type: BINARY_TYPE };
     const schema = describeRoute({ summary: summaries[kind], body, reply: GrantReply });
     scope.post(ROUTES[kind], { schema, bodyLimit: MAX_MESSAGE_BYTES }, async (request, reply) => {
+      // With `?yield`, a login that finds its pass in use does not disturb the other session.
       const yields = kind === 'login' && request.url.endsWith('?yield');
       const grant = await parts.sessions.present(kind, bodyOf(request), request, yields);
-      return answer(parts, kind, reply, grant);
+      return okJson(parts, kind, reply, grant);
     });
   }
   const summary = 'Use up a spend, for a gateway';
   const schema = describeRoute({ summary, body: { type: BINARY_TYPE }, reply: ReceiptReply });
   const bodyLimit = NONCE_BYTES + MAX_MESSAGE_BYTES;
   scope.post(ROUTES.spend, { schema, bodyLimit }, async (request, reply) =>
-    answer(parts, 'spend', reply, await parts.spends.claimForGateway(bodyOf(request), request)),
+    okJson(parts, 'spend', reply, await parts.spends.claimForGateway(bodyOf(request), request)),
   );
 }
 
 function addRegistrationRoutes(scope: FastifyInstance, parts: PublicParts): void {
   acceptOnly(scope, JSON_TYPE);
-  const add = <Body extends v.GenericSchema>(
+  const addRoute = <Body extends v.GenericSchema>(
     route: 'entitlements' | 'register',
     description: { summary: string; body: Body; reply: v.GenericSchema },
     handle: (registration: Registration, body: v.InferOutput<Body>) => Promise<object>,
@@ -161,15 +171,15 @@ function addRegistrationRoutes(scope: FastifyInstance, parts: PublicParts): void
           throw new AnonPassError('not_found', 'This server issues no passes.');
         try {
           const body = readJsonBody(description.body, bodyOf(request));
-          return answer(parts, route, reply, await handle(parts.registration, body));
+          return okJson(parts, route, reply, await handle(parts.registration, body));
         } catch (error) {
-          const isGuess = error instanceof AnonPassError && GUESSES.includes(error.code);
+          const isGuess = error instanceof AnonPassError && GUESSING_ERRORS.includes(error.code);
           throw isGuess ? parts.failures.refuse(request, error) : error;
         }
       },
     );
   };
-  add(
+  addRoute(
     'entitlements',
     {
       summary: 'Ask which passes a seat can have',
@@ -178,7 +188,7 @@ function addRegistrationRoutes(scope: FastifyInstance, parts: PublicParts): void
     },
     (registration, body) => registration.entitlements(body),
   );
-  add(
+  addRoute(
     'register',
     { summary: 'Take a seat and have passes signed', body: RegisterBody, reply: RegisterReply },
     (registration, body) => registration.register(body),

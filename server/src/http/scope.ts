@@ -17,6 +17,8 @@ import { asAnonPassError, problemReply } from '../../../common/src/node/problems
 import { limitExchange } from '../../../common/src/node/stalls.ts';
 
 export const JSON_REPLY = 'application/json; charset=utf-8';
+/** An order id of 200 characters, each percent-encoded. */
+const MAX_PARAM_LENGTH = 600;
 
 const Problem = v.object({
   type: v.string(),
@@ -37,7 +39,7 @@ interface RouteDescription {
   readonly reply: v.GenericSchema;
 }
 
-/** A route's schema, from the very schemas that its handler checks with. */
+/** Builds a route's OpenAPI description from the Valibot schemas of its body and reply. */
 export function describeRoute({ summary, body, reply }: RouteDescription): FastifySchema {
   const binary = { type: 'string', format: 'binary' };
   const content = (type: string, schema?: v.GenericSchema) => ({
@@ -58,7 +60,11 @@ export function replyWithProblem(reply: FastifyReply, error: AnonPassError): Fas
   return reply.code(status).headers(headers).send(body);
 }
 
-export function isolate(
+/**
+ * Replaces what a plugin would inherit from the app around it. Handlers validate their own input,
+ * so route schemas serve only the OpenAPI document. `onProblem` runs before each error reply.
+ */
+export function isolateFromHostApp(
   scope: FastifyInstance,
   logger: Logger,
   onProblem: (error: AnonPassError, request: FastifyRequest, reply: FastifyReply) => void,
@@ -71,6 +77,7 @@ export function isolate(
     route.logLevel = 'silent';
   });
   scope.addHook('onRequest', (request, reply, done) => {
+    // Cuts off a client that stalls, whatever timeouts the host app has.
     limitExchange(request.raw, reply.raw);
     done();
   });
@@ -93,10 +100,10 @@ export async function standalone(
 ): Promise<FastifyInstance> {
   const app = Fastify({
     trustProxy: trustProxy.length > 0 && [...trustProxy],
-    routerOptions: { maxParamLength: 600 },
+    routerOptions: { maxParamLength: MAX_PARAM_LENGTH },
     frameworkErrors: (error, _, reply) => void refuseUnrouted(reply as FastifyReply, error),
   });
-  // So that a body sent to no route is not read.
+  // Without parsers, Fastify does not read a body that is sent to an unknown route.
   app.removeAllContentTypeParsers();
   app.setNotFoundHandler((_, reply) => refuseUnrouted(reply, new AnonPassError('not_found')));
   app.setErrorHandler((error, _, reply) => refuseUnrouted(reply, error));

@@ -1,5 +1,6 @@
-// What a server needs to check `public` logins for some periods: no issuer secret and no root
-// key, so it cannot make a pass. Its ticket keys are still secret, as they admit anyone.
+// A key bundle lets a server check logins of the `public` suite for a few periods (weeks, by
+// default). It has no issuer secret and no root key, so that server cannot make a pass. The file is
+// still secret, because its ticket keys sign the tickets with which gateways admit a session.
 
 import * as v from 'valibot';
 import { keyTerms, openDirectory } from '../../../common/src/directory.ts';
@@ -20,7 +21,7 @@ import { SeedKeys } from './seed.ts';
 const Period = v.object({ period: wholeNumber, directory: v.string(), ticketSeed: id });
 const Bundle = v.object({ version: v.literal(1), periods: v.tupleWithRest([Period], Period) });
 
-/** Covers the current period and `periods - 1` more. Gives the time at which it runs out. */
+/** Writes a bundle for the current period and `periods - 1` more. Returns when it runs out. */
 export async function exportBundle(
   source: ServiceSource & { readonly redis?: string },
   file: string,
@@ -31,7 +32,7 @@ export async function exportBundle(
   if (!keys.config.plans.some(({ suite }) => suite === 'public')) {
     throw new Error('No plan uses the public suite, and keyed logins need the seed to verify.');
   }
-  const counts = await pinnedCounts(keys, source, time);
+  const counts = await loadAllowanceCounts(keys, source, time);
   const current = periodAt(keys.calendar, time);
   // The previous period too, for a clock that is a little behind.
   const covered = Array.from({ length: periods + 1 }, (_, i) => current - 1 + i);
@@ -47,7 +48,7 @@ export async function exportBundle(
 }
 
 /** Reads the allowance counts from the ledger, which is opened only if a plan has allowances. */
-async function pinnedCounts(
+async function loadAllowanceCounts(
   keys: SeedKeys,
   { dir, redis: url }: { readonly dir?: string; readonly redis?: string },
   time: number,
@@ -63,7 +64,7 @@ async function pinnedCounts(
   return counts;
 }
 
-/** Opens the keys that need no secret. */
+/** Returns a function that loads a verifier from a published key, for `public` plans only. */
 export async function publicKeyOpener(core: Core): Promise<OpenKey<Verifier>> {
   const suite = await core.suite('public');
   return (plan, { period, publicKey }, service) =>

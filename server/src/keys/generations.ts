@@ -1,5 +1,6 @@
-// A service's secrets over time. The root key, and so the service id, stays. Issuer keys, ticket
-// keys and voucher codes derive from a numbered secret, which a rotation replaces.
+// A service's secrets over time. The root key, and so the service id, never changes. All other keys
+// and the voucher codes derive from a numbered secret, called a generation, which a rotation
+// replaces. Each period (a week by default) has its own keys, which are published ahead.
 
 import { hkdfSync } from 'node:crypto';
 import { type Calendar, PERIODS_AHEAD, periodAt, periodStart } from '../../../common/src/epochs.ts';
@@ -19,7 +20,7 @@ export interface Generations {
   readonly codesFrom: number;
 }
 
-/** The labels are a stored format: changing one changes every service's keys. */
+/** Derives a 32-byte key. Never change a label, as that would change every service's keys. */
 export function derive(secret: Uint8Array, label: string): Uint8Array {
   return new Uint8Array(hkdfSync('sha256', secret, '', `anonpass/1/${label}`, 32));
 }
@@ -42,8 +43,9 @@ export const PERIODS_PUBLISHED_AHEAD = PERIODS_AHEAD + 1;
 const RESTART_SHARE_OF_PERIOD = 1 / 7;
 
 /**
- * The new keys begin with the first period that no server has published. One that still runs on
- * the old seed at `restartBy` would publish an old key for that period.
+ * A planned rotation, which keeps every published key valid. The new secret starts with the first
+ * period whose keys will still be unpublished at `restartBy`. Every server must restart by then, or
+ * it would publish an old key for that period.
  */
 export function rotateLater(
   seed: Generations,
@@ -70,11 +72,15 @@ export function rotateNow(seed: Generations, secret: Uint8Array): Generations {
   return { root: seed.root, generations: [{ number, secret, startsAt: 0 }], codesFrom: number };
 }
 
+/** Voids the voucher codes of every generation but the newest. */
 export function retireCodes(seed: Generations, calendar: Calendar, time: number): Generations {
   return dropUnused({ ...seed, codesFrom: newestOf(seed).number }, calendar, time);
 }
 
-/** An old code is found by its hash in the ledger, so only keys need an old secret. */
+/**
+ * Forgets the secrets whose keys no directory lists any more. Their voucher codes still work,
+ * because a code is looked up by its hash.
+ */
 function dropUnused(seed: Generations, calendar: Calendar, time: number): Generations {
   const firstListed = periodStart(calendar, periodAt(calendar, time) - 1);
   const generations = seed.generations.filter(({ startsAt }, i, all) => {

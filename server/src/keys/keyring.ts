@@ -1,4 +1,6 @@
-// The keys in use at a moment. They roll over when the clock enters another period.
+// The keys in use at a moment, which change with each period (a week by default). Issuer keys sign
+// and verify passes, and ticket keys sign the tickets that admit a session. The directory is the
+// signed document that publishes both. Keys live in the core's memory, and must be freed.
 
 import {
   MAX_DIRECTORY_BYTES,
@@ -101,13 +103,14 @@ export class Keyring<V extends Verifier = Verifier> {
     const period = periodAt(this.source.calendar, time);
     if (period !== this.#period) {
       const keys = this.#load(period);
+      // Frees the former period's keys.
       this.close();
       [this.#period, this.#keys] = [period, keys];
     }
     return this.#keys;
   }
 
-  /** Makes the next call take the directory from its source again. */
+  /** Makes the next `at` load the directory again, since NaN equals no period. */
   reload(): void {
     this.#period = Number.NaN;
   }

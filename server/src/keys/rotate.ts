@@ -1,4 +1,5 @@
-// Replaces the secret in a service's folder. Servers take it up when they restart.
+// Replaces the secret in a service's folder. Servers start to use the new one when they restart.
+// Secrets are numbered, and generation 0 is a seed that was never rotated.
 
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
@@ -42,10 +43,13 @@ export async function rotateService(options: RotateOptions, time: number): Promi
   const { calendar } = await SeedKeys.load(await loadService({ dir }));
   const release = await waitForLock(join(dir, 'rotate.lock'));
   try {
+    // Read the seed again under the lock, in case another rotation has just finished.
     const before = generationsOf((await loadService({ dir })).seed);
-    let [seed, restartBy] = [before, undefined as number | undefined];
+    const wasNeverRotated = newestOf(before).number === 0;
+    let seed = before;
+    let restartBy: number | undefined;
     if (options.now) seed = rotateNow(seed, randomBytes(SEED_BYTES));
-    else if (!options.retireCodes || newestOf(seed).number === 0) {
+    else if (!options.retireCodes || wasNeverRotated) {
       ({ seed, restartBy } = rotateLater(seed, randomBytes(SEED_BYTES), calendar, time));
     }
     if (options.retireCodes) seed = retireCodes(seed, calendar, time);

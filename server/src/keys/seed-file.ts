@@ -1,9 +1,10 @@
-// seed.json, and the variable that stands in for it. Version 1 is one seed; a rotation writes version 2.
+// Reads and writes the service's secret: seed.json, or ANONPASS_SEED in its place. Version 1 is one
+// seed. A rotation writes version 2, which lists numbered secrets, called generations.
 
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { fromBase64url, id, toBase64url, wholeNumber } from '../../../common/src/schemas.ts';
-import { expectShape, missing, parseJson, readJson } from '../files.ts';
+import { expectShape, parseJson, readJson, throwMissingFile } from '../files.ts';
 import type { Generations } from './generations.ts';
 
 export const SEED_FILE = 'seed.json';
@@ -29,7 +30,8 @@ export function seedFromEnvironment(): string | undefined {
 
 async function readSeedFile(dir: string): Promise<v.InferOutput<typeof SeedFile>> {
   const [override, path] = [seedFromEnvironment(), join(dir, SEED_FILE)];
-  if (!override) return expectShape(SeedFile, (await readJson(path)) ?? missing(path), path);
+  if (!override)
+    return expectShape(SeedFile, (await readJson(path)) ?? throwMissingFile(path), path);
   if (override.startsWith('{')) {
     return expectShape(SeedFile, parseJson(override, 'ANONPASS_SEED'), 'ANONPASS_SEED');
   }
@@ -45,10 +47,10 @@ export async function loadSeed(dir: string): Promise<Uint8Array | Generations> {
 }
 
 /**
- * Whether the service's own folder is sure to have a record of its ledger, so that a folder
- * without one is only a copy. The `init` of release 0.1 wrote no such record.
+ * Whether the service's own folder is sure to have ledger-in-use.json, so that a folder without
+ * that file must be a copy. The `init` of release 0.1 did not write the file.
  */
-export async function recordsLedger(dir: string): Promise<boolean> {
+export async function expectsLedgerMarker(dir: string): Promise<boolean> {
   const file = await readSeedFile(dir);
   return file.version !== 1 || file.recordsLedger === true;
 }

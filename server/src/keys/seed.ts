@@ -1,5 +1,8 @@
-// Every key of a service is a function of its seed, so replicas agree without talking.
-// The labels are a stored format: changing one changes every service's keys.
+// Derives every key of a service from its seed, so replicas agree without talking. Each period (a
+// week by default) has issuer keys, which sign passes, and ticket keys, which sign sessions. A
+// rotation adds a newly numbered secret, called a generation.
+//
+// Never change a derivation label, as that would change every service's keys.
 
 import { createHmac } from 'node:crypto';
 import {
@@ -39,6 +42,7 @@ export class SeedKeys implements KeySource<Issuer> {
   readonly generation: number;
   /** Identifies the newest secret without revealing it. */
   readonly fingerprint: string;
+  /** Voucher codes of earlier generations are void. */
   readonly codesFrom: number;
   readonly #seed: Generations;
   readonly #voucherKey: Uint8Array;
@@ -67,7 +71,10 @@ export class SeedKeys implements KeySource<Issuer> {
     return new SeedKeys(core, secrets, await loadSuites(core, secrets.config.plans));
   }
 
-  /** Lists one period more on each side than passes are issued for, as replicas' clocks differ. */
+  /**
+   * The signed document of the service's settings and public keys. It lists one period more on each
+   * side than passes are issued for, because replicas' clocks differ.
+   */
   directory(current: number, allowances?: Directory['allowances']): string {
     const { name, origins, authUrl, accountPaths, inPage, maxAhead, plans, ticketKeys } =
       this.config;
@@ -86,11 +93,11 @@ export class SeedKeys implements KeySource<Issuer> {
       phrases: this.config.phrases,
       ...this.calendar,
       maxAhead,
-      // Wallets store their plan, and must not see it change with a count.
+      // Allowances are listed apart, so that a new count does not look like a new plan to wallets.
       plans: plans.map(({ allowances: _, ...plan }) => plan),
       allowances,
-      issuerKeys: periods.flatMap((period) => plans.map((plan) => this.#publish(plan, period))),
-      // Sorted, so that the directory stays the same when another of them begins to sign.
+      issuerKeys: periods.flatMap((period) => plans.map((plan) => this.#publicKeyOf(plan, period))),
+      // The config's first ticket key signs. Sorting keeps the directory the same if they swap.
       ticketKeys: periods.flatMap((period) =>
         ticketKeys
           .toSorted((a, b) => a - b)
@@ -106,7 +113,7 @@ export class SeedKeys implements KeySource<Issuer> {
   }
 
   /** These keys, with a directory that also lists each period's allowances. */
-  publishing(allowancesOf: (period: number) => Directory['allowances']): KeySource<Issuer> {
+  withAllowances(allowancesOf: (period: number) => Directory['allowances']): KeySource<Issuer> {
     return {
       core: this.core,
       calendar: this.calendar,
@@ -116,6 +123,7 @@ export class SeedKeys implements KeySource<Issuer> {
     };
   }
 
+  /** Loads the issuer key of a plan and period. The caller must free it. */
   open(plan: Plan, { period }: Pick<PublishedKey, 'period'>): Issuer {
     const terms = keyTerms({ serviceId: this.serviceId, ...this.calendar }, plan, period);
     const suite = this.#suites.get(plan.suite) as Suite;
@@ -135,12 +143,13 @@ export class SeedKeys implements KeySource<Issuer> {
     return generation >= this.codesFrom;
   }
 
+  /** Codes are derived rather than stored, so a stolen ledger reveals none. */
   voucherCode(orderId: string, codeVersion: number): Uint8Array {
     const mac = createHmac('sha256', this.#voucherKey).update(`${codeVersion}/${orderId}`);
     return mac.digest().subarray(0, VOUCHER_BYTES);
   }
 
-  #publish(plan: Plan, period: number): PublishedKey {
+  #publicKeyOf(plan: Plan, period: number): PublishedKey {
     const issuer = this.open(plan, { period });
     const [id, publicKey] = [toBase64url(issuer.keyId), toBase64url(issuer.publicKey)];
     issuer.free();

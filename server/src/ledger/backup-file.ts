@@ -1,5 +1,5 @@
-// A backup is a SQLite ledger, followed by one line with the format's version and a SHA-256 of all
-// that comes before. SQLite's own check would miss a changed byte inside a record.
+// A backup is a SQLite ledger followed by a seal: one line with the format's version and a SHA-256
+// of all that comes before. SQLite's own check would miss a changed byte inside a record.
 
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
@@ -40,13 +40,16 @@ export async function readSeal(file: string): Promise<RegExpExecArray | null> {
 export async function unseal(file: string, copy: string): Promise<void> {
   const [, version, digest] = (await readSeal(file)) ?? [];
   if (version && version !== '1') throw new Error('it was written by a newer Anon-Pass');
-  for (const suffix of digest || !existsSync(`${file}-wal`) ? [''] : ['', '-wal']) {
+  // A ledger's own file may have its latest writes in a journal beside it.
+  const hasJournal = !digest && existsSync(`${file}-wal`);
+  for (const suffix of hasJournal ? ['', '-wal'] : ['']) {
     await copyFile(file + suffix, copy + suffix);
     await chmod(copy + suffix, 0o600);
   }
   const size = (await stat(copy)).size - (digest ? SEAL_BYTES : 0);
   await truncate(copy, size);
-  if (size === 0 || size % PAGE_UNIT !== 0 || (digest && digest !== (await digestOf(copy)))) {
+  const hasWholePages = size > 0 && size % PAGE_UNIT === 0;
+  if (!hasWholePages || (digest && digest !== (await digestOf(copy)))) {
     throw new Error('it is cut short or damaged, or is not a backup');
   }
 }

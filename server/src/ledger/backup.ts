@@ -15,27 +15,33 @@ import { downloadSnapshot } from './redis-copy.ts';
 import { type SqliteLedger, sqliteLedger } from './sqlite.ts';
 import type { Ledger } from './store.ts';
 
-/** Replaces an earlier backup, once the new one is whole, and no other file. Gives the number of orders. */
-export async function backUpLedger(place: LedgerLocation, file: string): Promise<number> {
+/**
+ * Returns the number of orders. An existing file is replaced only if it is an earlier backup, which
+ * its seal (a final checksum line) shows.
+ */
+export async function backUpLedger(location: LedgerLocation, file: string): Promise<number> {
   if (existsSync(file) && !(await readSeal(file).catch(() => null))) {
     throw new Error(`${file} exists and is not a backup, so it was left as it is.`);
   }
-  const { store, identity } = await findLedger(place, 'backup');
+  const { store, identity } = await findLedger(location, 'backup');
   try {
-    return await writeBackup(place, store, file, identity?.ledgerId);
+    return await writeBackup(location, store, file, identity?.ledgerId);
   } finally {
     await store.close?.();
   }
 }
 
-/** With `ledgerId`, it fails unless what it copied is that ledger, and in use. */
+/**
+ * Copies `store` to a temporary file, and renames that to `file` once it is complete. With
+ * `ledgerId`, it fails unless the copy is of that ledger, and the ledger is still in use.
+ */
 export async function writeBackup(
-  place: LedgerLocation,
+  location: LedgerLocation,
   store: Ledger,
   file: string,
   ledgerId?: string,
 ): Promise<number> {
-  const { keys, redis, logger } = place;
+  const { keys, redis, logger } = location;
   const draft = `${file}.${randomUUID()}.tmp`;
   try {
     createPrivately(draft);
@@ -49,12 +55,11 @@ export async function writeBackup(
     try {
       const progress = logProgress(logger, 'Copying the ledger from Redis');
       if (redis) await downloadSnapshot(redis, keys.serviceId, copy, progress);
-      const problem = ledgerId && describeMismatch(place, ledgerId, await identityOf(copy));
+      const problem = ledgerId && describeMismatch(location, ledgerId, await identityOf(copy));
       if (problem) throw new Error(problem);
       if (ledgerId) await requireSameLedger(copy, file, ledgerId);
       orders = await countOrders(copy);
-      // Leaving WAL mode merges the journal into the file. So would closing it, but that does not
-      // report a full disk.
+      // Leaving WAL mode merges the journal into the file and, unlike closing, reports a full disk.
       await copy.sql('PRAGMA journal_mode = DELETE');
     } finally {
       await copy.close();
@@ -70,7 +75,10 @@ export async function writeBackup(
   }
 }
 
-/** After a start on an empty ledger, a scheduled backup must not replace the last copy of the orders. */
+/**
+ * Refuses to overwrite a backup of another ledger. If a server was started on an empty ledger by
+ * mistake, a scheduled backup would otherwise destroy the last copy of the orders.
+ */
 async function requireSameLedger(copy: SqliteLedger, file: string, ledgerId: string) {
   if (!existsSync(file)) return;
   const query = "SELECT json_extract(value, '$.ledgerId') FROM earlier.ledger WHERE key = ?";

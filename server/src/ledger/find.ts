@@ -1,19 +1,21 @@
-// Finds the service's own ledger at the place that the flags name, and refuses any other.
+// Finds the service's ledger (its database of orders) in SQLite or Redis, and refuses any other.
+// Each ledger stores an id. The marker, a file in the service's folder, records which id to expect
+// and where. A Redis's label is its URL without credentials.
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RedisConnection } from '../../../common/src/node/redis.ts';
-import { recordsLedger } from '../keys/seed-file.ts';
+import { expectsLedgerMarker } from '../keys/seed-file.ts';
 import { waitForLock } from '../locks.ts';
 import { changeIdentity, type Identity, identityOf } from './identity.ts';
 import { MARKER_FILE, type Marker, markerFor, readMarker, writeMarker } from './marker.ts';
 import { moveToRedis } from './move.ts';
 import {
-  commandFor,
   countOrders,
   describeMismatch,
   type LedgerLocation,
-  nameOf,
+  ledgerCommand,
+  locationName,
   openExistingFile,
   sqliteFile,
 } from './place.ts';
@@ -21,10 +23,10 @@ import { openRedisLedger } from './redis.ts';
 import { sqliteLedger } from './sqlite.ts';
 import type { Ledger } from './store.ts';
 
-/** Only a server moves a ledger, and a backup never starts one. */
+/** Who is opening the ledger. Only a server may move it, and a backup never creates one. */
 export type Role = 'server' | 'billing' | 'backup';
 
-export interface Found {
+export interface FoundLedger {
   readonly store: Ledger;
   /** Absent when the service has no ledger yet, and may start one here. */
   readonly identity: Identity | undefined;
@@ -37,35 +39,41 @@ export function ledgerIdFromEnvironment(): string | undefined {
   return process.env.ANONPASS_LEDGER_ID?.trim() || undefined;
 }
 
-export function findLedger(place: LedgerLocation, role: Role): Promise<Found> {
-  const { redis } = place;
-  return redis ? findInRedis({ ...place, redis }, role) : findInFile(place, role);
+export function findLedger(location: LedgerLocation, role: Role): Promise<FoundLedger> {
+  const { redis } = location;
+  return redis ? findInRedis({ ...location, redis }, role) : findInFile(location, role);
 }
 
+/**
+ * Throws unless `found` is the ledger that the folder expects. If there is none and none is
+ * expected, it throws unless this role may create one here.
+ */
 async function requireExpectedLedger(
-  place: LedgerLocation,
+  location: LedgerLocation,
   role: Role,
   marker: Marker | undefined,
   found: Identity | undefined,
 ): Promise<void> {
   const ledgerId = ledgerIdFromEnvironment() ?? marker?.ledgerId;
   if (found || ledgerId || marker?.store) {
-    const problem = describeMismatch(place, ledgerId, found);
+    const problem = describeMismatch(location, ledgerId, found);
     if (!problem) return;
-    const elsewhere = marker?.label && marker.label !== place.redis?.label;
-    throw new Error(elsewhere ? `${ledgerIsInRedisMessage(marker)} ${problem}` : problem);
+    const isInOtherRedis = marker?.label && marker.label !== location.redis?.label;
+    throw new Error(isInOtherRedis ? `${ledgerIsInRedisMessage(marker)} ${problem}` : problem);
   }
-  if (role === 'backup') throw new Error(`There is no ledger in ${nameOf(place)} to back up.`);
+  if (role === 'backup')
+    throw new Error(`There is no ledger in ${locationName(location)} to back up.`);
+  // An empty marker comes from `anonpass init`, so this is a new service.
   if (marker) return;
-  const lacks = `${place.dir} has no ${MARKER_FILE}, and ${nameOf(place)} holds no ledger.`;
+  const situation = `${location.dir} has no ${MARKER_FILE}, and ${locationName(location)} holds no ledger.`;
   if (role === 'server') {
-    place.logger.warn(
-      `${lacks} Starting an empty one. If this service has orders, stop and check the flags, or ` +
-        `run: ${commandFor(place, 'restore FILE')}`,
+    location.logger.warn(
+      `${situation} Starting an empty one. If this service has orders, stop and check the flags, or ` +
+        `run: ${ledgerCommand(location, 'restore FILE')}`,
     );
-  } else if (await recordsLedger(place.dir)) {
+  } else if (await expectsLedgerMarker(location.dir)) {
     throw new Error(
-      `${lacks} It looks like a copy, and no server would know a code minted here. Use the ` +
+      `${situation} It looks like a copy, and no server would know a code minted here. Use the ` +
         "server's own folder and Redis URL, or start the server here first.",
     );
   }
@@ -75,19 +83,19 @@ function ledgerIsInRedisMessage({ label }: Marker): string {
   return `The server keeps its ledger in Redis at ${label}. Give that URL with --redis.`;
 }
 
-async function findInFile(place: LedgerLocation, role: Role): Promise<Found> {
-  const marker = await readMarker(place.dir);
+async function findInFile(location: LedgerLocation, role: Role): Promise<FoundLedger> {
+  const marker = await readMarker(location.dir);
   if (marker?.store === 'redis') {
     throw new Error(
       `${ledgerIsInRedisMessage(marker)} To take the ledger ${marker.ledgerId} back to SQLite, back it up from ` +
-        `Redis and run: ${commandFor(place, 'restore FILE')}`,
+        `Redis and run: ${ledgerCommand(location, 'restore FILE')}`,
     );
   }
-  const existing = await openExistingFile(place, { besideServer: role !== 'server' });
+  const existing = await openExistingFile(location, { besideServer: role !== 'server' });
   try {
     const identity = existing && (await identityOf(existing));
-    await requireExpectedLedger(place, role, marker, identity);
-    const store = existing ?? (await sqliteLedger(sqliteFile(place.dir), place.logger));
+    await requireExpectedLedger(location, role, marker, identity);
+    const store = existing ?? (await sqliteLedger(sqliteFile(location.dir), location.logger));
     return { store, identity };
   } catch (error) {
     await existing?.close();
@@ -95,27 +103,27 @@ async function findInFile(place: LedgerLocation, role: Role): Promise<Found> {
   }
 }
 
-async function findInRedis(place: RedisLocation, role: Role): Promise<Found> {
-  const { dir, redis, keys } = place;
+async function findInRedis(location: RedisLocation, role: Role): Promise<FoundLedger> {
+  const { dir, redis, keys } = location;
   const store = await openRedisLedger(redis, keys.serviceId);
   if ((await readMarker(dir))?.store !== 'redis' && existsSync(sqliteFile(dir))) {
     // Workers that start together wait here while the first of them moves the ledger.
     const release = await waitForLock(join(dir, 'move.lock'));
-    await leaveSqlite(place, role, store).finally(release);
+    await switchToRedis(location, role, store).finally(release);
   }
   const [marker, identity] = [await readMarker(dir), await identityOf(store)];
   if (marker?.store === 'sqlite' && !identity) {
     throw new Error(
-      `The ledger is not in ${nameOf(place)}, and cannot be moved there. ` +
+      `The ledger is not in ${locationName(location)}, and cannot be moved there. ` +
         describeMismatch({ dir, redis: undefined }, marker.ledgerId, undefined),
     );
   }
-  await requireExpectedLedger(place, role, marker, identity);
+  await requireExpectedLedger(location, role, marker, identity);
   // A restore into another Redis can't reach the one it leaves, so that copy is not marked as old.
   if (marker?.store === 'redis' && marker.formerLabels?.includes(redis.label)) {
     throw new Error(
-      `${ledgerIsInRedisMessage(marker)} This folder no longer uses ${nameOf(place)}. If the ledger there is ` +
-        `the right one after all, run: ${commandFor(place, 'use')}`,
+      `${ledgerIsInRedisMessage(marker)} This folder no longer uses ${locationName(location)}. If the ledger there is ` +
+        `the right one after all, run: ${ledgerCommand(location, 'use')}`,
     );
   }
   return { store, identity };
@@ -125,27 +133,29 @@ async function findInRedis(place: RedisLocation, role: Role): Promise<Found> {
  * Switches the folder from SQLite to Redis. Throws if that would leave any order behind in the
  * file.
  */
-async function leaveSqlite(place: RedisLocation, role: Role, target: Ledger): Promise<void> {
-  const { dir, redis } = place;
+async function switchToRedis(location: RedisLocation, role: Role, target: Ledger): Promise<void> {
+  const { dir, redis } = location;
   const marker = await readMarker(dir);
   const source =
     marker?.store === 'redis'
       ? undefined
-      : await openExistingFile(place, { besideServer: role !== 'server' });
+      : await openExistingFile(location, { besideServer: role !== 'server' });
   if (!source) return;
   try {
-    const [local, remote] = [await identityOf(source), await identityOf(target)];
-    if (!local) return;
-    if (local.movedTo && local.ledgerId === remote?.ledgerId) {
-      return await writeMarker(dir, markerFor(local.ledgerId, redis));
+    const [inFile, inRedis] = [await identityOf(source), await identityOf(target)];
+    if (!inFile) return;
+    if (inFile.movedTo && inFile.ledgerId === inRedis?.ledgerId) {
+      // An earlier move was finished, except for the marker.
+      return await writeMarker(dir, markerFor(inFile.ledgerId, redis));
     }
-    const wasInterrupted = marker?.store === 'sqlite' && local.movedTo === redis.label && !remote;
-    const filePlace = { ...place, redis: undefined };
+    // An earlier move marked the file as moved, but stopped before Redis had the ledger.
+    const wasInterrupted = marker?.store === 'sqlite' && inFile.movedTo === redis.label && !inRedis;
+    const fileLocation = { ...location, redis: undefined };
     await requireExpectedLedger(
-      filePlace,
+      fileLocation,
       role,
       marker,
-      wasInterrupted ? { ledgerId: local.ledgerId } : local,
+      wasInterrupted ? { ledgerId: inFile.ledgerId } : inFile,
     );
     if (role !== 'server') {
       throw new Error(
@@ -154,32 +164,33 @@ async function leaveSqlite(place: RedisLocation, role: Role, target: Ledger): Pr
           : `The server keeps its ledger in ${sqliteFile(dir)}. Leave out --redis.`,
       );
     }
-    if (!remote) await moveToRedis(source, local, place);
+    if (!inRedis) await moveToRedis(source, inFile, location);
     else {
+      // Redis already has a ledger, so the file may be given up only if it has no orders.
       await source.sql('BEGIN IMMEDIATE');
       const orders = await countOrders(source);
-      if (orders > 0) throw await twoLedgersError(place, orders, target, [local, remote]);
-      await changeIdentity(source, local, (now) => ({ ...now, movedTo: redis.label }));
+      if (orders > 0) throw await twoLedgersError(location, orders, target, [inFile, inRedis]);
+      await changeIdentity(source, inFile, (stored) => ({ ...stored, movedTo: redis.label }));
       await source.sql('COMMIT');
     }
-    await writeMarker(dir, markerFor((remote ?? local).ledgerId, redis));
+    await writeMarker(dir, markerFor((inRedis ?? inFile).ledgerId, redis));
   } finally {
     await source.close();
   }
 }
 
 async function twoLedgersError(
-  place: LedgerLocation,
+  location: LedgerLocation,
   orders: number,
   target: Ledger,
-  ids: Identity[],
+  [inFile, inRedis]: [Identity, Identity],
 ) {
-  const filePlace = { ...place, redis: undefined };
+  const fileLocation = { ...location, redis: undefined };
   return new Error(
-    `${nameOf(filePlace)} holds the ledger ${ids[0]?.ledgerId} with ${orders} orders, but ` +
-      `${nameOf(place)} already holds ${ids[1]?.ledgerId} with ${await countOrders(target)}. ` +
-      `Nothing was moved. If the one in Redis is right, run: ${commandFor(place, 'use')}. If the ` +
-      `file is right, run: ${commandFor(filePlace, 'backup FILE')}, and then: ` +
-      commandFor(place, 'restore FILE'),
+    `${locationName(fileLocation)} holds the ledger ${inFile.ledgerId} with ${orders} orders, but ` +
+      `${locationName(location)} already holds ${inRedis.ledgerId} with ${await countOrders(target)}. ` +
+      `Nothing was moved. If the one in Redis is right, run: ${ledgerCommand(location, 'use')}. If the ` +
+      `file is right, run: ${ledgerCommand(fileLocation, 'backup FILE')}, and then: ` +
+      ledgerCommand(location, 'restore FILE'),
   );
 }

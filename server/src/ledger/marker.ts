@@ -1,4 +1,5 @@
-// A folder's record of which ledger is its own, and where that is kept.
+// The marker is a file in the service's folder that records which ledger (database of orders) is
+// the service's own, and where it is kept. A start on an empty or wrong store can then be refused.
 
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -49,6 +50,7 @@ export function markerFor(ledgerId: string, redis: { label: string } | undefined
   return { store: redis ? 'redis' : 'sqlite', ledgerId, label: redis?.label };
 }
 
+/** Also remembers each Redis that the folder used before, so that its old copy is refused. */
 export async function writeMarker(dir: string, marker: Marker): Promise<void> {
   const path = join(dir, MARKER_FILE);
   await mkdir(dir, { recursive: true, mode: 0o700 }).catch((error) => {

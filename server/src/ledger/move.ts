@@ -1,12 +1,13 @@
-// The move from SQLite to Redis. At every moment at most one of the two takes writes:
+// Moves the ledger from SQLite to Redis. At every moment at most one of the two takes
+// writes:
 //
 //   1. Take SQLite's write lock, and copy it into a draft that no server reads.
 //   2. Mark the file as moved, and let go of the lock. A kill before this leaves SQLite in use.
 //   3. Publish the draft. After a kill before this, the next start with Redis copies it again.
 
 import type { RedisConnection } from '../../../common/src/node/redis.ts';
-import { changeIdentity, type Identity, inUse } from './identity.ts';
-import { countOrders, type LedgerLocation, nameOf, sqliteFile } from './place.ts';
+import { changeIdentity, type Identity, markedInUse } from './identity.ts';
+import { countOrders, type LedgerLocation, locationName, sqliteFile } from './place.ts';
 import { logProgress } from './progress.ts';
 import { uploadDraft } from './redis-copy.ts';
 import type { SqliteLedger } from './sqlite.ts';
@@ -16,17 +17,17 @@ import { pinTerms } from './terms.ts';
 export async function moveToRedis(
   source: SqliteLedger,
   known: Identity,
-  place: LedgerLocation & { redis: RedisConnection },
+  location: LedgerLocation & { redis: RedisConnection },
 ): Promise<void> {
-  const { keys, dir, redis, logger } = place;
+  const { keys, dir, redis, logger } = location;
   await source.sql('BEGIN IMMEDIATE');
-  const identity = await changeIdentity(source, known, inUse);
+  const identity = await changeIdentity(source, known, markedInUse);
   await pinTerms(source, keys);
   const orders = await countOrders(source);
-  logger.info(`Moving ${orders} orders from ${sqliteFile(dir)} to ${nameOf(place)}.`);
+  logger.info(`Moving ${orders} orders from ${sqliteFile(dir)} to ${locationName(location)}.`);
   const progress = logProgress(logger, 'Moving the ledger');
   const draft = await uploadDraft(source, redis, keys.serviceId, progress);
-  await changeIdentity(source, identity, (now) => ({ ...now, movedTo: redis.label }));
+  await changeIdentity(source, identity, (stored) => ({ ...stored, movedTo: redis.label }));
   await source.sql('COMMIT');
   await draft.publish('create');
   logger.info(`Vouchers copied from ${sqliteFile(dir)} to Redis: ${orders}.`);

@@ -1,16 +1,16 @@
-// Opens the service's ledger for a server or for billing.
+// Opens the ledger, the service's database of orders, for a server or for a billing program.
 
 import { randomUUID } from 'node:crypto';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
 import { DiskError } from '../files.ts';
 import { migrateLedger } from '../vouchers/migrate.ts';
-import { type Found, findLedger, ledgerIdFromEnvironment } from './find.ts';
+import { type FoundLedger, findLedger, ledgerIdFromEnvironment } from './find.ts';
 import {
   changeIdentity,
   describeOutdatedSeed,
   type GuardedLedger,
-  guarded,
+  guardLedger,
   type Identity,
   identityOf,
   withGeneration,
@@ -19,7 +19,7 @@ import { markerFor, readMarker, writeMarker } from './marker.ts';
 import { memoryLedger } from './memory.ts';
 import { describeMismatch, type LedgerLocation } from './place.ts';
 import { openRedisLedger } from './redis.ts';
-import { ledgerOn } from './store.ts';
+import { withLedgerHelpers } from './store.ts';
 import { pinTerms } from './terms.ts';
 
 export interface LedgerOptions extends Omit<LedgerLocation, 'dir'> {
@@ -27,6 +27,10 @@ export interface LedgerOptions extends Omit<LedgerLocation, 'dir'> {
   readonly role: 'server' | 'billing';
 }
 
+/**
+ * If a disk fault keeps SQLite from opening, a server starts all the same and retries on each use,
+ * because logins do not need the ledger.
+ */
 export async function openLedger(options: LedgerOptions): Promise<GuardedLedger> {
   const { redis, logger, role } = options;
   try {
@@ -58,7 +62,7 @@ async function openChecked(options: LedgerOptions): Promise<GuardedLedger> {
   }
 }
 
-async function findWithoutFolder(options: LedgerOptions): Promise<Found> {
+async function findWithoutFolder(options: LedgerOptions): Promise<FoundLedger> {
   const { keys, redis } = options;
   if (!redis) return { store: memoryLedger(), identity: undefined };
   const store = await openRedisLedger(redis, keys.serviceId);
@@ -70,29 +74,30 @@ async function findWithoutFolder(options: LedgerOptions): Promise<Found> {
 
 /** Gives the ledger an id if it is new, brings it up to date, and checks it against the service. */
 export async function initializeLedger(
-  { store, identity: known = { ledgerId: randomUUID() } }: Found,
+  { store, identity: known = { ledgerId: randomUUID() } }: FoundLedger,
   options: LedgerOptions,
 ): Promise<{ ledger: GuardedLedger; identity: Identity }> {
   const { keys, logger, role } = options;
   // The id is written first, because a ledger with terms and no id is read as one of release 0.1.
-  await changeIdentity(store, known, (now) => now);
+  await changeIdentity(store, known, (stored) => stored);
   await pinTerms(store, keys);
-  const identity = await changeIdentity(store, known, (now) => withGeneration(now, keys));
+  const identity = await changeIdentity(store, known, (stored) => withGeneration(stored, keys));
   const outdated = describeOutdatedSeed(identity, keys);
   if (outdated && role === 'billing') throw new Error(outdated);
   if (outdated) logger.error(outdated);
   await migrateLedger(store, logger);
   const mismatch = (found: Identity | undefined) =>
     describeMismatch(options, identity.ledgerId, found);
-  return { ledger: guarded(store, { identity, keys, logger, mismatch }), identity };
+  return { ledger: guardLedger(store, { identity, keys, logger, mismatch }), identity };
 }
 
+/** Notes the ledger's id in the folder, so that a later start on another ledger is refused. */
 async function recordInFolder(
   { dir, redis, logger }: LedgerLocation,
   { ledgerId }: Identity,
 ): Promise<void> {
   const [before, marker] = [await readMarker(dir), markerFor(ledgerId, redis)];
-  // One Redis can go by several addresses, so its label is only a hint.
+  // The Redis URL is not compared, because one Redis can have several addresses.
   if (before?.ledgerId === ledgerId && before.store === marker.store) return;
   try {
     await writeMarker(dir, marker);
@@ -110,17 +115,17 @@ async function recordInFolder(
 /** Tries `open` again whenever it is used, until that succeeds. */
 function lazyLedger(open: () => Promise<GuardedLedger>, logger: Logger): GuardedLedger {
   let opening: Promise<GuardedLedger> | undefined;
-  let fault: Error | undefined;
+  let lastError: Error | undefined;
   const ledger = (): Promise<GuardedLedger> => {
     opening ??= open().catch((error: Error) => {
       opening = undefined;
-      if (error.message !== fault?.message) logger.error(error.message);
-      fault = error;
+      if (error.message !== lastError?.message) logger.error(error.message);
+      lastError = error;
       throw new AnonPassError('store_unavailable');
     });
     return opening;
   };
-  return ledgerOn<Omit<GuardedLedger, 'read' | 'page'>>({
+  return withLedgerHelpers<Omit<GuardedLedger, 'read' | 'page'>>({
     readMany: async (keys) => (await ledger()).readMany(keys),
     write: async (write) => (await ledger()).write(write),
     range: async (query) => (await ledger()).range(query),
@@ -130,7 +135,7 @@ function lazyLedger(open: () => Promise<GuardedLedger>, logger: Logger): Guarded
       ledger().then(
         (opened) => opened.ready(),
         // Logins work without the ledger, so a full disk does not make the server unready.
-        (error) => (isRetryable(fault) ? undefined : Promise.reject(error)),
+        (error) => (isRetryable(lastError) ? undefined : Promise.reject(error)),
       ),
   });
 }

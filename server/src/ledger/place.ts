@@ -19,17 +19,17 @@ export interface LedgerLocation {
   readonly logger: Logger;
 }
 
-type Address = Pick<LedgerLocation, 'redis'> & { readonly dir: string | undefined };
+type StoreAddress = Pick<LedgerLocation, 'redis'> & { readonly dir: string | undefined };
 
 export const sqliteFile = (dir: string): string => join(dir, 'ledger.sqlite');
 
-export function nameOf({ dir, redis }: Address): string {
+export function locationName({ dir, redis }: StoreAddress): string {
   if (redis) return `Redis at ${redis.label}`;
   return dir ? sqliteFile(dir) : 'memory';
 }
 
-/** One of the `anonpass ledger` commands, as it would be typed for this place. */
-export function commandFor({ dir = 'FOLDER', redis }: Address, verb: string): string {
+/** An `anonpass ledger` command as the operator would type it for this location. */
+export function ledgerCommand({ dir = 'FOLDER', redis }: StoreAddress, verb: string): string {
   return `anonpass ledger ${verb} --dir ${dir}${redis ? ' --redis URL' : ''}`;
 }
 
@@ -37,21 +37,24 @@ export function countOrders(store: Store): Promise<number> {
   return store.count({ prefix: ORDER_PREFIX });
 }
 
-/** Gives nothing for a file that is missing or empty, and leaves it as it is. */
+/**
+ * Opens the folder's SQLite ledger, or returns undefined if the file is missing or empty.
+ * `besideServer` is for a command that may run while the server does.
+ */
 export async function openExistingFile(
-  place: LedgerLocation,
+  location: LedgerLocation,
   { besideServer = false } = {},
 ): Promise<SqliteLedger | undefined> {
-  const file = sqliteFile(place.dir);
+  const file = sqliteFile(location.dir);
   const stat = (path: string) => statSync(path, { throwIfNoEntry: false });
   const [main, journal] = [stat(file), stat(`${file}-wal`)];
   if (!main?.size) return undefined;
-  // SQLite would apply a killed server's journal even to a backup that was copied over the file.
+  // If the file changed after its journal, someone may have copied a backup over it. SQLite would
+  // apply the old journal to that backup and corrupt it, so the file is verified first.
   const mayBeSwapped = !!journal?.size && main.ctimeMs >= journal.mtimeMs;
-  // A running server's checkpoints give the same timestamps, so the slow check is skipped beside
-  // one.
-  if (mayBeSwapped && !(besideServer && (await isServed(place.dir)))) await verifyFile(file);
-  return sqliteLedger(file, place.logger);
+  // A running server's checkpoints also change the file last, so skip the slow check then.
+  if (mayBeSwapped && !(besideServer && (await isServed(location.dir)))) await verifyFile(file);
+  return sqliteLedger(file, location.logger);
 }
 
 /**
@@ -59,23 +62,23 @@ export async function openExistingFile(
  * `ledgerId`, any id is accepted.
  */
 export function describeMismatch(
-  place: Address,
+  location: StoreAddress,
   ledgerId: string | undefined,
   found: Identity | undefined,
 ): string | undefined {
-  const [name, restore] = [nameOf(place), commandFor(place, 'restore FILE')];
+  const [name, restore] = [locationName(location), ledgerCommand(location, 'restore FILE')];
   const expected = `This service's ledger${ledgerId ? ` has the id ${ledgerId}` : ' was here'}`;
-  const check = place.redis ? 'Check the Redis URL and its database number' : 'Check the folder';
+  const check = location.redis ? 'Check the Redis URL and its database number' : 'Check the folder';
   if (!found) {
     return (
       `${expected}, but ${name} holds no ledger. ${check}. If the ledger is lost, run: ` +
-      `${restore}. With no backup, start again with no orders: ${commandFor(place, 'use --empty')}`
+      `${restore}. With no backup, start again with no orders: ${ledgerCommand(location, 'use --empty')}`
     );
   }
-  if (found.ledgerId !== (ledgerId ?? found.ledgerId)) {
+  if (ledgerId !== undefined && found.ledgerId !== ledgerId) {
     return (
       `${expected}, but ${name} holds the ledger ${found.ledgerId}. ${check}, or run: ${restore}. ` +
-      `If that other ledger is the right one, run: ${commandFor(place, 'use')}`
+      `If that other ledger is the right one, run: ${ledgerCommand(location, 'use')}`
     );
   }
   if (found.movedTo) {

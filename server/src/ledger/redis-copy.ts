@@ -10,7 +10,9 @@ const PAGE_SIZE = 1000;
 /** How long a backup's undo log stays in Redis if the process that makes the backup is killed. */
 const UNDO_LIFE_MS = 60_000;
 
-// KEYS are the draft's values, keys and owner, and then the ledger's own three.
+// An upload goes into a draft, which is renamed over the ledger when complete. KEYS are the draft's
+// values, sorted keys and owner, and then the ledger's values, sorted keys and undo log. ARGV[1] is
+// a random id of the upload, so that it notices if another upload takes over the draft.
 const BEGIN_DRAFT = `
 redis.call('UNLINK', KEYS[1], KEYS[2])
 redis.call('SET', KEYS[3], ARGV[1])`;
@@ -41,7 +43,10 @@ export interface Draft {
   publish(mode: 'replace' | 'create'): Promise<void>;
 }
 
-/** Nothing may write to `source` meanwhile. What an earlier, unfinished copy left is dropped. */
+/**
+ * Copies `source`, which nothing may write to meanwhile, into a draft in Redis. Any draft of an
+ * earlier, unfinished upload is dropped.
+ */
 export async function uploadDraft(
   source: Ledger,
   redis: RedisConnection,
@@ -52,7 +57,7 @@ export async function uploadDraft(
     ledgerKey(serviceId, `draft:${name}`),
   );
   const keys = [...draftKeys, ...ledgerKeys(serviceId)];
-  const [owner, add] = [randomUUID(), redis.script<number>(ADD_TO_DRAFT)];
+  const [owner, addToDraft] = [randomUUID(), redis.script<number>(ADD_TO_DRAFT)];
   const copyFailed = (): Error =>
     new Error(
       `Redis at ${redis.label} lost part of the copy, or another process put a ledger there ` +
@@ -63,7 +68,8 @@ export async function uploadDraft(
   let done = 0;
   for await (const entries of pagesOf(source, '', PAGE_SIZE)) {
     done += entries.length;
-    if ((await add(keys, [owner, ...entries.flat()])) !== done) throw copyFailed();
+    const draftSize = await addToDraft(keys, [owner, ...entries.flat()]);
+    if (draftSize !== done) throw copyFailed();
     progress(done, total);
   }
   return {
@@ -73,8 +79,9 @@ export async function uploadDraft(
   };
 }
 
-// The undo log's empty field names the backup that owns it. No ledger key is empty, so none
-// collides.
+// While the undo log (KEYS[3]) exists, each write to the ledger saves there the value that it
+// replaces: "=" and the old value, or "" if the key was absent. The field with the empty name,
+// which no ledger key has, holds the id of the backup that owns the log.
 const BEGIN_UNDO = `
 redis.call('UNLINK', KEYS[3])
 redis.call('HSET', KEYS[3], '', ARGV[1])
@@ -85,8 +92,8 @@ if redis.call('HGET', KEYS[3], '') ~= ARGV[1] then return 0 end
 return redis.call('PEXPIRE', KEYS[3], ARGV[2])`;
 
 /**
- * Gives `target` the ledger as it was when the call began. Writes meanwhile note the values that
- * they replace, and those are put back at the end.
+ * Copies the ledger to `target` as it was when the call began. It copies the live ledger first, and
+ * then reverts the writes made meanwhile from the undo log.
  */
 export async function downloadSnapshot(
   redis: RedisConnection,
@@ -94,13 +101,12 @@ export async function downloadSnapshot(
   target: Ledger,
   progress: Progress,
 ): Promise<void> {
-  const [keys, source, owner] = [
-    ledgerKeys(serviceId),
-    redisLedger(redis, serviceId),
-    randomUUID(),
-  ];
+  const keys = ledgerKeys(serviceId);
+  const [, , undoKey] = keys;
+  const source = redisLedger(redis, serviceId);
+  const owner = randomUUID();
   const keepUndo = redis.script<number>(KEEP_UNDO);
-  async function keepFor(lifeMs: number): Promise<void> {
+  async function expireUndoLogIn(lifeMs: number): Promise<void> {
     if (await keepUndo(keys, [owner, lifeMs])) return;
     throw new Error(`Another backup or a restore began in Redis at ${redis.label}. Try again.`);
   }
@@ -109,22 +115,22 @@ export async function downloadSnapshot(
   const total = await source.count({ prefix: '' });
   let done = 0;
   for await (const set of pagesOf(source, '', PAGE_SIZE)) {
-    await Promise.all([target.write({ set }), keepFor(UNDO_LIFE_MS)]);
+    await Promise.all([target.write({ set }), expireUndoLogIn(UNDO_LIFE_MS)]);
     done += set.length;
     progress(Math.min(done, total), total);
   }
   let cursor = '0';
   do {
     const [next, fields] = await redis.run((client) =>
-      client.hscan(keys[2], cursor, 'COUNT', PAGE_SIZE),
+      client.hscan(undoKey, cursor, 'COUNT', PAGE_SIZE),
     );
     const set: [string, string | undefined][] = [];
     for (let i = 0; i < fields.length; i += 2) {
       const [key, old] = fields.slice(i, i + 2) as [string, string];
-      if (key) set.push([key, old ? old.slice(1) : undefined]);
+      if (key) set.push([key, old ? old.slice('='.length) : undefined]);
     }
-    await Promise.all([target.write({ set }), keepFor(UNDO_LIFE_MS)]);
+    await Promise.all([target.write({ set }), expireUndoLogIn(UNDO_LIFE_MS)]);
     cursor = next;
   } while (cursor !== '0');
-  await keepFor(0);
+  await expireUndoLogIn(0);
 }

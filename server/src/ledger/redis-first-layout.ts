@@ -1,4 +1,4 @@
-// Release 0.1 kept each entry of the ledger in a Redis string of its own.
+// Migrates a ledger of release 0.1, which kept each entry in a Redis string of its own.
 
 import type { RedisConnection } from '../../../common/src/node/redis.ts';
 import { redisPrefix } from '../redis-prefix.ts';
@@ -6,13 +6,15 @@ import type { Ledger } from './store.ts';
 
 const SCAN_COUNT = 1000;
 /**
- * Replaces the old terms. Release 0.1 then refuses to start, rather than take the ledger for empty.
+ * Replaces the old `service` entry, so that release 0.1 refuses to start rather than take the
+ * ledger for empty.
  */
 const CONVERTED = '{"version":2}';
 
 /**
- * Each entry is deleted only once it is in the ledger, where it replaces nothing. So any process
- * can finish the work, and every start picks up the orders that an old replica has minted since.
+ * Moves each old string into the ledger, unless the ledger already has that key, and only then
+ * deletes the string. Any process can therefore finish an interrupted run, and each start picks up
+ * the orders that a replica of release 0.1 has made since.
  */
 export async function convertFirstLayout(
   redis: RedisConnection,

@@ -1,11 +1,11 @@
-// A ledger in Redis is a hash of its values and a sorted set of its keys. Both lie in one slot, so
-// that a write of several keys is atomic on a Cluster too.
+// A ledger in Redis is a hash of its values (KEYS[1]) and a sorted set of its keys (KEYS[2]), for
+// range queries. Both lie in one slot, so that a write of several keys is atomic on a Cluster too.
 
 import type { RedisConnection } from '../../../common/src/node/redis.ts';
 import { LEDGER_COMMANDS, requireCommands } from '../../../common/src/node/redis-checks.ts';
 import { redisPrefix } from '../redis-prefix.ts';
 import { convertFirstLayout } from './redis-first-layout.ts';
-import { boundsOf, type Entry, type Ledger, ledgerOn, type Range } from './store.ts';
+import { boundsOf, type Entry, type Ledger, type Range, withLedgerHelpers } from './store.ts';
 
 const READ = `
 local values = {}
@@ -49,7 +49,7 @@ for i, key in ipairs(redis.call('ZRANGE', KEYS[2], unpack(ARGV))) do
 end
 return entries`;
 
-/** The name of one of a ledger's keys in Redis. */
+/** The name of one of a ledger's keys in Redis. The braces put them all in one Cluster slot. */
 export function ledgerKey(serviceId: string, name: string): string {
   return `${redisPrefix(serviceId)}{ledger:${serviceId.slice(0, 8)}}:${name}`;
 }
@@ -59,6 +59,7 @@ export function ledgerKeys(serviceId: string): [values: string, keys: string, un
   return [key('values'), key('keys'), key('undo')];
 }
 
+/** In Redis's syntax, where `[` includes a bound and `(` excludes it. */
 function lexBounds(range: Range): [min: string, max: string] {
   const [from, to] = boundsOf(range);
   return [`[${from}`, `(${to}`];
@@ -69,7 +70,7 @@ export function redisLedger(redis: RedisConnection, serviceId: string): Ledger {
   const read = redis.script<(string | null)[]>(READ);
   const write = redis.script<number>(WRITE);
   const range = redis.script<Entry[]>(RANGE);
-  return ledgerOn({
+  return withLedgerHelpers({
     readMany: async (names) => (await read(keys, [...names])).map((value) => value ?? undefined),
     async write({ expect = [], set = [], add = [] }) {
       const steps = [
@@ -91,6 +92,7 @@ export function redisLedger(redis: RedisConnection, serviceId: string): Ledger {
 
 /** Also checks that Redis allows the ledger's commands, and converts a ledger of release 0.1. */
 export async function openRedisLedger(redis: RedisConnection, serviceId: string): Promise<Ledger> {
+  // The error is returned, because `run` would hide a thrown one behind `store_unavailable`.
   const denial = await redis.run((client) =>
     requireCommands((name, ...args) => client.call(name, ...args), LEDGER_COMMANDS).catch(
       (error: Error) => error,

@@ -1,5 +1,6 @@
-// Puts a backup in the ledger's place. What was there is first closed to writes and kept in the
-// folder, so that a restore from the wrong file can be undone.
+// Replaces the ledger (the database of orders) with a backup. The replaced ledger is first closed
+// to writes and kept in the folder, so that a restore from the wrong file can be undone. The marker
+// is the folder's record of where its ledger is kept.
 
 import { existsSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
@@ -13,7 +14,7 @@ import { requireStopped } from '../serving-lock.ts';
 import { ORDER_PREFIX } from '../vouchers/record.ts';
 import { writeBackup } from './backup.ts';
 import { removeDatabase, unseal } from './backup-file.ts';
-import { changeIdentity, type Identity, identityOf, inUse } from './identity.ts';
+import { changeIdentity, type Identity, identityOf, markedInUse } from './identity.ts';
 import { type Marker, markerFor, readMarker, writeMarker } from './marker.ts';
 import { initializeLedger } from './open.ts';
 import { countOrders, type LedgerLocation, openExistingFile, sqliteFile } from './place.ts';
@@ -38,40 +39,45 @@ export interface Restored {
   readonly leftInRedis?: string;
 }
 
-export async function restoreLedger(place: LedgerLocation, file: string): Promise<Restored> {
-  const { dir, redis } = place;
+export async function restoreLedger(location: LedgerLocation, file: string): Promise<Restored> {
+  const { dir, redis } = location;
   const releases = [await requireStopped(dir, redis ? 'shared' : 'exclusive')];
   const draft = join(dir, 'restoring.sqlite');
   let backup: SqliteLedger | undefined;
   try {
     releases.push(await waitForLock(join(dir, 'move.lock')));
     await removeDatabase(draft);
-    backup = await openBackup(place, file, draft);
-    const { ledgerId } = await prepare(place, file, backup);
+    backup = await openBackup(location, file, draft);
+    const { ledgerId } = await checkAndMigrate(location, file, backup);
     const orders = await countOrders(backup);
-    const before = await readMarker(dir).catch(() => undefined);
-    await keepCurrentCounts(place, before, backup, ledgerId);
-    const keptAs = join(dir, `replaced-${new Date().toISOString().replaceAll(':', '')}`);
+    const marker = await readMarker(dir).catch(() => undefined);
+    await keepCurrentAllowanceCounts(location, marker, backup, ledgerId);
+    const keptBaseName = join(dir, `replaced-${new Date().toISOString().replaceAll(':', '')}`);
 
     const replaced: Replaced[] = [];
-    let foundInRedis: Identity | undefined;
     if (redis) {
-      foundInRedis = await replaceInRedis({ ...place, redis }, backup, `${keptAs}.backup`);
-      if (foundInRedis) replaced.push(await compare(backup, `${keptAs}.backup`));
+      const hadLedger = await replaceInRedis(
+        { ...location, redis },
+        backup,
+        `${keptBaseName}.backup`,
+      );
+      if (hadLedger) replaced.push(await compareWithBackup(backup, `${keptBaseName}.backup`));
     }
-    if (!redis || before?.store !== 'redis') {
-      const keptIn = await setFileAside(place, `${keptAs}.sqlite`);
-      if (keptIn) replaced.push(await compare(backup, keptIn));
+    const replacesFile = !redis || marker?.store !== 'redis';
+    if (replacesFile) {
+      const keptIn = await setFileAside(location, `${keptBaseName}.sqlite`);
+      if (keptIn) replaced.push(await compareWithBackup(backup, keptIn));
     }
     if (!redis) {
+      // Leaving WAL mode merges the journal into the file, which can then be renamed alone.
       await backup.sql('PRAGMA journal_mode = DELETE');
       await backup.close();
       await rename(draft, sqliteFile(dir));
       await syncFolder(dir);
     }
     await writeMarker(dir, markerFor(ledgerId, redis));
-    const isSameRedis = before?.label === redis?.label;
-    return { orders, ledgerId, replaced, leftInRedis: isSameRedis ? undefined : before?.label };
+    const isSameRedis = marker?.label === redis?.label;
+    return { orders, ledgerId, replaced, leftInRedis: isSameRedis ? undefined : marker?.label };
   } finally {
     await backup?.close();
     await removeDatabase(draft);
@@ -102,16 +108,16 @@ async function openBackup(
  * Runs a server's start-up checks and migrations on the copy, so that an unusable backup fails
  * before it replaces anything.
  */
-async function prepare(
-  place: LedgerLocation,
+async function checkAndMigrate(
+  location: LedgerLocation,
   file: string,
   backup: SqliteLedger,
 ): Promise<Identity> {
   try {
     const known = await identityOf(backup);
     if (!known) throw new Error('It holds no ledger.');
-    const identity = await changeIdentity(backup, known, inUse);
-    await initializeLedger({ store: backup, identity }, { ...place, role: 'billing' });
+    const identity = await changeIdentity(backup, known, markedInUse);
+    await initializeLedger({ store: backup, identity }, { ...location, role: 'billing' });
     return identity;
   } catch (error) {
     throw new Error(`${file} cannot be restored. ${(error as Error).message} Nothing was changed.`);
@@ -119,22 +125,22 @@ async function prepare(
 }
 
 /**
- * Clients stop if an allowance's count changes within a period. So the counts that the ledger in
- * use has published replace the backup's, unless that ledger is lost or is not at this place.
+ * Clients stop if the number of requests in an allowance changes within a period. So the counts in
+ * the current ledger, if it can be read, overwrite those in the backup.
  */
-async function keepCurrentCounts(
-  place: LedgerLocation,
+async function keepCurrentAllowanceCounts(
+  location: LedgerLocation,
   marker: Marker | undefined,
   backup: SqliteLedger,
   ledgerId: string,
 ): Promise<void> {
-  const { keys, redis } = place;
+  const { keys, redis } = location;
   // A store that the folder has left may hold an outdated copy of the same ledger.
   if (marker?.store === 'redis' && (!redis || marker.formerLabels?.includes(redis.label))) return;
   const current =
     redis && marker?.store !== 'sqlite'
       ? await openRedisLedger(redis, keys.serviceId)
-      : await openExistingFile(place).catch(() => undefined);
+      : await openExistingFile(location).catch(() => undefined);
   if (!current) return;
   try {
     // A damaged ledger has no counts to keep, and must not prevent its own restore.
@@ -149,39 +155,43 @@ async function keepCurrentCounts(
   }
 }
 
-/** Gives the identity of the ledger that was there. */
+/**
+ * Puts the backup in Redis. If a ledger was there, it is saved to `keptIn` and this returns true.
+ */
 async function replaceInRedis(
-  place: LedgerLocation & { redis: RedisConnection },
+  location: LedgerLocation & { redis: RedisConnection },
   backup: SqliteLedger,
   keptIn: string,
-): Promise<Identity | undefined> {
-  const { keys, redis, logger } = place;
+): Promise<boolean> {
+  const { keys, redis, logger } = location;
   const present = await openRedisLedger(redis, keys.serviceId);
   const progress = logProgress(logger, 'Copying the backup to Redis');
   const draft = await uploadDraft(backup, redis, keys.serviceId, progress);
   const identity = await identityOf(present);
   if (identity) {
-    await changeIdentity(present, identity, (now) => ({ ...now, restoring: true }));
-    await writeBackup(place, present, keptIn).catch(async (error) => {
-      await changeIdentity(present, identity, inUse);
+    // The mark stops running servers from writing orders that the saved copy would lack.
+    await changeIdentity(present, identity, (stored) => ({ ...stored, restoring: true }));
+    await writeBackup(location, present, keptIn).catch(async (error) => {
+      await changeIdentity(present, identity, markedInUse);
       throw error;
     });
   }
   await draft.publish(identity ? 'replace' : 'create');
-  return identity;
+  return identity !== undefined;
 }
 
 /**
  * Renames the folder's ledger file to `keptIn`. Returns that path, or undefined if there was no
  * file.
  */
-async function setFileAside(place: LedgerLocation, keptIn: string): Promise<string | undefined> {
-  const file = sqliteFile(place.dir);
+async function setFileAside(location: LedgerLocation, keptIn: string): Promise<string | undefined> {
+  const file = sqliteFile(location.dir);
   // A damaged file cannot be marked as out of use, and no server could write to it anyway.
-  const present = await openExistingFile(place).catch(() => undefined);
+  const present = await openExistingFile(location).catch(() => undefined);
   const identity = present && (await identityOf(present).catch(() => undefined));
   try {
-    if (identity) await changeIdentity(present, identity, (now) => ({ ...now, restoring: true }));
+    if (identity)
+      await changeIdentity(present, identity, (stored) => ({ ...stored, restoring: true }));
   } finally {
     await present?.close();
   }
@@ -194,7 +204,7 @@ async function setFileAside(place: LedgerLocation, keptIn: string): Promise<stri
 }
 
 /** Counts the orders of the replaced ledger that the backup lacks or has in another state. */
-async function compare(backup: SqliteLedger, keptIn: string): Promise<Replaced> {
+async function compareWithBackup(backup: SqliteLedger, keptIn: string): Promise<Replaced> {
   const query = `SELECT count(*) FROM kept.ledger AS old LEFT JOIN main.ledger AS new USING (key)
     WHERE old.key >= ? AND old.key < ? AND old.value IS NOT new.value`;
   try {

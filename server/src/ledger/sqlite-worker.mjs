@@ -16,7 +16,8 @@ const BUSY_TIMEOUT_MS = 1500;
 const port = /** @type {import('node:worker_threads').MessagePort} */ (parentPort);
 
 /**
- * A connection that could write would fold the journal into the file as it closed.
+ * Checks the file's integrity. The connection is read-only, because one that can write would merge
+ * the journal into the file on closing.
  * @param {string} file
  */
 function verify(file) {
@@ -115,6 +116,7 @@ function serve(file) {
   function runBatch(batch) {
     // SQLite would go on writing to a file that no later process can open.
     if (inodeNow() !== inode) throw new Error('it was deleted or replaced while in use');
+    // Raw SQL manages its own transactions, and VACUUM cannot run inside one.
     if (database.isTransaction || batch.some(({ kind }) => kind === 'sql')) return batch.map(run);
     // The writes of one batch share one wait for the disk.
     database.exec(batch.some(({ kind }) => kind === 'write') ? 'BEGIN IMMEDIATE' : 'BEGIN');
@@ -134,7 +136,10 @@ function serve(file) {
   });
 }
 
-/** @param {() => unknown[]} work */
+/**
+ * Sends the main thread the results of `work`, or its error.
+ * @param {() => unknown[]} work
+ */
 function answer(work) {
   /** @type {Reply} */
   let reply;
@@ -147,6 +152,7 @@ function answer(work) {
   port.postMessage(reply);
 }
 
+// The first message tells the main thread whether the file could be opened.
 answer(() => {
   if (workerData.verify) verify(workerData.file);
   else serve(workerData.file);

@@ -1,4 +1,5 @@
-// A ledger in a SQLite file, which several processes may share. Queries go to its thread in batches.
+// A ledger in a SQLite file, which several processes may share. A worker thread runs the queries,
+// so that the event loop never waits for the disk. They are sent to it in batches.
 
 import { once } from 'node:events';
 import { dirname } from 'node:path';
@@ -7,7 +8,7 @@ import { Worker } from 'node:worker_threads';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
 import { createPrivately, fileError, type SystemError } from '../files.ts';
-import { boundsOf, type Ledger, ledgerOn, type Store, type Write } from './store.ts';
+import { boundsOf, type Ledger, type Store, type Write, withLedgerHelpers } from './store.ts';
 
 /** Bounds how long the file stays locked, and how many callers wake in one turn. */
 const BATCH_SIZE = 200;
@@ -31,7 +32,7 @@ export type SqliteLedger = SqliteStore & Ledger;
 
 export type Reply = { results: unknown[] } | { fault: SystemError };
 
-interface Waiting {
+interface PendingQuery {
   readonly query: Query;
   resolve(result: unknown): void;
   reject(error: Error): void;
@@ -39,7 +40,7 @@ interface Waiting {
 
 const DAMAGE = /^SQLITE_(?:CORRUPT|NOTADB)/;
 
-function explain(file: string, fault: SystemError): Error {
+function errorWithAdvice(file: string, fault: SystemError): Error {
   const error = fileError(file, fault);
   if (DAMAGE.test(fault.code ?? '')) {
     error.message += ` Put a backup in its place with: anonpass ledger restore FILE --dir ${dirname(file)}`;
@@ -48,7 +49,7 @@ function explain(file: string, fault: SystemError): Error {
 }
 
 async function startThread(file: string, verify: boolean) {
-  // The host's own flags, such as --input-type, need not suit a thread.
+  // A worker would inherit Node's flags, and some of them, such as --input-type, break it.
   const options = { workerData: { file, verify }, execArgv: [] };
   const worker = new Worker(new URL('./sqlite-worker.mjs', import.meta.url), options);
   const exited = new Promise<Reply>((resolve) =>
@@ -57,7 +58,7 @@ async function startThread(file: string, verify: boolean) {
   const [opened] = (await once(worker, 'message')) as [Reply];
   if ('results' in opened) return { worker, exited };
   await exited;
-  throw explain(file, opened.fault);
+  throw errorWithAdvice(file, opened.fault);
 }
 
 /** Reads the whole file, and refuses a damaged one without changing it. */
@@ -72,19 +73,20 @@ export async function sqliteLedger(file: string, logger: Logger): Promise<Sqlite
   createPrivately(file);
   const { worker, exited } = await startThread(file, false);
 
-  const queue: Waiting[] = [];
+  const queue: PendingQuery[] = [];
   let draining: Promise<void> | undefined;
   let closed = false;
   let onReply = (_: Reply): void => {};
   worker.on('message', (reply) => onReply(reply));
-  worker.on('error', (fault) => logger.error(explain(file, fault).message));
+  worker.on('error', (fault) => logger.error(errorWithAdvice(file, fault).message));
   void exited.then((reply) => {
     closed = true;
     onReply(reply);
   });
+  // The worker keeps the process alive only while queries are waiting.
   worker.unref();
 
-  const exchange = (queries: Query[]): Promise<Reply> =>
+  const sendBatch = (queries: Query[]): Promise<Reply> =>
     closed
       ? exited
       : new Promise((resolve) => {
@@ -92,6 +94,10 @@ export async function sqliteLedger(file: string, logger: Logger): Promise<Sqlite
           worker.postMessage(queries);
         });
 
+  /**
+   * Sends the queue to the worker, one batch at a time. Only maintenance statements get a detailed
+   * error. Other callers may show theirs to the public, so the details go to the log.
+   */
   async function drain(): Promise<void> {
     worker.ref();
     do {
@@ -99,12 +105,12 @@ export async function sqliteLedger(file: string, logger: Logger): Promise<Sqlite
       // up to a thousand replies in one turn.
       await nextTurn();
       const batch = queue.splice(0, BATCH_SIZE);
-      const reply = await exchange(batch.map(({ query }) => query));
+      const reply = await sendBatch(batch.map(({ query }) => query));
       if ('fault' in reply && batch[0]?.query.kind !== 'sql')
-        logger.error(explain(file, reply.fault).message);
+        logger.error(errorWithAdvice(file, reply.fault).message);
       for (const [i, { query, resolve, reject }] of batch.entries()) {
         if ('results' in reply) resolve(reply.results[i]);
-        else if (query.kind === 'sql') reject(explain(file, reply.fault));
+        else if (query.kind === 'sql') reject(errorWithAdvice(file, reply.fault));
         else reject(new AnonPassError('store_unavailable'));
       }
     } while (queue.length > 0);
@@ -112,19 +118,19 @@ export async function sqliteLedger(file: string, logger: Logger): Promise<Sqlite
     if (!closed) worker.unref();
   }
 
-  const ask = <Result>(query: Query): Promise<Result> =>
+  const enqueue = <Result>(query: Query): Promise<Result> =>
     new Promise((resolve, reject) => {
       queue.push({ query, resolve, reject });
       draining ??= drain();
     });
 
-  return ledgerOn<SqliteStore>({
-    readMany: (keys) => ask({ kind: 'read', keys }),
-    write: (write) => ask({ kind: 'write', write }),
+  return withLedgerHelpers<SqliteStore>({
+    readMany: (keys) => enqueue({ kind: 'read', keys }),
+    write: (write) => enqueue({ kind: 'write', write }),
     range: ({ limit, reverse, ...range }) =>
-      ask({ kind: 'range', bounds: boundsOf(range), limit, reverse }),
-    count: (range) => ask({ kind: 'count', bounds: boundsOf(range) }),
-    sql: (text, ...values) => ask({ kind: 'sql', text, values }),
+      enqueue({ kind: 'range', bounds: boundsOf(range), limit, reverse }),
+    count: (range) => enqueue({ kind: 'count', bounds: boundsOf(range) }),
+    sql: (text, ...values) => enqueue({ kind: 'sql', text, values }),
     async close() {
       await draining;
       closed = true;

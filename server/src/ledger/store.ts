@@ -1,10 +1,10 @@
-// The voucher ledger's storage: text under ordered keys, changed only by conditional writes. The
-// rules of vouchers are written once above it, and hold on any store that passes the contract tests.
+// The storage of the ledger, the database of orders: text under ordered keys, changed only by
+// conditional writes. Memory, SQLite and Redis each implement it.
 
 /** Keys sort by their UTF-8 bytes. Neither part may hold a NUL, and a value may be empty. */
 export type Entry = [key: string, value: string];
 
-/** All of it happens or none. A key appears at most once in `set` and `add` together. */
+/** An atomic write. A key appears at most once in `set` and `add` together. */
 export interface Write {
   /** Nothing is written unless each key holds this value. `undefined` means that it is absent. */
   readonly expect?: readonly (readonly [key: string, value: string | undefined])[];
@@ -14,7 +14,7 @@ export interface Write {
   readonly add?: readonly (readonly [key: string, amount: number])[];
 }
 
-/** The keys that begin with `prefix`. The bounds are what follows the prefix, and are left out. */
+/** The keys that begin with `prefix`. `after` and `before` are exclusive, and omit the prefix. */
 export interface Range {
   readonly prefix: string;
   readonly after?: string;
@@ -32,8 +32,9 @@ export interface Store {
   /** The values at one moment. */
   readMany(keys: readonly string[]): Promise<(string | undefined)[]>;
   /**
-   * Durable once it resolves. False means that an expectation failed, perhaps because this very
-   * write had landed before its reply was lost. So a write that adds must change a key it expects.
+   * Durable once it resolves. False means that an expectation failed, perhaps because the write
+   * had landed and was resent after a lost reply. So that a resend cannot count twice, a write
+   * with `add` must also change a key that it expects.
    */
   write(write: Write): Promise<boolean>;
   range(query: RangeQuery): Promise<Entry[]>;
@@ -54,7 +55,7 @@ export interface Ledger extends Store {
   page(prefix: string, limit: number, after?: string): Promise<Page>;
 }
 
-export function ledgerOn<S extends Store>(store: S): S & Ledger {
+export function withLedgerHelpers<S extends Store>(store: S): S & Ledger {
   return {
     ...store,
     read: async (key) => (await store.readMany([key]))[0],
@@ -77,7 +78,7 @@ export function boundsOf({ prefix, after, before }: Range): [from: string, to: s
   ];
 }
 
-/** A millisecond or two of parsing. */
+/** Small enough that parsing a page delays logins by only a millisecond or two. */
 const PAGE_SIZE = 500;
 
 export async function* pagesOf(
@@ -94,8 +95,8 @@ export async function* pagesOf(
 }
 
 /**
- * Applies `change` atomically and gives the result. After a race or a resent write it runs again
- * on the newer value, which may be its own result: applied twice, it must do no more than once.
+ * Changes a JSON value atomically, and returns the result. After a race or a resent write, `change`
+ * runs again on the newer value, which may be its own result, so it must be idempotent.
  */
 export async function update<Value>(
   ledger: Ledger,
@@ -107,6 +108,7 @@ export async function update<Value>(
     const before = await ledger.read(key);
     const value = await change(before === undefined ? undefined : JSON.parse(before));
     const after = JSON.stringify(value);
+    // If the value is the one last sent, that write landed although it reported a conflict.
     if (after === before) return { value, changed: after === sent };
     if (await ledger.write({ expect: [[key, before]], set: [[key, after]] })) {
       return { value, changed: true };
@@ -115,7 +117,10 @@ export async function update<Value>(
   }
 }
 
-export async function lookUp<Value>(ledger: Ledger, key: string): Promise<Value | undefined> {
+export async function readJsonValue<Value>(
+  ledger: Ledger,
+  key: string,
+): Promise<Value | undefined> {
   const text = await ledger.read(key);
   return text === undefined ? undefined : JSON.parse(text);
 }

@@ -1,5 +1,6 @@
-// A ledger remembers the terms that its vouchers were minted on. Key ids depend on them, and
-// agents refuse a key that changes, so a server must not start on others.
+// The ledger remembers the settings on which the keys of passes depend: the lengths of epochs and
+// periods, and each plan's suite and attributes. Wallets refuse a key that changes, so once orders
+// exist, a server must not start with other values.
 
 import type { SeedKeys } from '../keys/seed.ts';
 import { plansSold } from '../vouchers/reports.ts';
@@ -17,19 +18,23 @@ interface PinnedTerms {
   readonly plans: Record<string, string>;
 }
 
-/** Throws if the terms have changed. */
+/** Records the config's terms in the ledger. Throws if they differ from terms already sold. */
 export async function pinTerms(ledger: Ledger, keys: SeedKeys): Promise<void> {
-  await update<PinnedTerms>(ledger, TERMS_KEY, (known) => pin(ledger, keys, known));
+  await update<PinnedTerms>(ledger, TERMS_KEY, (known) => checkedTerms(ledger, keys, known));
 }
 
-/** Without `planId`, whether any plan was. */
+/** Whether any order has this plan or, without `planId`, whether there is any order. */
 async function wasSold(ledger: Ledger, planId?: string): Promise<boolean> {
   const sold = await plansSold(ledger);
   return planId === undefined ? sold.size > 0 : sold.has(planId);
 }
 
 /** Terms may change freely until a voucher has been minted on them. */
-async function pin(ledger: Ledger, keys: SeedKeys, known?: PinnedTerms): Promise<PinnedTerms> {
+async function checkedTerms(
+  ledger: Ledger,
+  keys: SeedKeys,
+  known?: PinnedTerms,
+): Promise<PinnedTerms> {
   const { serviceId, config } = keys;
   const calendar = `epochSeconds ${config.epochSeconds} and periodSeconds ${config.periodSeconds}`;
   const pinned = known ?? { version: VERSION, serviceId, calendar, plans: {} };
@@ -46,7 +51,8 @@ async function pin(ledger: Ledger, keys: SeedKeys, known?: PinnedTerms): Promise
   const plans = new Map(Object.entries(pinned.plans));
   for (const { id, suite, attributes } of config.plans) {
     const terms = JSON.stringify({ suite, attributes });
-    if ((plans.get(id) ?? terms) !== terms && (await wasSold(ledger, id))) {
+    const hasChanged = plans.has(id) && plans.get(id) !== terms;
+    if (hasChanged && (await wasSold(ledger, id))) {
       throw new Error(
         `Vouchers of the plan "${id}" were minted with ${plans.get(id)}. Put that back, as a ` +
           'change would void its passes, and add a plan under a new id.',

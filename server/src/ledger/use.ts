@@ -1,10 +1,17 @@
-// `anonpass ledger use`: records a ledger that the operator has chosen as the folder's own.
+// `anonpass ledger use`: writes the id of the ledger that the operator has chosen into the folder's
+// marker file, so that servers accept that ledger from then on.
 
 import { requireStopped } from '../serving-lock.ts';
-import { changeIdentity, identityOf, inUse } from './identity.ts';
+import { changeIdentity, identityOf, markedInUse } from './identity.ts';
 import { type Marker, markerFor, readMarker, writeMarker } from './marker.ts';
 import { initializeLedger } from './open.ts';
-import { countOrders, type LedgerLocation, nameOf, openExistingFile, sqliteFile } from './place.ts';
+import {
+  countOrders,
+  type LedgerLocation,
+  locationName,
+  openExistingFile,
+  sqliteFile,
+} from './place.ts';
 import { openRedisLedger } from './redis.ts';
 import { sqliteLedger } from './sqlite.ts';
 import type { Ledger } from './store.ts';
@@ -16,25 +23,27 @@ export interface Chosen {
   readonly before: Marker | undefined;
 }
 
-/** With `empty` it starts a ledger where there is none. It never removes one. */
-export async function useLedger(place: LedgerLocation, { empty = false } = {}): Promise<Chosen> {
-  const { keys, dir, redis, logger } = place;
+/** With `empty`, creates a ledger where there is none. An existing one is never removed. */
+export async function useLedger(location: LedgerLocation, { empty = false } = {}): Promise<Chosen> {
+  const { keys, dir, redis, logger } = location;
   const release = await requireStopped(dir, redis ? 'shared' : 'exclusive');
   let store: Ledger | undefined;
   try {
-    store = await (redis ? openRedisLedger(redis, keys.serviceId) : openExistingFile(place));
+    store = await (redis ? openRedisLedger(redis, keys.serviceId) : openExistingFile(location));
     const known = store && (await identityOf(store));
     if (!known && !empty) {
       throw new Error(
-        `${nameOf(place)} holds no ledger. To start one with no orders, add --empty.`,
+        `${locationName(location)} holds no ledger. To start one with no orders, add --empty.`,
       );
     }
     if (known && empty) {
-      throw new Error(`${nameOf(place)} holds the ledger ${known.ledgerId}. Leave out --empty.`);
+      throw new Error(
+        `${locationName(location)} holds the ledger ${known.ledgerId}. Leave out --empty.`,
+      );
     }
     store ??= await sqliteLedger(sqliteFile(dir), logger);
-    const found = { store, identity: known && (await changeIdentity(store, known, inUse)) };
-    const { ledgerId } = (await initializeLedger(found, { ...place, role: 'billing' })).identity;
+    const found = { store, identity: known && (await changeIdentity(store, known, markedInUse)) };
+    const { ledgerId } = (await initializeLedger(found, { ...location, role: 'billing' })).identity;
     const before = await readMarker(dir).catch(() => undefined);
     await writeMarker(dir, markerFor(ledgerId, redis));
     return { ledgerId, orders: await countOrders(store), before };

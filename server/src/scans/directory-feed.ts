@@ -1,4 +1,4 @@
-// A transit gate's keys, from the latest copy of the directory.
+// Gives a transit gate the service's public keys, from the latest copy of its signed directory.
 
 import type { Service } from '../../../common/src/directory.ts';
 import type { Logger } from '../../../common/src/node/logger.ts';
@@ -16,7 +16,7 @@ export interface DirectoryFeed {
   close(): void;
 }
 
-/** Stays with `serviceId`, or without one with the service that it first finds. */
+/** Accepts only directories of `serviceId`, or without one, of the service that it first finds. */
 export async function openDirectoryFeed(
   source: DirectorySource & { readonly serviceId?: string },
   logger: Logger,
@@ -42,6 +42,7 @@ export async function openDirectoryFeed(
   return {
     service: () => latest().service,
     async findKey(keyId) {
+      // An unknown key may be newer than this copy of the directory.
       if (!latest().find(keyId)) await remote.refresh().catch(() => {});
       return latest().find(keyId);
     },

@@ -1,4 +1,6 @@
-// A transit gate's check of the code on a rider's phone. It holds no secret.
+// A transit gate's check of the code on a rider's phone. The gate holds no secret. A code has one
+// token for each of the next few epochs (short slots of time). Admitting it records those tokens,
+// which locks the pass out until then, so that it cannot be handed back to a second rider.
 
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
@@ -85,7 +87,7 @@ function roughDuration(milliseconds: number): string {
 
 function refuseIfUntimely(service: Service, firstEpoch: number, time: number): Refusal | undefined {
   if (firstEpoch < epochAt(service, time - scanGraceMs(service))) return refuse('expired');
-  // Admitting it early would shorten the lockout of the ride before.
+  // A code for a future epoch would let a pass in before its last lockout has ended.
   const retryAt = epochStart(service, firstEpoch);
   if (retryAt <= time) return undefined;
   if (retryAt - time <= SHORT_WAIT_MS) return { ...refuse('too_early'), retryAt };
@@ -137,6 +139,7 @@ export async function createScanVerifier(options: ScanVerifierOptions): Promise<
         const { firstEpoch, tokens } = scan;
         const untimely = refuseIfUntimely(service, firstEpoch, now());
         if (untimely) return untimely;
+        // A code must cover the whole lockout, which ends early only when the pass itself does.
         const lockout = Math.min(key.plan.lockoutEpochs, key.lastEpoch - firstEpoch + 1);
         if (tokens.length !== lockout) return refuse('invalid');
         const [verdict] = await key.verifier.verifyAsync([message], entropy());
@@ -164,6 +167,7 @@ export async function createScanVerifier(options: ScanVerifierOptions): Promise<
       return {
         check: (message, { attemptId } = {}) =>
           check(message, attemptId || encode(entropy())).catch((error) => {
+            // Called only to log an unexpected error.
             asAnonPassError(error, logger);
             return refuse('unavailable');
           }),

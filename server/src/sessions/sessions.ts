@@ -1,4 +1,7 @@
-// Login and re-up: check the clock, verify the proof, and only then touch the held tokens.
+// A login starts a session, and a re-up extends it. Each shows a proof and the pass's token for
+// every epoch (a short slot of time) that it claims. The store records the session as the holder of
+// those tokens, so a pass serves one session at a time. The store is written only after the proof
+// is verified. The grant is what the session may do, and the ticket is that grant, signed.
 
 import { hash } from 'node:crypto';
 import type { Plan } from '../../../common/src/directory.ts';
@@ -71,6 +74,7 @@ export class Sessions {
       const lane = failures.isOver(caller) ? await this.#laneForSuspect(kind, claim) : kind;
       const verdict = await queue.verify(lane, key, message);
       if (verdict !== 'valid') {
+        // Count the session too, so that it loses the priority that `#laneForSuspect` gives.
         if (kind === 'reup' && failures.isOver(caller)) failures.count({ ip: claim.holder });
         const code = verdict === 'does_not_decode' ? 'malformed_message' : 'proof_invalid';
         throw failures.refuse(caller, new AnonPassError(code));
@@ -103,6 +107,7 @@ export class Sessions {
     return 'reup';
   }
 
+  /** The error for a valid proof whose tokens the store refused. */
   async #refusal(
     kind: Kind,
     claim: TokenClaim,
@@ -115,6 +120,8 @@ export class Sessions {
     if (kind === 'reup' || outcome.status !== 'taken') {
       return new AnonPassError(REFUSALS[outcome.status as keyof typeof REFUSALS]);
     }
+    // A login found its pass in use. Unless that is by the same session, mark the other session as
+    // contested, so that it cannot re-up and the pass is freed.
     if (!outcome.by.startsWith(claim.holder.slice(0, SESSION_CHARACTERS))) {
       await this.parts.heldTokens.contest(outcome.by, outcome.epoch);
     }

@@ -1,8 +1,8 @@
-// Hands proofs to the thread pool. A batch is whatever arrived while the threads were busy, so
-// an idle server adds no wait and a loaded one spends less on each re-up.
+// Hands proofs to the thread pool. A batch is whatever arrived while the threads were busy, so an
+// idle server adds no wait, and a loaded one spends less on each re-up (which extends a session).
 //
-// Batches start only between turns of the event loop, and a busy loop turns seldom. So they grow
-// with the backlog, or the threads would stand idle just when there is most to do.
+// Batches start only between turns of the event loop, and a busy loop has long turns. Batches
+// therefore grow with the backlog, so that the threads do not run out of work during a turn.
 
 import { availableParallelism } from 'node:os';
 import { AnonPassError } from '../../../common/src/errors.ts';
@@ -21,11 +21,11 @@ const LANES = {
 } as const;
 /** The relative cost of a proof. `largestBatch` is divided by it, to bound the time of a batch. */
 const WEIGHTS: Record<SuiteName, number> = { keyed: 1, public: 8 };
-/** Only a bound on memory. The excess is normally refused by its wait, long before this. */
+/** Bounds memory. Under overload, `MAX_WAIT_MS` normally refuses jobs long before this. */
 const LANE_CAPACITY = 65_536;
 /**
- * The excess is refused only once it has waited this long. Refusing at once would free its
- * connections to ask again, and answering them would take the time that proofs need.
+ * A job is refused only after it has waited this long. Clients that were refused at once would ask
+ * again at once, and answering them would take the time that proofs need.
  */
 const MAX_WAIT_MS = 1000;
 /** Refused clients retry at once, so many refusals in one event loop turn would slow the next. */
@@ -114,9 +114,9 @@ export class VerifyQueue {
     const jobs = this.#waiting[lane];
     while (jobs[0] && this.#running[pool] < this.#threads) {
       // Only re-ups are cheaper together; logins are better spread over the threads.
-      const spread = lane === 'reup' ? 1 : this.#threads - this.#running[pool];
-      const usual = Math.min(usualBatch, jobs.length / spread);
-      // Half a backlog is left, for the threads to start on while the loop answers the first half.
+      const threadsToShare = lane === 'reup' ? 1 : this.#threads - this.#running[pool];
+      const usual = Math.min(usualBatch, jobs.length / threadsToShare);
+      // The threads take half of a large backlog, and work on the rest while replies are sent.
       const size = Math.max(usual, jobs.length / (2 * this.#threads));
       const largest = largestBatch / WEIGHTS[jobs[0].key.plan.suite];
       void this.#run(lane, takeBatch(jobs, Math.min(size, largest)));

@@ -1,5 +1,6 @@
-// What each of the publisher's calls does to an order's record. A transaction may be retried on a
-// record that already has its change, so every amendment must be idempotent.
+// What each of the publisher's calls does to an order's record. An order has one grant (a span of
+// time with a plan and seats) from each source: billing, import, api and support. A transaction may
+// be retried on a record that already has its change, so every amendment must be idempotent.
 
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
@@ -17,16 +18,16 @@ import {
 } from './grants.ts';
 import { type Action, type Actor, Contact, Source } from './members.ts';
 import {
-  checked,
   DAY_MS,
   Dated,
   DeviceReplacement,
   Extension,
-  invalid,
   MAX_TIME,
   NewEnd,
   OrderChange,
   Replacement,
+  throwInvalid,
+  validated,
 } from './orders.ts';
 import type { OrderRecord, StoredGrant, StoredTerms } from './record.ts';
 import { REQUEST_IDS_KEPT } from './record-formats.ts';
@@ -38,65 +39,66 @@ export type Amendment = (record: OrderRecord, context: Context) => void;
 export function amendmentFor({ kind, ...fields }: Action, by: Actor): Amendment {
   switch (kind) {
     case 'extend': {
-      const { endsAt, days, requestId = randomUUID() } = checked(Extension, fields);
-      if ((days === undefined) === (endsAt === undefined)) invalid('Give either days or endsAt.');
+      const { endsAt, days, requestId = randomUUID() } = validated(Extension, fields);
+      if ((days === undefined) === (endsAt === undefined))
+        throwInvalid('Give either days or endsAt.');
       return (record, { time }) => {
         if (endsAt) extendTo(record, endsAt, by, time);
-        else if (isNewRequest(record, 'extensions', requestId)) {
+        else if (recordIfNewRequest(record, 'extensions', requestId)) {
           addTime(record, (days as number) * DAY_MS, by, time);
         }
       };
     }
     case 'setEnd': {
-      const { endsAt, asOf } = checked(NewEnd, fields);
+      const { endsAt, asOf } = validated(NewEnd, fields);
       return (record, { time }) => {
         if (recordIfLatest(record, 'end', asOf)) setEnd(record, endsAt, by, time);
       };
     }
     case 'change': {
-      const change = checked(OrderChange, fields);
+      const change = validated(OrderChange, fields);
       return (record, context) => {
         if (recordIfLatest(record, 'change', change.asOf)) changeTerms(record, change, by, context);
       };
     }
     case 'cancel':
     case 'resume': {
-      const { asOf } = checked(Dated, fields);
+      const { asOf } = validated(Dated, fields);
       return (record, { time }) => setCancelled(record, kind === 'cancel', time, asOf);
     }
     case 'freeSeat': {
-      const { deviceId } = checked(v.object({ deviceId: v.string() }), fields);
+      const { deviceId } = validated(v.object({ deviceId: v.string() }), fields);
       return (record) => freeSeat(record, deviceId);
     }
     case 'replaceCode': {
-      const { requestId } = checked(Replacement, fields);
+      const { requestId } = validated(Replacement, fields);
       return (record) => {
-        if (isNewRequest(record, 'replacements', requestId)) record.codeVersion++;
+        if (recordIfNewRequest(record, 'replacements', requestId)) record.codeVersion++;
       };
     }
     case 'replaceDevice': {
-      const { requestId = randomUUID(), ...which } = checked(DeviceReplacement, fields);
+      const { requestId = randomUUID(), ...which } = validated(DeviceReplacement, fields);
       return (record, context) => {
-        if (!isNewRequest(record, 'replacements', requestId)) return;
+        if (!recordIfNewRequest(record, 'replacements', requestId)) return;
         reopenSeat(record, which, context);
         record.codeVersion++;
       };
     }
     case 'setContact': {
-      const contact = checked(Contact, fields);
+      const contact = validated(Contact, fields);
       return (record) => setContact(record, contact);
     }
     case 'removeGrant': {
-      const { source } = checked(v.object({ source: Source }), fields);
+      const { source } = validated(v.object({ source: Source }), fields);
       return (record) => {
         delete record.grants[source];
         if (!grantsOf(record).some(({ plan }) => plan)) {
-          invalid('source: No other grant names a plan. Cancel the order instead.');
+          throwInvalid('source: No other grant names a plan. Cancel the order instead.');
         }
       };
     }
     default:
-      return invalid('kind: No such action.');
+      return throwInvalid('kind: No such action.');
   }
 }
 
@@ -111,18 +113,18 @@ export function choosePlan(
 ): { plan: string; attributes: Record<string, string> } {
   const plan =
     plans.find(({ id }) => wanted.plan === undefined || id === wanted.plan) ??
-    invalid(`plan: Expected one of ${plans.map(({ id }) => id).join(', ')}.`);
+    throwInvalid(`plan: Expected one of ${plans.map(({ id }) => id).join(', ')}.`);
   const kept = Object.entries(earlier).filter(([name]) =>
     plan.attributes.some((attribute) => attribute.name === name),
   );
   const attributes = { ...Object.fromEntries(kept), ...wanted.attributes };
   for (const { name, values } of plan.attributes) {
     if (!values.includes(attributes[name] as string)) {
-      invalid(`attributes.${name}: Expected one of ${values.join(', ')}.`);
+      throwInvalid(`attributes.${name}: Expected one of ${values.join(', ')}.`);
     }
   }
   if (Object.keys(attributes).length > plan.attributes.length) {
-    invalid(`attributes: One of them is not an attribute of the plan ${plan.id}.`);
+    throwInvalid(`attributes: One of them is not an attribute of the plan ${plan.id}.`);
   }
   return { plan: plan.id, attributes };
 }
@@ -131,6 +133,7 @@ function allTerms(record: OrderRecord): StoredTerms[] {
   return grantsOf(record).flatMap((grant) => (grant.lasting ? [grant, grant.lasting] : [grant]));
 }
 
+/** A rank above all others. Of the grants in force, the one with the highest sets the plan. */
 export function nextRank(record: OrderRecord): number {
   return 1 + Math.max(0, ...allTerms(record).map(({ rank = 0 }) => rank));
 }
@@ -152,12 +155,14 @@ export function pinStartedExtraTime(record: OrderRecord, time: number): void {
  */
 function grantToAmend(record: OrderRecord, by: Actor): StoredGrant {
   const { api, billing, import: imported, support } = record.grants;
-  if (by === 'api' && api && !api.provisional && !billing && !imported && !support) return api;
+  const hasOtherGrants = billing || imported || support;
+  if (by === 'api' && api && !api.provisional && !hasOtherGrants) return api;
   record.grants.support ??= {};
   return record.grants.support;
 }
 
-function isNewRequest(record: OrderRecord, list: 'extensions' | 'replacements', id: string) {
+/** Remembers the request id. Returns false if the request was already applied. */
+function recordIfNewRequest(record: OrderRecord, list: 'extensions' | 'replacements', id: string) {
   const known = record[list] ?? [];
   if (known.includes(id)) return false;
   record[list] = [...known, id].slice(-REQUEST_IDS_KEPT);
@@ -172,30 +177,37 @@ function recordIfLatest(record: OrderRecord, kind: 'change' | 'end', asOf?: numb
   return true;
 }
 
+/** Moves the end forwards only. A gift that is not redeemed yet gets fixed dates from now. */
 function extendTo(record: OrderRecord, endsAt: number, by: Actor, time: number): void {
   const gift = unredeemedGift(record);
   if (gift?.giftMs && endsAt <= time + gift.giftMs) return;
   startGift(record, time);
   if (endsAt <= endOf(record)) return;
-  if (endsAt > MAX_TIME) invalid('days: The order would end too far in the future.');
+  if (endsAt > MAX_TIME) throwInvalid('days: The order would end too far in the future.');
   const startsAt = startOf(record);
-  const own = grantToAmend(record, by);
-  Object.assign(own, { startsAt: own.startsAt ?? startsAt, endsAt });
+  const grant = grantToAmend(record, by);
+  Object.assign(grant, { startsAt: grant.startsAt ?? startsAt, endsAt });
 }
 
+/** Lengthens an unredeemed gift, adds extra days after the paid time, or moves the end. */
 function addTime(record: OrderRecord, ms: number, by: Actor, time: number): void {
   const gift = unredeemedGift(record);
   const end = endOf(record);
   const { support, billing } = record.grants;
   const othersSetTheEnd = endWithoutSupport(record) > time && end > (support?.endsAt ?? 0);
-  if (gift?.giftMs) gift.giftMs += ms;
-  // The days are stored as a length that follows the paid time. As a fixed date they would be
-  // absorbed by the next renewal, and would not move back after a refund.
-  else if (othersSetTheEnd && (billing || by !== 'api') && end + ms <= MAX_TIME) {
+  const isBilledOrByHand = billing !== undefined || by !== 'api';
+  if (gift?.giftMs) {
+    gift.giftMs += ms;
+  } else if (othersSetTheEnd && isBilledOrByHand && end + ms <= MAX_TIME) {
+    // The days are stored as a length that follows the paid time. As a fixed date they would be
+    // absorbed by the next renewal, and would not move back after a refund.
     record.grants.support = { ...support, extraMs: (support?.extraMs ?? 0) + ms };
-  } else extendTo(record, Math.max(end, time) + ms, by, time);
+  } else {
+    extendTo(record, Math.max(end, time) + ms, by, time);
+  }
 }
 
+/** Moves the end either way. An earlier end cuts every grant short, and drops extra days. */
 function setEnd(record: OrderRecord, endsAt: number, by: Actor, time: number): void {
   startGift(record, time);
   if (endOf(record) > endsAt) {
@@ -207,6 +219,7 @@ function setEnd(record: OrderRecord, endsAt: number, by: Actor, time: number): v
   extendTo(record, endsAt, by, time);
 }
 
+/** Cancels or resumes. `asOf` is the time of a billing event, which may arrive out of order. */
 function setCancelled(record: OrderRecord, cancelled: boolean, time: number, asOf?: number): void {
   if (asOf !== undefined) {
     const { cancel = 0, resume = 0 } = record.asOf ?? {};
@@ -220,6 +233,7 @@ function setCancelled(record: OrderRecord, cancelled: boolean, time: number, asO
   }
   record.cancelled = undefined;
   if (statusOf(record, time) !== 'cancelled') return;
+  // The order is still cancelled through its grants, as after a refund, so resume those too.
   for (const grant of grantsOf(record)) grant.cancelledAt = undefined;
 }
 
@@ -231,13 +245,14 @@ function setCancelled(record: OrderRecord, cancelled: boolean, time: number, asO
 function changeTerms(record: OrderRecord, change: OrderChange, by: Actor, context: Context): void {
   const present = termsAt(record, context.time);
   const set = (terms: StoredTerms): void => {
-    const own = grantToAmend(record, by);
-    if (own === record.grants.api) Object.assign(own, terms);
-    else own.lasting = { ...own.lasting, ...terms };
+    const grant = grantToAmend(record, by);
+    if (grant === record.grants.api) Object.assign(grant, terms);
+    else grant.lasting = { ...grant.lasting, ...terms };
   };
   const { seats = present.seats, plan = present.plan, attributes, overlap = true } = change;
   if (seats !== present.seats) set({ seats });
   if (seats < present.seats) {
+    // The order has the most seats of any grant, so every grant must be lowered.
     for (const terms of allTerms(record)) terms.seats &&= Math.min(terms.seats, seats);
   }
   if (change.plan === undefined && attributes === undefined) return;
@@ -249,6 +264,7 @@ function changeTerms(record: OrderRecord, change: OrderChange, by: Actor, contex
   if (change.plan !== undefined && overlap) startPlan(record, change, context);
 }
 
+/** `null` removes a detail. A change is marked as support's, so that no import overwrites it. */
 function setContact(record: OrderRecord, given: Contact): void {
   const contact = { ...record.contact, setBy: record.contact?.setBy ?? 'support' };
   for (const field of ['email', 'name', 'language'] as const) {

@@ -1,4 +1,6 @@
-// Implements the publisher's functions on orders, which `vouchers.ts` declares.
+// The publisher's functions on orders. An order's voucher is the code or link that a member
+// redeems. An order has one grant (a span of time with a plan) from each source, such as billing or
+// an import. Each change is an optimistic transaction, which is run again after a conflict.
 
 import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
@@ -8,9 +10,9 @@ import { between } from '../../../common/src/schemas.ts';
 import { formatCode } from '../../../common/src/typed-codes.ts';
 import type { SeedKeys } from '../keys/seed.ts';
 import { withBatching } from '../ledger/batching.ts';
-import { type Ledger, lookUp } from '../ledger/store.ts';
+import { type Ledger, readJsonValue } from '../ledger/store.ts';
 import { amendmentFor, pinStartedExtraTime } from './amendments.ts';
-import { indexKeysPointingTo, rename } from './erasure.ts';
+import { giveRandomId, indexKeysPointingTo } from './erasure.ts';
 import { emptyRecord, findOrder, mint, randomOrderId, setGrant } from './granting.ts';
 import {
   type Action,
@@ -26,7 +28,7 @@ import {
   Search,
 } from './members.ts';
 import { OrderTransaction, transact } from './order-transaction.ts';
-import { checked, MAX_PAGE, OrderId, PageQuery } from './orders.ts';
+import { MAX_PAGE, OrderId, PageQuery, validated } from './orders.ts';
 import {
   type CodeIndexEntry,
   codeKey,
@@ -63,9 +65,9 @@ export function createVouchers(keys: SeedKeys, store: Ledger, now: () => number)
   const ledger = withBatching(store);
   const service = rulesOf(keys);
   const currentContext = (): Context => ({ service, time: now() });
-  const idOf = (orderId: string): string => checked(OrderId, { orderId }).orderId;
+  const validOrderId = (orderId: string): string => validated(OrderId, { orderId }).orderId;
   const load = async (transaction: OrderTransaction, orderId: string): Promise<OrderRecord> =>
-    (await transaction.order(idOf(orderId))) ?? unknownOrder();
+    (await transaction.order(validOrderId(orderId))) ?? unknownOrder();
   const read = (orderId: string) => load(new OrderTransaction(ledger), orderId);
   const membersOf = (records: OrderRecord[]) =>
     records.map((one) => memberOf(one, currentContext()));
@@ -90,7 +92,7 @@ export function createVouchers(keys: SeedKeys, store: Ledger, now: () => number)
   }
 
   /** Edits an order, and saves it with its history. If `target` is an id, it creates the order. */
-  async function apply(
+  async function editAndSave(
     transaction: OrderTransaction,
     target: OrderRecord | string,
     entry: Pick<HistoryEntry, 'kind' | 'by'> & { force?: boolean },
@@ -103,10 +105,9 @@ export function createVouchers(keys: SeedKeys, store: Ledger, now: () => number)
     const before = typeof target === 'string' ? undefined : structuredClone(record);
     await edit(record, context);
     const changed = !before || !isSameOrder(before, record);
-    const forced =
-      entry.force && before && overlapAt(before, time) && overlapAt(record, time)
-        ? true
-        : undefined;
+    // In an overlap a seat has two working passes. `force` matters only if one was under way.
+    const isInOverlap = before && overlapAt(before, time) && overlapAt(record, time);
+    const forced = entry.force && isInOverlap ? true : undefined;
     const { by, kind } = before ? entry : { by: entry.by, kind: 'created' as const };
     const terms = historyTermsOf(record, context);
     const [code] = await Promise.all([
@@ -117,34 +118,43 @@ export function createVouchers(keys: SeedKeys, store: Ledger, now: () => number)
     return { before, record, code, changed, context };
   }
 
-  function actionWork(orderId: string, action: Action, by: Actor = 'api') {
+  /** Validates the action once, and returns the body of its transaction. */
+  function prepareAction(orderId: string, action: Action, by: Actor = 'api') {
     const amendment = amendmentFor(action, by);
     const entry = { kind: action.kind, by, force: 'force' in action && action.force };
     return async (transaction: OrderTransaction) =>
-      apply(transaction, await load(transaction, orderId), entry, amendment);
+      editAndSave(transaction, await load(transaction, orderId), entry, amendment);
   }
 
-  function grantWork(identity: MemberIdentity, grant: GrantTerms) {
-    const { member, grant: terms } = checked(GrantCall, { member: identity, grant });
+  /**
+   * Validates the call and picks a new order's id once, and returns the body of its transaction.
+   */
+  function prepareGrant(identity: MemberIdentity, grant: GrantTerms) {
+    const { member, grant: terms } = validated(GrantCall, { member: identity, grant });
+    // An address is never used as an id, because erasing the member would have to change it.
     const newId = member.orderId && !isAddress(member.orderId) ? member.orderId : randomOrderId();
     return async (transaction: OrderTransaction) => {
       const { record: found, byEmail } = await findOrder(transaction, member, terms.source);
-      if (!found && !terms.endsAt && !terms.days && terms.cancelled) unknownOrder();
+      const onlyCancels = terms.cancelled && !terms.endsAt && !terms.days;
+      if (!found && onlyCancels) unknownOrder();
       const entry = { kind: 'setGrant', by: terms.source } as const;
-      return apply(transaction, found ?? newId, entry, (record, context) =>
+      return editAndSave(transaction, found ?? newId, entry, (record, context) =>
         setGrant(record, { member, terms, byEmail }, context),
       );
     };
   }
 
-  /** `fields` is checked apart from `kind`, which a request's body must not be able to set. */
+  /** Applies one action. `fields` may be a request's body, so it must not be able to set `kind`. */
   async function amend(orderId: string, kind: Action['kind'], fields: unknown) {
-    const action = { ...checked(v.record(v.string(), v.unknown()), fields), kind } as Action;
-    const { record, code, changed, context } = await transact(ledger, actionWork(orderId, action));
+    const action = { ...validated(v.record(v.string(), v.unknown()), fields), kind } as Action;
+    const { record, code, changed, context } = await transact(
+      ledger,
+      prepareAction(orderId, action),
+    );
     const showsCode = kind === 'replaceCode' || kind === 'replaceDevice';
     return { ...voucherOf(record, context), ...(showsCode && linkTo(code)), changed };
   }
-  const amendCode = (...call: Parameters<typeof amend>) =>
+  const amendWithNewCode = (...call: Parameters<typeof amend>) =>
     amend(...call) as ReturnType<Vouchers['replaceCode']>;
   // `ids.map(vouchers.cancel)` passes an index as the event.
   const eventOrNone = (event: unknown) => (typeof event === 'number' ? {} : event);
@@ -166,11 +176,12 @@ export function createVouchers(keys: SeedKeys, store: Ledger, now: () => number)
 
   return {
     async mint({ orderId = randomOrderId(), ...given } = {}, { by = 'api' } = {}) {
-      const order = checked(NewOrder, given);
+      const order = validated(NewOrder, given);
       const source = by === 'support' ? by : 'api';
       const { record, code, context } = await transact(ledger, async (transaction) => {
-        const target = (await transaction.order(idOf(orderId))) ?? orderId;
-        return apply(transaction, target, { kind: 'setContact', by }, (draft, context) =>
+        const target = (await transaction.order(validOrderId(orderId))) ?? orderId;
+        // A repeated call can change only the contact details. A new order is logged as `created`.
+        return editAndSave(transaction, target, { kind: 'setContact', by }, (draft, context) =>
           mint(draft, order, source, context),
         );
       });
@@ -183,29 +194,29 @@ export function createVouchers(keys: SeedKeys, store: Ledger, now: () => number)
     cancel: (orderId, event = {}) => amend(orderId, 'cancel', eventOrNone(event)),
     resume: (orderId, event = {}) => amend(orderId, 'resume', eventOrNone(event)),
     freeSeat: (orderId, deviceId) => amend(orderId, 'freeSeat', { deviceId }),
-    replaceCode: (orderId, requestId) => amendCode(orderId, 'replaceCode', { requestId }),
-    replaceDevice: (orderId, which = {}) => amendCode(orderId, 'replaceDevice', which),
+    replaceCode: (orderId, requestId) => amendWithNewCode(orderId, 'replaceCode', { requestId }),
+    replaceDevice: (orderId, which = {}) => amendWithNewCode(orderId, 'replaceDevice', which),
 
     async act(orderId, action, { by } = {}) {
-      const work = actionWork(orderId, action, by);
+      const work = prepareAction(orderId, action, by);
       const { record, code, changed, context } = await transact(ledger, work);
       return { ...memberOf(record, context), ...linkTo(code), changed };
     },
 
     async preview(orderId, action, { by } = {}) {
-      const outcome = await actionWork(orderId, action, by)(new OrderTransaction(ledger));
+      const outcome = await prepareAction(orderId, action, by)(new OrderTransaction(ledger));
       const { record, before = record, changed, context } = outcome;
       return { before: memberOf(before, context), after: memberOf(record, context), changed };
     },
 
     async setGrant(member, grant) {
-      const work = grantWork(member, grant);
+      const work = prepareGrant(member, grant);
       const { before, record, code, changed, context } = await transact(ledger, work);
       return { ...memberOf(record, context), ...linkTo(code), changed, created: !before };
     },
 
     async setGrantIf(member, grant, accept) {
-      const work = grantWork(member, grant);
+      const work = prepareGrant(member, grant);
       return transact(ledger, async (transaction) => {
         const { before, record, changed, context, code } = await work(transaction);
         const after = memberOf(record, context);
@@ -217,14 +228,20 @@ export function createVouchers(keys: SeedKeys, store: Ledger, now: () => number)
     },
 
     async erase(orderId, { by = 'api' } = {}) {
+      // Imports of earlier releases used the address as the order id, which must then go too.
       const mustRename = isAddress((await read(orderId)).orderId);
       const indexKeys = mustRename ? await indexKeysPointingTo(ledger, orderId) : [];
       const { record, changed, context } = await transact(ledger, async (transaction) =>
-        apply(transaction, await load(transaction, orderId), { kind: 'erase', by }, (draft, at) => {
-          draft.contact = undefined;
-          draft.erasedAt ??= at.time;
-          return mustRename && rename(transaction, draft, indexKeys);
-        }),
+        editAndSave(
+          transaction,
+          await load(transaction, orderId),
+          { kind: 'erase', by },
+          (draft, at) => {
+            draft.contact = undefined;
+            draft.erasedAt ??= at.time;
+            return mustRename && giveRandomId(transaction, draft, indexKeys);
+          },
+        ),
       );
       return { ...memberOf(record, context), changed };
     },
@@ -238,30 +255,38 @@ export function createVouchers(keys: SeedKeys, store: Ledger, now: () => number)
         : readWithLink(orderId),
     addToHistory: async (orderId, kind, caller) => void (await readWithLink(orderId, kind, caller)),
     async history(orderId) {
+      // Throws for an unknown order, which would otherwise get an empty history.
       await read(orderId);
-      return ((await lookUp<HistoryEntry[]>(ledger, historyKey(orderId))) ?? []).reverse();
+      return ((await readJsonValue<HistoryEntry[]>(ledger, historyKey(orderId))) ?? []).reverse();
     },
 
-    search: async (text) => membersOf(await reports.search(ledger, checked(Search, { text }).text)),
+    search: async (text) =>
+      membersOf(await reports.search(ledger, validated(Search, { text }).text)),
     findByEmail: async (email) =>
-      isAddress(email) ? membersOf(await reports.ordersUnder(ledger, emailKey(email.trim()))) : [],
+      isAddress(email)
+        ? membersOf(await reports.ordersListedAt(ledger, emailKey(email.trim())))
+        : [],
     list: () => reports.listAll(ledger, currentContext()),
     async listPage(query = {}) {
       const context = currentContext();
-      const page = await reports.listPage(ledger, checked(PageQuery, query), context.time);
+      const page = await reports.listPage(ledger, validated(PageQuery, query), context.time);
       const { records, ...rest } = page;
       return { orders: records.map((record) => voucherOf(record, context)), ...rest };
     },
     async listMembers(query = {}) {
-      const { records, ...rest } = await reports.listPage(ledger, checked(PageQuery, query), now());
+      const { records, ...rest } = await reports.listPage(
+        ledger,
+        validated(PageQuery, query),
+        now(),
+      );
       return { members: membersOf(records), ...rest };
     },
     count: () => reports.count(ledger, service.plans, now()),
-    weeks: async (limit = 12) => reports.weeks(ledger, checked(Limit, { limit }).limit, now()),
+    weeks: async (limit = 12) => reports.weeks(ledger, validated(Limit, { limit }).limit, now()),
     leftSince: async (since, limit = 20) =>
-      membersOf(await reports.leftSince(ledger, { since, ...checked(Limit, { limit }) }, now())),
+      membersOf(await reports.leftSince(ledger, { since, ...validated(Limit, { limit }) }, now())),
     withUnpaidChange: async (limit = 20) =>
-      membersOf(await reports.withUnpaidChange(ledger, checked(Limit, { limit }).limit, now())),
+      membersOf(await reports.withUnpaidChange(ledger, validated(Limit, { limit }).limit, now())),
     notes: notesIn(ledger),
   };
 }
@@ -273,6 +298,7 @@ function isSameOrder(a: OrderRecord, b: OrderRecord): boolean {
   return isDeepStrictEqual(effectOf(a), effectOf(b));
 }
 
+/** A small key-value space in the ledger, for other modules such as the mail queue. */
 function notesIn(ledger: Ledger): Notes {
   return {
     read: (key) => ledger.read(NOTE_PREFIX + key),

@@ -1,4 +1,5 @@
-// Erasing a member whose order id is their address, as imports of earlier releases made them.
+// Imports of earlier releases used a member's e-mail address as the order id. To erase such a
+// member, the order needs a new id everywhere in the ledger.
 
 import { type Ledger, pagesOf } from '../ledger/store.ts';
 import { randomOrderId } from './granting.ts';
@@ -21,14 +22,15 @@ export async function indexKeysPointingTo(ledger: Ledger, orderId: string): Prom
 }
 
 /** Gives the record a random id. Its link and devices go on working. */
-export async function rename(
+export async function giveRandomId(
   transaction: OrderTransaction,
   record: OrderRecord,
   indexKeys: string[],
 ): Promise<void> {
   const [formerId, orderId] = [record.orderId, randomOrderId()];
-  const seated = record.seats.flatMap(({ device }) => (device ? deviceKey(device) : []));
-  for (const key of new Set([...indexKeys, ...seated])) {
+  // A device may have joined since `indexKeys` was collected.
+  const currentDeviceKeys = record.seats.flatMap(({ device }) => (device ? deviceKey(device) : []));
+  for (const key of new Set([...indexKeys, ...currentDeviceKeys])) {
     await transaction.editList<unknown>(key, (items) =>
       items.map((item) => (item === formerId ? orderId : item)),
     );

@@ -1,4 +1,7 @@
-// Minting an order, and setting one source's grant on whichever order is the member's.
+// Creates orders and sets their grants. A grant is a span of time with a plan and seats, and an
+// order has at most one from each source: billing, import, api and support. A provisional grant
+// stands in for billing's until the first billing event. Outside ids are the member's ids in other
+// systems, such as Stripe.
 
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
@@ -14,7 +17,7 @@ import {
   type Source,
 } from './members.ts';
 import type { OrderTransaction } from './order-transaction.ts';
-import { DAY_MS, invalid } from './orders.ts';
+import { DAY_MS, throwInvalid } from './orders.ts';
 import { emailKey, type OrderRecord, outsideKey, type StoredGrant } from './record.ts';
 import { type Context, startPlan } from './seats.ts';
 
@@ -34,19 +37,20 @@ export function mint(record: OrderRecord, order: NewOrder, source: Source, conte
   const { time, service } = context;
   const { startsAt = time, days, gift, seats } = order;
   const { plan, attributes } = choosePlan(service.plans, order);
-  if (days !== undefined && order.endsAt !== undefined) invalid('Give days or endsAt, not both.');
-  if (gift && (order.startsAt || order.endsAt)) invalid('gift: Give it days, and no dates.');
+  if (days !== undefined && order.endsAt !== undefined)
+    throwInvalid('Give days or endsAt, not both.');
+  if (gift && (order.startsAt || order.endsAt)) throwInvalid('gift: Give it days, and no dates.');
   const endsAt = order.endsAt ?? startsAt + (days ?? DEFAULT_DAYS) * DAY_MS;
 
   if (grantsOf(record).length > 0) {
     const sameTerms = isDeepStrictEqual(termsAt(record, time), { plan, attributes, seats });
-    const [held, given] = [record.contact?.email, order.email];
-    const sameMember = !held || !given || emailKey(held) === emailKey(given);
+    const [stored, given] = [record.contact?.email, order.email];
+    const sameMember = !stored || !given || emailKey(stored) === emailKey(given);
     if (!sameTerms || !sameMember || asksForMore(record, order, endsAt)) {
       throw new AnonPassError('order_conflict');
     }
   } else {
-    if (endsAt <= startsAt) invalid('endsAt: Must follow the start.');
+    if (endsAt <= startsAt) throwInvalid('endsAt: Must follow the start.');
     const spanMs = endsAt - startsAt;
     const span = gift ? { giftMs: spanMs } : { endsAt };
     record.grants[source] = { plan, attributes, rank: 1, seats, startsAt, ...span };
@@ -84,16 +88,17 @@ export async function findOrder(
   const email = addressOf(member);
   const [named, byEmail, ...byIds] = await Promise.all([
     member.orderId === undefined ? undefined : transaction.order(member.orderId),
-    email === undefined ? [] : transaction.ordersUnder(emailKey(email)),
-    ...ids.map((id) => transaction.ordersUnder(outsideKey(id))),
+    email === undefined ? [] : transaction.ordersListedAt(emailKey(email)),
+    ...ids.map((id) => transaction.ordersListedAt(outsideKey(id))),
   ]);
   // An outside id may also be an order id: Stripe's orders are named after the customer.
   const known =
     named ?? byIds.flat()[0] ?? (await Promise.all(ids.map(transaction.order))).find(Boolean);
   if (known) return { record: known };
   const record = byEmail.find((candidate) => {
-    const held = candidate.grants[source];
-    if (held?.memberId && ids[0] && held.memberId !== ids[0]) return false;
+    const existing = candidate.grants[source];
+    // Two customers of one source may share an address, and each must get an order of their own.
+    if (existing?.memberId && ids[0] && existing.memberId !== ids[0]) return false;
     // A payment must not vanish into an order that was cancelled, or use up a gift's time.
     return source !== 'billing' || !(candidate.cancelled || unredeemedGift(candidate));
   });
@@ -110,19 +115,18 @@ export function setGrant(
   context: Context,
 ): void {
   const { source } = terms;
-  const held = record.grants[source];
-  const joinedByEmail = source === 'billing' ? (held?.joinedByEmail ?? byEmail) : undefined;
-  const isPayer = source === 'billing' && !joinedByEmail;
-  const replaced = isPayer ? grantsOf(record).filter(({ provisional }) => provisional) : [];
-  const former = held ?? (replaced[0] && asBillingGrant(record, replaced[0]));
+  const existing = record.grants[source];
+  const joinedByEmail = source === 'billing' ? (existing?.joinedByEmail ?? byEmail) : undefined;
+  // Anyone can type another person's address at a checkout, so a match by address proves nothing.
+  const isConfirmedPayer = source === 'billing' && !joinedByEmail;
+  const replaced = isConfirmedPayer
+    ? grantsOf(record).filter(({ provisional }) => provisional)
+    : [];
+  const former = existing ?? (replaced[0] && asBillingGrant(record, replaced[0]));
   if (isStale(terms, former)) return;
-  mergeContact(record, { ...member, email: addressOf(member) }, source, isPayer);
+  mergeContact(record, { ...member, email: addressOf(member) }, source, isConfirmedPayer);
   const ids = idsOf(member);
-  const allIds = [...new Set([...record.outsideIds, ...ids])].filter((id) => id !== record.orderId);
-  // Over the limit, drop from the middle. The first ids are the customer's, which must stay, and
-  // the last are those of the newest subscriptions.
-  allIds.splice(MAX_OUTSIDE_IDS / 2, Math.max(0, allIds.length - MAX_OUTSIDE_IDS));
-  record.outsideIds = allIds;
+  addOutsideIds(record, ids);
   if (terms.provisional && record.grants.billing) return;
 
   const grant = nextGrant(record, terms, former, context);
@@ -131,11 +135,20 @@ export function setGrant(
   for (const [name, other] of Object.entries(record.grants)) {
     if (replaced.includes(other)) delete record.grants[name as Source];
   }
-  if (isPayer && record.cancelled?.provisional) record.cancelled = undefined;
-  record.grants[source] = { ...grant, memberId: held?.memberId ?? ids[0], joinedByEmail };
+  if (isConfirmedPayer && record.cancelled?.provisional) record.cancelled = undefined;
+  record.grants[source] = { ...grant, memberId: existing?.memberId ?? ids[0], joinedByEmail };
 
   const { plan } = termsAt(record, context.time);
+  // If this grant has changed the order's plan, let devices get the new plan's passes at once.
   if (plan !== planBefore && plan === grant.plan) startPlan(record, terms, context);
+}
+
+function addOutsideIds(record: OrderRecord, ids: string[]): void {
+  const allIds = [...new Set([...record.outsideIds, ...ids])].filter((id) => id !== record.orderId);
+  // Over the limit, drop from the middle. The first ids are the customer's, which must stay, and
+  // the last are those of the newest subscriptions.
+  allIds.splice(MAX_OUTSIDE_IDS / 2, Math.max(0, allIds.length - MAX_OUTSIDE_IDS));
+  record.outsideIds = allIds;
 }
 
 /**
@@ -148,46 +161,52 @@ function asBillingGrant({ cancelled, asOf }: OrderRecord, provisional: StoredGra
 }
 
 /** Whether a later event was already applied. If a payment and a refund tie, the refund wins. */
-function isStale({ asOf, cancelled }: GrantTerms, held?: StoredGrant): boolean {
-  if (asOf === undefined || held?.asOf === undefined) return false;
-  return asOf < held.asOf || (asOf === held.asOf && held.cancelledAt !== undefined && !cancelled);
+function isStale({ asOf, cancelled }: GrantTerms, existing?: StoredGrant): boolean {
+  if (asOf === undefined || existing?.asOf === undefined) return false;
+  return (
+    asOf < existing.asOf ||
+    (asOf === existing.asOf && existing.cancelledAt !== undefined && !cancelled)
+  );
 }
 
 /** The grant as the call leaves it, or `undefined` if the call is to have no effect. */
 function nextGrant(
   record: OrderRecord,
   terms: GrantTerms,
-  held: StoredGrant | undefined,
+  existing: StoredGrant | undefined,
   { time, service }: Context,
 ): StoredGrant | undefined {
-  if (terms.days && terms.endsAt) invalid('Give days or endsAt, not both.');
-  const from = terms.startsAt ?? held?.startsAt ?? time;
+  if (terms.days && terms.endsAt) throwInvalid('Give days or endsAt, not both.');
+  const from = terms.startsAt ?? existing?.startsAt ?? time;
   const endsAt =
     (terms.days ? from + terms.days * DAY_MS : terms.endsAt) ??
-    held?.endsAt ??
-    invalid('endsAt: A new grant needs endsAt or days.');
-  const heldEnd = held?.endsAt ?? 0;
-  if (terms.onlyExtend && endsAt < heldEnd) return undefined;
-  if (terms.startsAt && endsAt <= terms.startsAt) invalid('endsAt: Must follow the start.');
+    existing?.endsAt ??
+    throwInvalid('endsAt: A new grant needs endsAt or days.');
+  const existingEnd = existing?.endsAt ?? 0;
+  if (terms.onlyExtend && endsAt < existingEnd) return undefined;
+  if (terms.startsAt && endsAt <= terms.startsAt) throwInvalid('endsAt: Must follow the start.');
 
-  const wanted = { plan: terms.plan ?? held?.plan, attributes: terms.attributes };
-  const chosen = choosePlan(service.plans, wanted, held?.attributes);
-  const rank = chosen.plan === held?.plan ? held.rank : nextRank(record);
-  const staysCancelled = terms.onlyExtend && endsAt === heldEnd && held?.cancelledAt !== undefined;
+  const wanted = { plan: terms.plan ?? existing?.plan, attributes: terms.attributes };
+  const chosen = choosePlan(service.plans, wanted, existing?.attributes);
+  // The grant of the highest rank sets the order's plan, so a newly chosen plan outranks the rest.
+  const rank = chosen.plan === existing?.plan ? existing.rank : nextRank(record);
+  // Repeating an `onlyExtend` call with the same end must not undo a cancellation.
+  const staysCancelled =
+    terms.onlyExtend && endsAt === existingEnd && existing?.cancelledAt !== undefined;
   return {
     plan: chosen.plan,
     attributes: chosen.attributes,
     // An import describes the past, so its plan never overrides another source's.
     rank: terms.source === 'import' ? 0 : rank,
-    seats: terms.seats ?? held?.seats ?? 1,
+    seats: terms.seats ?? existing?.seats ?? 1,
     startsAt: Math.min(from, endsAt - 1),
     endsAt,
-    extraMs: held?.extraMs,
-    lasting: held?.lasting,
-    cancelledAt: terms.cancelled || staysCancelled ? (held?.cancelledAt ?? time) : undefined,
+    extraMs: existing?.extraMs,
+    lasting: existing?.lasting,
+    cancelledAt: terms.cancelled || staysCancelled ? (existing?.cancelledAt ?? time) : undefined,
     provisional: terms.provisional || undefined,
     unpaid: terms.unpaid,
-    asOf: terms.asOf ?? held?.asOf,
+    asOf: terms.asOf ?? existing?.asOf,
   };
 }
 
@@ -199,14 +218,14 @@ function mergeContact(
   record: OrderRecord,
   given: Pick<MemberIdentity, 'email' | 'name' | 'language'>,
   source: Source,
-  isPayer: boolean,
+  isConfirmedPayer: boolean,
 ): void {
   if (record.erasedAt) return;
   const { setBy = source } = record.contact ?? {};
-  const mayReplace = setBy !== 'support' && (setBy === source || isPayer);
+  const mayReplace = setBy !== 'support' && (setBy === source || isConfirmedPayer);
   for (const field of ['email', 'name', 'language'] as const) {
-    const [value, held] = [given[field], record.contact?.[field]];
-    if (!value || value === held || (held && !mayReplace)) continue;
+    const [value, existing] = [given[field], record.contact?.[field]];
+    if (!value || value === existing || (existing && !mayReplace)) continue;
     record.contact = { ...record.contact, [field]: value, setBy: mayReplace ? source : setBy };
   }
 }

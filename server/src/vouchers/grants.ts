@@ -1,4 +1,6 @@
-// What an order's grants add up to at any moment: its plan, seats, end and status.
+// What an order's grants add up to at any moment: its plan, seats, end and status. A grant is a
+// span of time from one source (billing, import, api or support). Support's grant may also have
+// `extraMs`, time that follows the end of the others, and `lasting`, terms that were set by hand.
 
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Voucher } from './orders.ts';
@@ -27,11 +29,11 @@ export const grantsOf = (record: OrderRecord): StoredGrant[] => Object.values(re
 export const unredeemedGift = (record: OrderRecord): StoredGrant | undefined =>
   grantsOf(record).find(({ giftMs }) => giftMs);
 
-const isLive = (grant: StoredGrant): boolean => grant.cancelledAt === undefined;
+const isNotCancelled = (grant: StoredGrant): boolean => grant.cancelledAt === undefined;
 const startOfGrant = (grant: StoredGrant): number => grant.startsAt ?? 0;
 const endOfGrant = (grant: StoredGrant): number => (grant.giftMs ? NEVER : (grant.endsAt ?? 0));
 const covers = (grant: StoredGrant, time: number): boolean =>
-  isLive(grant) && startOfGrant(grant) <= time && time < endOfGrant(grant);
+  isNotCancelled(grant) && startOfGrant(grant) <= time && time < endOfGrant(grant);
 
 export function startOf(record: OrderRecord): number {
   return Math.min(...grantsOf(record).map(({ startsAt = NEVER }) => startsAt));
@@ -47,7 +49,7 @@ export function endWithoutSupport({ grants: { support, ...others } }: OrderRecor
 /** The end of the time that is granted, leaving out grants that were cancelled. */
 export function endOf(record: OrderRecord): number {
   const extraMs = record.grants.support?.extraMs;
-  const ends = grantsOf(record).filter(isLive).map(endOfGrant);
+  const ends = grantsOf(record).filter(isNotCancelled).map(endOfGrant);
   return Math.max(extraMs ? endWithoutSupport(record) + extraMs : 0, ...ends);
 }
 
@@ -94,10 +96,10 @@ export function termsAt(record: OrderRecord, time: number): Terms {
 function nearestGrant(grants: StoredGrant[], time: number): StoredGrant {
   const withPlan = grants.filter(({ plan }) => plan);
   const [next] = withPlan
-    .filter((grant) => isLive(grant) && startOfGrant(grant) > time)
+    .filter((grant) => isNotCancelled(grant) && startOfGrant(grant) > time)
     .sort((a, b) => startOfGrant(a) - startOfGrant(b));
-  const over = (grant: StoredGrant): number => grant.cancelledAt ?? endOfGrant(grant);
-  return next ?? withPlan.reduce((last, one) => (over(one) > over(last) ? one : last));
+  const stoppedAt = (grant: StoredGrant): number => grant.cancelledAt ?? endOfGrant(grant);
+  return next ?? withPlan.reduce((last, one) => (stoppedAt(one) > stoppedAt(last) ? one : last));
 }
 
 /** The moments at which the terms may change, in order. The last is the order's end. */

@@ -1,4 +1,5 @@
-// The keys by which orders are found and counted. They change in the same write as the order.
+// The keys by which orders are found and counted. They change in the same write as the order. A
+// state is an order's status and plan from some time on.
 
 import { endingOf, endOf, NEVER, statusOf } from './grants.ts';
 import { DAY_MS } from './orders.ts';
@@ -6,7 +7,7 @@ import { emailKey, type OrderRecord, outsideKey } from './record.ts';
 import { statesOf, tallyKeys, timeKey } from './tallies.ts';
 
 export const WEEK_MS = 7 * DAY_MS;
-/** 5 January 1970. */
+/** 5 January 1970, the first Monday of Unix time. */
 const FIRST_MONDAY = 4 * DAY_MS;
 
 // A key under one of the next three prefixes ends in a time, a space and an order id.
@@ -32,6 +33,7 @@ export interface IndexKeys {
   readonly counters: string[];
 }
 
+/** Every index entry that the order should have. Saving compares these before and after. */
 export function indexKeysOf(record: OrderRecord | undefined): IndexKeys {
   if (!record) return { marks: [], lists: [], counters: [] };
   const { orderId, contact, outsideIds, grants } = record;
@@ -58,12 +60,12 @@ export function weekChanges(
   after: OrderRecord,
   time: number,
 ): [key: string, amount: number][] {
-  const was = before !== undefined && statusOf(before, time) === 'active';
-  const is = statusOf(after, time) === 'active';
+  const wasActive = before !== undefined && statusOf(before, time) === 'active';
+  const isActive = statusOf(after, time) === 'active';
   const changes: [string, number][] = [];
-  if (was) changes.push([weekKey('left', endOf(before)), -1]);
-  if (is) changes.push([weekKey('left', endOf(after)), 1]);
-  if (was !== is) changes.push([weekKey(is ? 'joined' : 'left', time), 1]);
+  if (wasActive) changes.push([weekKey('left', endOf(before)), -1]);
+  if (isActive) changes.push([weekKey('left', endOf(after)), 1]);
+  if (wasActive !== isActive) changes.push([weekKey(isActive ? 'joined' : 'left', time), 1]);
   return changes;
 }
 

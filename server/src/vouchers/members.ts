@@ -1,8 +1,9 @@
-// An order as support staff and billing integrations see it. Times are Unix milliseconds.
+// An order as support staff and billing integrations see it. Times are Unix milliseconds. A grant
+// is the time and plan that one source has given to the order.
 
 import * as v from 'valibot';
 import { between } from '../../../common/src/schemas.ts';
-import { settings } from '../config.ts';
+import { settings } from '../settings.ts';
 import {
   type Amended,
   type DeviceReplacement,
@@ -36,6 +37,7 @@ export const Email = v.pipe(
     'Expected an e-mail address such as reader@example.com',
   ),
 );
+/** Whether the text is an e-mail address. */
 export const isAddress = (text: string): boolean => text.includes('@') && v.is(Email, text);
 
 const Name = v.pipe(v.string(), v.maxLength(200), v.regex(/^\P{Cc}*$/u, 'Expected one line'));
@@ -182,7 +184,7 @@ const Terms = v.object({
   giftDays: v.optional(v.number()),
 });
 
-/** It never holds an address, a name or the time of a top-up. */
+/** An entry never holds an address, a name, or the time at which a device fetched passes. */
 export const HistoryEntry = v.object({
   time: v.number(),
   by: Actor,

@@ -10,12 +10,13 @@ const MIGRATED_KEY = 'orders-format';
 const FORMAT = '2';
 const REPORT_EVERY = 50_000;
 
-/** Several processes may run it at once, and one that was killed goes on where it stopped. */
+/** Several processes may run this at once, and a run that was killed is safe to repeat. */
 export async function migrateLedger(ledger: Ledger, logger?: Logger): Promise<void> {
   if ((await ledger.read(MIGRATED_KEY)) === FORMAT) return;
   let [done, reportAt] = [0, REPORT_EVERY];
   for await (const entries of pagesOf(ledger, ORDER_PREFIX)) {
     const old = entries.filter(([, text]) => !readRecord(text).indexed);
+    // Reading an order converts it, and saving it adds it to the indexes.
     const saveAll = (transaction: OrderTransaction) =>
       Promise.all(
         old.map(async ([key]) => {
@@ -24,6 +25,7 @@ export async function migrateLedger(ledger: Ledger, logger?: Logger): Promise<vo
           if (record) await transaction.save(record, record.createdAt);
         }),
       );
+    // Try first with the values of this page, and read them again only after a conflict.
     const attempt = new OrderTransaction(ledger);
     for (const [key, text] of old) attempt.assume(key, text);
     await saveAll(attempt);

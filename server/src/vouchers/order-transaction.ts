@@ -32,17 +32,19 @@ export class OrderTransaction {
     this.#read.set(key, Promise.resolve(value));
   }
 
-  /** A copy, for the caller to change and save. */
+  /** Reads an order. Each call returns a fresh copy, for the caller to change and save. */
   readonly order = async (orderId: string): Promise<OrderRecord | undefined> => {
     const text = await this.get(orderKey(orderId));
     return text === undefined ? undefined : parseRecord(text);
   };
 
-  async ordersUnder(listKey: string): Promise<OrderRecord[]> {
+  /** The orders whose ids are in the JSON list under `listKey`. */
+  async ordersListedAt(listKey: string): Promise<OrderRecord[]> {
     const orderIds: string[] = JSON.parse((await this.get(listKey)) ?? '[]');
     return (await Promise.all(orderIds.map(this.order))).filter((record) => record !== undefined);
   }
 
+  /** Edits the JSON list under `key`. An empty list is deleted. */
   async editList<Item = string>(key: string, edit: (items: Item[]) => Item[]): Promise<void> {
     const seen = await this.get(key);
     // Another order of this transaction may have edited the list during that wait.
@@ -58,7 +60,7 @@ export class OrderTransaction {
     );
   }
 
-  /** `formerId` is for an order that is given a new id. */
+  /** Stores the order and updates its indexes. `formerId` is for an order that gets a new id. */
   async save(record: OrderRecord, time: number, formerId = record.orderId): Promise<void> {
     const { orderId } = record;
     const [stored, text] = [await this.get(orderKey(formerId)), JSON.stringify(record)];
@@ -66,23 +68,25 @@ export class OrderTransaction {
     this.set(orderKey(formerId), undefined);
     this.set(orderKey(orderId), text);
 
+    // A record in the first format is in no index or counter yet, so nothing of it is removed.
     const { record: before, indexed = true } = stored === undefined ? {} : readRecord(stored);
     const [old, fresh] = [indexKeysOf(indexed ? before : undefined), indexKeysOf(record)];
     for (const key of old.marks) if (!fresh.marks.includes(key)) this.set(key, undefined);
     for (const key of fresh.marks) if (!old.marks.includes(key)) this.set(key, '');
-    for (const key of old.counters) this.#count(key, -1);
-    for (const key of fresh.counters) this.#count(key, 1);
-    const weeks = [
+    for (const key of old.counters) this.#addToCounter(key, -1);
+    for (const key of fresh.counters) this.#addToCounter(key, 1);
+    const weeklyCounts = [
       ...(before && !indexed ? weeksOfMigrated(before) : []),
       ...weekChanges(before, record, time),
     ];
-    for (const [key, amount] of weeks) this.#count(key, amount);
+    for (const [key, amount] of weeklyCounts) this.#addToCounter(key, amount);
 
-    const lists = [...new Set([...old.lists, ...fresh.lists])].filter(
+    // Lists of order ids change where the order joins or leaves one, or everywhere if its id does.
+    const changedLists = [...new Set([...old.lists, ...fresh.lists])].filter(
       (key) => formerId !== orderId || old.lists.includes(key) !== fresh.lists.includes(key),
     );
     await Promise.all(
-      lists.map((key) =>
+      changedLists.map((key) =>
         this.editList(key, (orderIds) => [
           ...orderIds.filter((id) => id !== formerId),
           ...(fresh.lists.includes(key) ? [orderId] : []),
@@ -111,7 +115,7 @@ export class OrderTransaction {
     return set.every(([, value], i) => value === values[i]);
   }
 
-  #count(key: string, amount: number): void {
+  #addToCounter(key: string, amount: number): void {
     this.#add.set(key, (this.#add.get(key) ?? 0) + amount);
   }
 }

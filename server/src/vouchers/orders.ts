@@ -1,9 +1,11 @@
-// What a billing system sends and gets back. Times are Unix milliseconds.
+// What a billing system sends and gets back. Times are Unix milliseconds. A voucher is an order as
+// its publisher sees it, and each of its seats serves one device. Passes cannot be revoked, so
+// after a change, old and new passes may both work for a while, which is called an overlap.
 
 import * as v from 'valibot';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { between, describeIssue } from '../../../common/src/schemas.ts';
-import { settings } from '../config.ts';
+import { settings } from '../settings.ts';
 
 export const MAX_SEATS = 100;
 export const MAX_DAYS = 36_500;
@@ -143,16 +145,16 @@ export type PageQuery = v.InferInput<typeof PageQuery>;
 
 export const OrderId = v.object({ orderId: Reference });
 
-export function invalid(detail: string): never {
+export function throwInvalid(detail: string): never {
   throw new AnonPassError('order_invalid', detail);
 }
 
-export function checked<Schema extends v.GenericSchema>(
+export function validated<Schema extends v.GenericSchema>(
   schema: Schema,
   input: unknown,
 ): v.InferOutput<Schema> {
   // Valibot would accept an empty array as an object with no fields.
   const result = v.safeParse(schema, Array.isArray(input) ? null : input);
-  if (!result.success) invalid(describeIssue(result.issues));
+  if (!result.success) throwInvalid(describeIssue(result.issues));
   return result.output;
 }

@@ -40,8 +40,8 @@ export function readRecord(text: string): { record: OrderRecord; indexed: boolea
 export const parseRecord = (text: string): OrderRecord => readRecord(text).record;
 
 /**
- * Version 1 does not say who set the terms. They may be Stripe's, which a refund must be able to
- * take back, so they are provisional.
+ * Converts a version 1 record, whose terms become one `api` grant. Those terms may have come from
+ * Stripe, so the grant is provisional: billing's first event replaces it, and a refund can end it.
  */
 function upgrade(old: RecordV1): OrderRecord {
   const { orderId, createdAt, plan, attributes, startsAt, endsAt, overlapUntil } = old;

@@ -1,5 +1,6 @@
-// An order as the ledger stores it. Its grants, seats and passes are in the one record, so that a
-// single write enforces every limit.
+// An order as the ledger stores it. Its grants (the time given by each source), its seats (one for
+// each device) and their passes (one for each period) are in one record, so that a single write
+// enforces every limit.
 
 import { hash } from 'node:crypto';
 import type { Plan } from '../../../common/src/directory.ts';
@@ -19,7 +20,7 @@ export interface IssuedPass {
   readonly period: number;
   /** Absent for generation 0. */
   readonly generation?: number;
-  /** The hash of the one commitment that is signed with that key. */
+  /** The hash of the blinded value that was signed. A seat may have only one signed per key. */
   readonly commitment: string;
   readonly attributes?: Record<string, string>;
 }
@@ -76,6 +77,7 @@ export interface OrderRecord {
   readonly seats: Seat[];
   /** Kept so that a repeated `freeSeat` succeeds, while one with an unknown device fails. */
   freedDevices: string[];
+  /** Rises each time the voucher code is replaced. */
   codeVersion: number;
   /** The request ids of the latest new codes. */
   replacements?: string[];
@@ -103,6 +105,7 @@ export const deviceKey = (device: string): string => DEVICE_PREFIX + device;
 export const emailKey = (email: string): string => EMAIL_PREFIX + email.normalize().toLowerCase();
 export const outsideKey = (outsideId: string): string => `outside:${outsideId}`;
 
+/** Voucher codes and seat ids are stored only as hashes, so a stolen ledger reveals none. */
 export function digest(secret: Uint8Array): string {
   return hash('sha256', secret, 'base64url');
 }

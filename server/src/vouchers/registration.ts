@@ -1,4 +1,8 @@
-// The subscriber's side of vouchers: take a seat, and have one commitment signed in each period.
+// The subscriber's side of an order. A device takes a seat with the voucher code, and later is
+// known by its seat id. For each period (a week by default) it sends a commitment, a blinded value
+// which the server signs to make a pass. A seat gets one commitment signed for each key, so one
+// seat cannot yield two passes. An offer lists the periods for which a seat may have a plan's
+// passes.
 
 import * as v from 'valibot';
 import { periodAt } from '../../../common/src/epochs.ts';
@@ -18,7 +22,7 @@ import { encode, entropy } from '../bytes.ts';
 import { skewAllowance } from '../clock-rules.ts';
 import type { ActiveKey, Keyring, KeySet } from '../keys/keyring.ts';
 import type { SeedKeys } from '../keys/seed.ts';
-import { type Ledger, lookUp } from '../ledger/store.ts';
+import { type Ledger, readJsonValue } from '../ledger/store.ts';
 import type { Observer } from '../records.ts';
 import { rulesOf } from './billing.ts';
 import { requireActive, startGift, statusOf, termsAt } from './grants.ts';
@@ -32,7 +36,7 @@ import {
   type Seat,
   type ServiceRules,
 } from './record.ts';
-import { ordersUnder, readOrders } from './reports.ts';
+import { ordersListedAt, readOrders } from './reports.ts';
 import { type Offer, offersTo, servedSeats } from './seats.ts';
 
 /** As many as an entitlements reply can list. */
@@ -76,6 +80,7 @@ export class Registration {
     this.#service = rulesOf(keys);
   }
 
+  /** Lists the passes that the device may ask for. Nothing is written, so no seat is taken yet. */
   async entitlements(request: EntitlementsRequest): Promise<EntitlementsReply> {
     const context = { service: this.#service, time: this.now() };
     const registrant = await this.#identify(request, context.time);
@@ -86,7 +91,7 @@ export class Registration {
     return { entitlements };
   }
 
-  /** Checks every proof before it writes anything, and returns no pass until that is recorded. */
+  /** Signs the requested passes. None is returned until the ledger has recorded them all. */
   async register(request: RegisterRequest): Promise<RegisterReply> {
     const time = this.now();
     const context = { service: this.#service, time };
@@ -99,7 +104,7 @@ export class Registration {
       offersTo(order, takeSeat(order, registrant, time), context, skewAllowance(keys.service));
     const offerFor = (offers: Offer[], { key }: RequestedPass): Offer | undefined =>
       offers.find(({ plan, periods }) => plan === key.plan.id && periods.includes(key.period));
-    const book = (order: OrderRecord, passes: RequestedPass[]): void => {
+    const recordPasses = (order: OrderRecord, passes: RequestedPass[]): void => {
       requireActive(order, time);
       const offers = offersOf(order);
       const seat = takeSeat(order, registrant, time);
@@ -109,26 +114,27 @@ export class Registration {
       forgetOldPasses(seat, periodAt(keys.service, time));
     };
 
-    const shares = orders.map((order) => ({
+    // A device may be on several orders. Each pass is charged to the newest one that offers it.
+    const bookings = orders.map((order) => ({
       order,
       offers: offersOf(order),
       passes: [] as RequestedPass[],
     }));
     const offers = wanted.map((pass) => {
-      const share = shares.find((one) => offerFor(one.offers, pass)) ?? notCovered();
-      share.passes.push(pass);
-      return offerFor(share.offers, pass) as Offer;
+      const booking = bookings.find((one) => offerFor(one.offers, pass)) ?? notCovered();
+      booking.passes.push(pass);
+      return offerFor(booking.offers, pass) as Offer;
     });
-    // Book on the copies in memory first, so that a request that will be refused is never signed.
-    for (const { order, passes } of shares) book(order, passes);
+    // Try it on the copies in memory first, so that a request that will be refused is never signed.
+    for (const { order, passes } of bookings) recordPasses(order, passes);
     const signed = wanted.map((pass, i) => sign(pass, offers[i] as Offer));
 
-    for (const { order, passes } of shares) {
+    for (const { order, passes } of bookings) {
       if (request.code === undefined && passes.length === 0) continue;
       const { orderId } = order;
       await transact(this.ledger, async (transaction) => {
         const latest = (await transaction.order(orderId)) ?? unknownVoucher();
-        book(latest, passes);
+        recordPasses(latest, passes);
         await transaction.save(latest, time);
         if (request.code === undefined) return;
         await transaction.editList(deviceKey(device), (orderIds) =>
@@ -145,10 +151,14 @@ export class Registration {
     return { passes: signed };
   }
 
+  /** Finds the device's active orders: the code's, or else those on which it has a seat. */
   async #identify({ seat, code }: EntitlementsRequest, time: number): Promise<Registrant> {
     const device = digest(fromBase64url(seat));
     if (code !== undefined) {
-      const entry = await lookUp<CodeIndexEntry>(this.ledger, codeKey(parseVoucherCode(code)));
+      const entry = await readJsonValue<CodeIndexEntry>(
+        this.ledger,
+        codeKey(parseVoucherCode(code)),
+      );
       const [orderId, codeVersion, generation = 0] = entry ?? unknownVoucher();
       const [order = unknownVoucher()] = await readOrders(this.ledger, [orderId]);
       if (codeVersion !== order.codeVersion || !this.keys.acceptsCodesOf(generation))
@@ -156,13 +166,13 @@ export class Registration {
       requireActive(order, time);
       return { device, codeVersion, orders: [order] };
     }
-    const isOn = (seats: Seat[]): boolean => seats.some((taken) => taken.device === device);
-    const seated = (await ordersUnder(this.ledger, deviceKey(device)))
+    const hasDevice = (seats: Seat[]): boolean => seats.some((taken) => taken.device === device);
+    const seated = (await ordersListedAt(this.ledger, deviceKey(device)))
       .reverse()
-      .filter(({ seats }) => isOn(seats));
+      .filter(({ seats }) => hasDevice(seats));
     const active = seated.filter((order) => statusOf(order, time) === 'active');
     requireActive(active[0] ?? seated[0] ?? unknownVoucher(), time);
-    const orders = active.filter((order) => isOn(servedSeats(order, time)));
+    const orders = active.filter((order) => hasDevice(servedSeats(order, time)));
     if (orders.length === 0) noSeatsLeft();
     return { device, orders };
   }
@@ -194,13 +204,14 @@ function readRequestedPass(request: Uint8Array, keys: KeySet<Issuer>): Requested
 /** Gives the device's seat, adding it to this copy of the record if its code allows. */
 function takeSeat(order: OrderRecord, { device, codeVersion }: Registrant, time: number): Seat {
   const { seats } = order;
-  const own = seats.find((seat) => seat.device === device);
+  const ownSeat = seats.find((seat) => seat.device === device);
   const served = servedSeats(order, time);
-  if (own) return served.includes(own) ? own : noSeatsLeft();
+  if (ownSeat) return served.includes(ownSeat) ? ownSeat : noSeatsLeft();
   if (codeVersion === undefined) unknownVoucher();
   if (codeVersion !== order.codeVersion) codeWasReplaced();
   const allowed = termsAt(order, time).seats;
   if (seats.length < allowed) seats.push({ device: null, usedThrough: -1, passes: [] });
+  // Prefer the seat whose former device's passes run out first.
   const [free] = seats
     .filter((seat) => seat.device === null)
     .sort((a, b) => a.usedThrough - b.usedThrough);
@@ -210,18 +221,21 @@ function takeSeat(order: OrderRecord, { device, codeVersion }: Registrant, time:
   return free;
 }
 
-/** A seat has one commitment signed with each key. A key of a later generation replaces the last. */
+/**
+ * Records a pass on the seat, or throws if the seat has another for that plan and period. A
+ * repeated request is allowed, and so is a new pass after a rotation (a later generation of keys).
+ */
 function recordPass(seat: Seat, pass: RequestedPass, offer: Offer, service: ServiceRules): void {
   const { period } = pass.key;
   const { plan, attributes } = offer;
   const [commitment, generation] = [digest(pass.commitment), service.generationOf(period)];
-  const held = seat.passes.find((one) => one.plan === plan && one.period === period);
-  if (held && (held.generation ?? 0) >= generation) {
-    const isRepeat = (held.generation ?? 0) === generation && held.commitment === commitment;
+  const issued = seat.passes.find((one) => one.plan === plan && one.period === period);
+  if (issued && (issued.generation ?? 0) >= generation) {
+    const isRepeat = (issued.generation ?? 0) === generation && issued.commitment === commitment;
     if (!isRepeat) throw new AnonPassError('pass_already_issued');
     return;
   }
-  seat.passes = seat.passes.filter((one) => one !== held);
+  seat.passes = seat.passes.filter((one) => one !== issued);
   seat.passes.push({
     plan,
     period,
@@ -233,7 +247,7 @@ function recordPass(seat: Seat, pass: RequestedPass, offer: Offer, service: Serv
 
 function forgetOldPasses(seat: Seat, currentPeriod: number): void {
   const old = seat.passes.filter(({ period }) => period < currentPeriod - 1);
-  // Their periods are closed for good, so a replica whose clock is far behind cannot issue them anew.
+  // Close those periods for good, or a replica whose clock is far behind could issue them again.
   seat.usedThrough = Math.max(seat.usedThrough, ...old.map(({ period }) => period));
   seat.passes = seat.passes.filter((pass) => !old.includes(pass));
 }

@@ -1,4 +1,5 @@
-// Finding, listing and counting orders.
+// Finds, lists and counts orders. A tally is the number of orders with each status and plan at a
+// given time, which is read from counters.
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Plan } from '../../../common/src/directory.ts';
@@ -21,7 +22,7 @@ import type { Context } from './seats.ts';
 import { type Tally, tallyAt, timeKey } from './tallies.ts';
 import { voucherOf } from './views.ts';
 
-const LISTED_IN_A_TURN = 250;
+const LISTED_BETWEEN_YIELDS = 250;
 const SEARCH_LIMIT = 20;
 /** A filter with up to this many matches uses an index. With more, a scan finds them quickly. */
 const MAX_INDEX_MATCHES = 10_000;
@@ -43,18 +44,21 @@ export async function readOrders(ledger: Ledger, orderIds: string[]): Promise<Or
 
 const idsIn = (list = '[]'): string[] => JSON.parse(list);
 
-export async function ordersUnder(ledger: Ledger, listKey: string): Promise<OrderRecord[]> {
+export async function ordersListedAt(ledger: Ledger, listKey: string): Promise<OrderRecord[]> {
   return readOrders(ledger, idsIn(await ledger.read(listKey)));
 }
 
+/** Finds orders by order id, by an id in another system, or by the start of an address. */
 export async function search(ledger: Ledger, typed: string): Promise<OrderRecord[]> {
   const text = typed.trim();
+  // No id or address is longer than this, or has control characters.
   if (!/^\P{C}{1,254}$/u.test(text)) return [];
   const [outside, addresses] = await Promise.all([
     ledger.read(outsideKey(text)),
     ledger.range({ prefix: emailKey(text), limit: SEARCH_LIMIT }),
   ]);
   const orderIds = [text, ...idsIn(outside), ...addresses.flatMap(([, list]) => idsIn(list))];
+  // One more is read, because the text itself is seldom an order id.
   return (await readOrders(ledger, orderIds.slice(0, SEARCH_LIMIT + 1))).slice(0, SEARCH_LIMIT);
 }
 
@@ -74,7 +78,7 @@ export async function listAll(ledger: Ledger, context: Context): Promise<Voucher
   const vouchers: Voucher[] = [];
   for (const time of Float64Array.from(byTime.keys()).sort().reverse()) {
     for (const voucher of byTime.get(time) ?? []) {
-      if (vouchers.push(voucher) % LISTED_IN_A_TURN === 0) await nextTurn();
+      if (vouchers.push(voucher) % LISTED_BETWEEN_YIELDS === 0) await nextTurn();
     }
   }
   return vouchers;
@@ -86,18 +90,20 @@ export async function listPage(
   { limit, after: cursor, plan, status }: PageQuery & { limit: number },
   time: number,
 ): Promise<{ records: OrderRecord[]; next?: string }> {
-  const wanted = (state: { plan: string; status: Status }): boolean =>
+  const matchesFilter = (state: { plan: string; status: Status }): boolean =>
     state.plan === (plan ?? state.plan) && state.status === (status ?? state.status);
   const isFiltered = plan !== undefined || status !== undefined;
-  const few =
+  // If few orders match the filter, an index names them. Otherwise all orders are scanned.
+  const indexedIds =
     isFiltered &&
-    (await idsFromIndexes(ledger, (await tallyAt(ledger, time)).filter(wanted), time));
+    (await idsFromIndexes(ledger, (await tallyAt(ledger, time)).filter(matchesFilter), time));
   let after = cursor ? Buffer.from(cursor, 'base64url').toString() : '';
   const step = isFiltered ? Math.max(limit + 1, SCAN_STEP) : limit + 1;
 
+  /** Reads the next candidates. `last` is where to go on, and is absent when none are left. */
   async function readNext(): Promise<{ found: OrderRecord[]; last?: string }> {
-    if (few) {
-      const orderIds = few.filter((id) => id > after).slice(0, limit + 1);
+    if (indexedIds) {
+      const orderIds = indexedIds.filter((id) => id > after).slice(0, limit + 1);
       return { found: await readOrders(ledger, orderIds), last: orderIds[limit] };
     }
     const entries = await ledger.range({ prefix: ORDER_PREFIX, after, limit: step });
@@ -113,7 +119,8 @@ export async function listPage(
   for (let scanned = 0; scanned < MAX_SCANNED_PER_PAGE; scanned += step) {
     const { found, last } = await readNext();
     for (const record of found) {
-      if (!wanted({ plan: termsAt(record, time).plan, status: statusOf(record, time) })) continue;
+      if (!matchesFilter({ plan: termsAt(record, time).plan, status: statusOf(record, time) }))
+        continue;
       if (records.length === limit) return pageUpTo(after);
       records.push(record);
       after = record.orderId;
@@ -134,6 +141,7 @@ async function idsFromIndexes(
   time: number,
 ): Promise<string[] | undefined> {
   if (tally.reduce((sum, { orders }) => sum + orders, 0) > MAX_INDEX_MATCHES) return undefined;
+  // The index is sorted by when orders end: active ones after now, and expired ones before.
   const next = timeKey(time + 1);
   const ranges = tally
     .filter(({ orders }) => orders > 0)
@@ -177,6 +185,7 @@ export async function plansSold(ledger: Ledger): Promise<Set<string>> {
   return plans;
 }
 
+/** How many members joined and left in each of the latest weeks, oldest first. */
 export async function weeks(ledger: Ledger, howMany: number, time: number): Promise<Week[]> {
   const thisWeek = weekStart(time);
   const starts = Array.from({ length: howMany }, (_, i) => thisWeek - (howMany - 1 - i) * WEEK_MS);
@@ -200,6 +209,7 @@ export async function weeks(ledger: Ledger, howMany: number, time: number): Prom
   }));
 }
 
+/** The orders that ran out or were cancelled between `since` and `time`, latest first. */
 export async function leftSince(
   ledger: Ledger,
   { since, limit }: { since: number; limit: number },
@@ -219,6 +229,7 @@ export async function leftSince(
     .slice(0, limit);
 }
 
+/** Orders that have not ended, and have a change of terms that waits for its invoice. */
 export async function withUnpaidChange(ledger: Ledger, limit: number, time: number) {
   const marks = await ledger.range({ prefix: UNPAID_PREFIX, after: timeKey(time + 1), limit });
   const orderIds = marks.map(([key]) => orderIdIn(key));

@@ -1,11 +1,12 @@
-// An order's seats, the passes that each may have, and the rule of one overlap at a time. A pass
-// can't be revoked, so serving a new plan or device at once gives a seat two working passes for a
-// while. That time is an overlap.
+// An order's seats, and the passes that each may have. A seat serves one device, which gets a pass
+// for each period (a week by default). A pass can't be revoked, so serving a new plan or device at
+// once gives a seat two working passes for a while. That time is an overlap, and an order normally
+// has only one at a time.
 
 import { PERIODS_AHEAD, periodAt, periodStart } from '../../../common/src/epochs.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
 import { planSpansOf, termsAt } from './grants.ts';
-import { type DeviceReplacement, invalid, MAX_SEATS } from './orders.ts';
+import { type DeviceReplacement, MAX_SEATS, throwInvalid } from './orders.ts';
 import type { IssuedPass, OrderRecord, Seat, ServiceRules } from './record.ts';
 
 /** The service, and the moment of the call. */
@@ -30,7 +31,7 @@ export function overlapAt({ overlap }: OrderRecord, time: number): OrderRecord['
   return overlap && overlap.until > time ? overlap : undefined;
 }
 
-/** Leaves out passes of past periods, and those whose key was replaced. */
+/** Leaves out passes of past periods, and those whose key a rotation has replaced. */
 export function workingPasses({ passes }: Seat, { service, time }: Context): IssuedPass[] {
   return passes.filter(
     ({ period, generation = 0 }) =>
@@ -75,15 +76,15 @@ export function planStartOf(record: OrderRecord, context: Context): number {
 export function offersTo(record: OrderRecord, seat: Seat, context: Context, skew: number): Offer[] {
   const { service, time } = context;
   const horizon = periodAt(service, time + skew) + PERIODS_AHEAD;
-  const earlier = { service, time: time - skew };
+  const skewedBack = { service, time: time - skew };
   const offers: Offer[] = [];
   // Passes of an earlier plan that the seat already has, in periods where they block the new plan.
-  const held: Offer[] = [];
+  const alreadyIssued: Offer[] = [];
   // Skip the periods for which an earlier device on this seat had passes, as those still work.
-  let next = Math.max(periodAt(service, earlier.time), seat.usedThrough + 1);
+  let next = Math.max(periodAt(service, skewedBack.time), seat.usedThrough + 1);
   for (const { from, until, plan, attributes } of planSpansOf(record)) {
     if (until <= time) continue;
-    const blocking = blockingPasses(record, seat, plan, earlier);
+    const blocking = blockingPasses(record, seat, plan, skewedBack);
     const last = Math.min(horizon, periodAt(service, until - 1));
     const periods: number[] = [];
     for (next = Math.max(next, periodAt(service, from)); next <= last; next++) {
@@ -92,7 +93,12 @@ export function offersTo(record: OrderRecord, seat: Seat, context: Context, skew
       // A wallet that is restored while its new plan waits must get its old passes again.
       else {
         const endsAt = endOfPasses([pass], context);
-        held.push({ plan: pass.plan, attributes: pass.attributes ?? {}, endsAt, periods: [next] });
+        alreadyIssued.push({
+          plan: pass.plan,
+          attributes: pass.attributes ?? {},
+          endsAt,
+          periods: [next],
+        });
       }
     }
     // The present plan is always listed, even if none of its passes can be issued yet.
@@ -100,7 +106,7 @@ export function offersTo(record: OrderRecord, seat: Seat, context: Context, skew
       offers.push({ plan, attributes, endsAt: until, periods });
     }
   }
-  return [...offers, ...held];
+  return [...offers, ...alreadyIssued];
 }
 
 /**
@@ -115,16 +121,18 @@ export function startPlan(
   const { plan } = termsAt(record, context.time);
   const blocking = record.seats.flatMap((seat) => blockingPasses(record, seat, plan, context));
   if (blocking.length === 0) return;
-  const earlier = overlapAt(record, context.time);
-  const isException = earlier && !force && paidUpgrade && !earlier.hadPaidUpgrade;
-  if (earlier && !force && !isException) return;
+  const currentOverlap = overlapAt(record, context.time);
+  const isFirstPaidUpgrade =
+    currentOverlap && !force && paidUpgrade && !currentOverlap.hadPaidUpgrade;
+  if (currentOverlap && !force && !isFirstPaidUpgrade) return;
   record.overlap = {
-    until: Math.max(earlier?.until ?? 0, endOfPasses(blocking, context)),
+    until: Math.max(currentOverlap?.until ?? 0, endOfPasses(blocking, context)),
     plan,
-    hadPaidUpgrade: isException || earlier?.hadPaidUpgrade,
+    hadPaidUpgrade: isFirstPaidUpgrade || currentOverlap?.hadPaidUpgrade,
   };
 }
 
+/** Removes the device. Its passes still work, so their periods stay closed to the next device. */
 function vacate(record: OrderRecord, seat: Seat): void {
   record.freedDevices = [...record.freedDevices, seat.device as string].slice(-MAX_SEATS);
   seat.usedThrough = Math.max(seat.usedThrough, ...seat.passes.map(({ period }) => period));
@@ -132,11 +140,12 @@ function vacate(record: OrderRecord, seat: Seat): void {
   seat.passes = [];
 }
 
+/** Freeing a device a second time succeeds, so that the call is safe to repeat. */
 export function freeSeat(record: OrderRecord, deviceId: string): void {
   const seat = record.seats.find(({ device }) => device !== null && device === deviceId);
   if (seat) vacate(record, seat);
   else if (!record.freedDevices.includes(deviceId)) {
-    invalid('device: No such device is on this voucher.');
+    throwInvalid('device: No such device is on this voucher.');
   }
 }
 
@@ -148,26 +157,29 @@ export function reopenSeat(
 ): void {
   const { service, time } = context;
   const served = servedSeats(record, time);
-  const named = served.filter(({ device }) => device === (deviceId ?? device));
+  const candidates = served.filter(({ device }) => deviceId === undefined || device === deviceId);
   const wasFreed = deviceId === undefined || record.freedDevices.includes(deviceId);
   const hasRoom = wasFreed && served.length < termsAt(record, time).seats;
-  if (named.length > 1 || (named.length === 0 && !hasRoom)) {
-    invalid(`device: Name the one to replace: ${served.map(({ device }) => device).join(', ')}.`);
+  if (candidates.length > 1 || (candidates.length === 0 && !hasRoom)) {
+    throwInvalid(
+      `device: Name the one to replace: ${served.map(({ device }) => device).join(', ')}.`,
+    );
   }
-  const seat = named[0] ?? record.seats.find(({ device }) => device === null);
+  const seat = candidates[0] ?? record.seats.find(({ device }) => device === null);
   // A device that waits for a seat would take this one before the replacement could.
   for (const other of record.seats) {
     if (other.device !== null && (other === seat || !served.includes(other))) vacate(record, other);
   }
   const current = periodAt(service, time);
+  // No overlap is needed if the lost device's passes have all run out.
   if (!seat || seat.usedThrough < current) return;
 
-  const earlier = overlapAt(record, time);
-  if (earlier && !force) {
-    const date = new Date(earlier.until).toISOString().slice(0, 16).replace('T', ' ');
+  const currentOverlap = overlapAt(record, time);
+  if (currentOverlap && !force) {
+    const date = new Date(currentOverlap.until).toISOString().slice(0, 16).replace('T', ' ');
     throw new AnonPassError('overlap_in_force', `Earlier passes work until ${date} UTC.`);
   }
-  const until = Math.max(earlier?.until ?? 0, periodStart(service, seat.usedThrough + 1));
-  record.overlap = { ...earlier, until };
+  const until = Math.max(currentOverlap?.until ?? 0, periodStart(service, seat.usedThrough + 1));
+  record.overlap = { ...currentOverlap, until };
   seat.usedThrough = current - 1;
 }

@@ -26,6 +26,7 @@ export const timeKey = (time: number): string => Math.floor(time).toString(16).p
 
 const nameOf = ({ status, plan }: State): string => `${status}/${plan}`;
 
+/** Each status and plan that the order goes through if nothing more is written, in order. */
 export function statesOf(record: OrderRecord): State[] {
   const states: State[] = [];
   for (const from of [...boundariesOf(record), endingOf(record).time].sort((a, b) => a - b)) {
@@ -50,14 +51,16 @@ export function tallyKeys(states: State[]): string[] {
 
 export type Tally = { readonly status: Status; readonly plan: string; orders: number }[];
 
+/** Counts the orders of each status and plan at `time`, by adding up the changes until then. */
 export async function tallyAt(ledger: Ledger, time: number): Promise<Tally> {
   const counts = new Map<string, number>();
   const add = (name = '', amount: number) => counts.set(name, (counts.get(name) ?? 0) + amount);
   const next = timeKey(time + 1);
   const changes = SCALES.map(async (digits, i) => {
-    const shared = SCALES[i - 1] ?? 0;
-    const prefix = `tally:${digits}:${next.slice(0, shared)}`;
-    for (const [key, amount] of await readAll(ledger, prefix, next.slice(shared, digits))) {
+    // Each scale sums only the part of the past that the coarser scale before it has left out.
+    const coarserDigits = SCALES[i - 1] ?? 0;
+    const prefix = `tally:${digits}:${next.slice(0, coarserDigits)}`;
+    for (const [key, amount] of await readAll(ledger, prefix, next.slice(coarserDigits, digits))) {
       const [, from, to] = key.split(' ');
       add(from, -Number(amount));
       add(to, Number(amount));

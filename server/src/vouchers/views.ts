@@ -1,4 +1,6 @@
-// An order's record as the publisher reads it.
+// Turns an order's stored record into what the publisher reads. A `Voucher` has the terms and
+// devices. A `Member` adds the contact details and the grants, which are the time that each source
+// has given. A device gets one pass for each period (a week by default).
 
 import { periodAt, periodStart } from '../../../common/src/epochs.ts';
 import {
@@ -107,16 +109,20 @@ function grantOf(source: Source, grant: StoredGrant): Grant {
   });
 }
 
-/** A pass lasts a whole period, so reading goes on past the order's end. */
+/**
+ * When the member's last pass stops working. A pass lasts a whole period, so this may be after the
+ * order's end. Passes of devices that were removed count too.
+ */
 function readsUntil(record: OrderRecord, { status, endsAt }: Voucher, context: Context): number {
   const { service } = context;
-  const inHand = record.seats.flatMap((seat) => [
+  const issuedPasses = record.seats.flatMap((seat) => [
     ...workingPasses(seat, context),
     ...seat.passes.filter(({ period }) => period < periodAt(service, context.time)),
     { period: seat.usedThrough },
   ]);
-  const granted = status === 'active' ? periodStart(service, periodAt(service, endsAt - 1) + 1) : 0;
-  return Math.max(granted, endOfPasses(inHand, context), record.overlap?.until ?? 0);
+  const endOfLastPeriod =
+    status === 'active' ? periodStart(service, periodAt(service, endsAt - 1) + 1) : 0;
+  return Math.max(endOfLastPeriod, endOfPasses(issuedPasses, context), record.overlap?.until ?? 0);
 }
 
 export function historyTermsOf(record: OrderRecord, context: Context): HistoryEntry['terms'] {

@@ -1,4 +1,5 @@
-// The publisher's functions on orders. Times are Unix milliseconds.
+// The publisher's functions on orders. Times are Unix milliseconds. An overlap is the time after a
+// change of plan or device in which a seat's old and new passes both work.
 
 import type {
   Action,

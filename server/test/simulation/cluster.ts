@@ -12,7 +12,7 @@ import { memoryLedger } from '../../src/ledger/memory.ts';
 import { initializeLedger } from '../../src/ledger/open.ts';
 import { describeMismatch } from '../../src/ledger/place.ts';
 import { redisLedger } from '../../src/ledger/redis.ts';
-import { ledgerOn } from '../../src/ledger/store.ts';
+import { withLedgerHelpers } from '../../src/ledger/store.ts';
 import { Sessions } from '../../src/sessions/sessions.ts';
 import { createVouchers } from '../../src/vouchers/billing.ts';
 import { Registration } from '../../src/vouchers/registration.ts';
@@ -122,7 +122,7 @@ export class Cluster {
     const replica = { isDead: false };
     this.replicas[i] = replica;
     const now = () => this.time + this.skews[i];
-    const store = ledgerOn(network.connect(replica, () => this.ledger, LEDGER_CALLS));
+    const store = withLedgerHelpers(network.connect(replica, () => this.ledger, LEDGER_CALLS));
     try {
       const options = { keys, logger, role: 'server' };
       const { identity } = await initializeLedger({ store }, options);
