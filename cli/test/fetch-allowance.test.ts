@@ -24,7 +24,10 @@ async function start(context, count) {
   };
   const outcomes = () =>
     site.records.filter(({ kind }) => kind === 'spend').map(({ outcome }) => outcome);
-  return { site, wallet, open, outcomes, run: (...args) => runCli([...args, '--wallet', wallet]) };
+  const run = (...args) => runCli([...args, '--wallet', wallet]);
+  const startProxy = (allowance) =>
+    startCli(['proxy', site.url, '--wallet', wallet, '--port', '0', '--allowance', allowance]);
+  return { site, wallet, open, outcomes, run, startProxy };
 }
 
 test.concurrent('fetch pays only when told to, and says what is left and when it renews', async (context) => {
@@ -43,17 +46,8 @@ test.concurrent('fetch pays only when told to, and says what is left and when it
 });
 
 test.concurrent('the proxy pays for each request, on a connection of its own', async (context) => {
-  const { site, wallet } = await start(context, 2);
-  const proxy = await startCli([
-    'proxy',
-    site.url,
-    '--wallet',
-    wallet,
-    '--port',
-    '0',
-    '--allowance',
-    'search',
-  ]);
+  const { site, startProxy } = await start(context, 2);
+  const proxy = await startProxy('search');
   const get = async () => (await request(`${proxy.url}/search`)).body.text();
   context.expect([await get(), await get()]).toEqual(['Results', 'Results']);
   const refused = await request(`${proxy.url}/search`);
@@ -69,22 +63,13 @@ test.concurrent('the proxy pays for each request, on a connection of its own', a
 
 test.concurrent('a missing, misspelt or needless --allowance is told what to use', async (context) => {
   const { expect } = context;
-  const { site, wallet, run } = await start(context, 2);
+  const { site, run, startProxy } = await start(context, 2);
   const hint = 'This wallet can pay with: --allowance search';
   const failure = async (path, ...args) => (await run('fetch', site.url + path, ...args)).stderr;
   expect(await failure('/search')).toContain(hint);
   expect(await failure('/search', '--allowance', 'serch')).toContain(hint);
   expect(await failure('/article', '--allowance', 'search')).toContain('Leave out --allowance');
-  const proxy = await startCli([
-    'proxy',
-    site.url,
-    '--wallet',
-    wallet,
-    '--port',
-    '0',
-    '--allowance',
-    'serch',
-  ]);
+  const proxy = await startProxy('serch');
   await expect.poll(() => proxy.stderr).toContain(hint);
 });
 

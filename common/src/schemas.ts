@@ -2,6 +2,7 @@
 
 import { base64urlnopad } from '@scure/base';
 import * as v from 'valibot';
+import { isLoopbackHost } from './loopback.ts';
 
 export const toBase64url: (bytes: Uint8Array) => string = base64urlnopad.encode;
 export const fromBase64url: (text: string) => Uint8Array = base64urlnopad.decode;
@@ -29,8 +30,7 @@ export const slug = v.pipe(
 
 /** Browsers keep a Secure cookie only for these. */
 export function isSecureOrigin({ protocol, hostname }: URL): boolean {
-  const loopback = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
-  return protocol === 'https:' || (protocol === 'http:' && loopback);
+  return protocol === 'https:' || (protocol === 'http:' && isLoopbackHost(hostname));
 }
 
 /** Tor itself encrypts and authenticates these. An https onion is an origin like any other. */

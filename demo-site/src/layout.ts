@@ -1,5 +1,5 @@
+import { type Html, html } from 'anonpass/membership';
 import type { FastifyReply } from 'fastify';
-import { type Html, html } from './html.ts';
 
 export const SITE_NAME = 'The Harbour Light';
 

@@ -1,7 +1,7 @@
 // A paid search API. Each request is paid from an allowance, so no two can be linked.
 
+import { html } from 'anonpass/membership';
 import type { FastifyInstance } from 'fastify';
-import { html } from './html.ts';
 import { heading, sendPage } from './layout.ts';
 import { ARTICLES } from './news/articles.ts';
 import type { Records } from './news/records.ts';

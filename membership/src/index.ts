@@ -24,6 +24,7 @@ import { connectBilling, STRIPE_PATH, stripeWebhook } from './stripe-webhook.ts'
 import { HOUR_MS } from './time.ts';
 import { type Mountable, mountable } from './web/scope.ts';
 
+export { type Html, html } from './web/html.ts';
 export type { Message, Mountable };
 
 export interface MembershipOptions {
@@ -89,12 +90,18 @@ export async function createMembership(options: MembershipOptions): Promise<Memb
   const token = setting('ADMIN_TOKEN');
   const liveSessions = () => auth.liveSessions();
   const access = token && { token, url: setting('CONSOLE_URL') };
-  const staff = access ? supportConsole({ ...deps, stripe, liveSessions }, access) : undefined;
+  const staffConsole = access
+    ? supportConsole({ ...deps, stripe, liveSessions }, access)
+    : undefined;
   const requests = new MailRequests(deps);
-  const off = async () => {};
+  const noRoutes = async () => {};
   const mounts = {
-    console: await mountable(CONSOLE_PATH, staff?.plugin ?? off, logger),
-    memberPages: await mountable(MEMBER_PATH, send ? memberPages(deps, requests) : off, logger),
+    console: await mountable(CONSOLE_PATH, staffConsole?.plugin ?? noRoutes, logger),
+    memberPages: await mountable(
+      MEMBER_PATH,
+      send ? memberPages(deps, requests) : noRoutes,
+      logger,
+    ),
     stripeWebhook: await mountable(STRIPE_PATH, stripeWebhook(deps), logger),
   };
 
@@ -114,7 +121,7 @@ export async function createMembership(options: MembershipOptions): Promise<Memb
     },
     async close() {
       clearInterval(sweeping);
-      await Promise.all([staff?.close(), requests.settled()]);
+      await Promise.all([staffConsole?.close(), requests.settled()]);
       await sender?.stop();
     },
   };

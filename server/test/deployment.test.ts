@@ -1,22 +1,19 @@
 // Runs what docs/operators/deployment.md tells people to copy.
 
 import { spawnSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { Agent, get } from 'node:https';
 import { join } from 'node:path';
-import Fastify from 'fastify';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { COOKIE_NAME, ROUTES } from '../../common/src/http.ts';
+import { afterAll, expect, test } from 'vitest';
+import { ROUTES } from '../../common/src/http.ts';
 import { newCertificate } from '../../common/test/support/certificate.ts';
 import { cleanUp, freePort, tempDir } from '../../common/test/support/process.ts';
 import { startCluster, startRedis } from '../../common/test/support/redis.ts';
-import { anonpass } from '../../gateway-plugin/src/fastify.ts';
 import { examples } from '../../gateway-plugin/test/support/docs.ts';
 import { startNginx } from '../../gateway-plugin/test/support/nginx.ts';
 import { parseConfig } from '../src/config.ts';
-import { random } from './support/device.ts';
+import { runGatedSession } from './support/gated-session.ts';
 import { createWorld, listen } from './support/world.ts';
 
 afterAll(cleanUp);
@@ -85,22 +82,9 @@ test.each([
   const acl = examples('operators/deployment.md', 'redis')[0].trim().split(' ');
   for (const node of nodes) await node.call(...acl);
   const redis = deployment.url.replace('//', '//anonpass:PASSWORD@') + database;
-  const { auth, client, epoch, logger, subscriber } = await createWorld({ redis });
-  const app = Fastify();
-  onTestFinished(() => app.close());
-  await app.register(anonpass, { auth, redis, logger });
-  await app.anonpass.ready();
-  const throttle = { burstBytes: 1000, bytesPerSecond: 1e6 };
-  app.get('/', { onRequest: app.anonpass.guard({ throttle }) }, async () => 'la'.repeat(1000));
-  const site = await app.listen({ port: 0, host: '127.0.0.1' });
-
-  const [pass, secret] = [await subscriber(), random()];
-  const session = createHash('sha256').update(secret).digest();
-  expect((await client.login(pass.login(session, epoch))).outcome).toBe('ok');
-  expect((await client.reup(pass.reup(session, epoch))).outcome).toBe('ok');
-  const cookie = `${COOKIE_NAME}=${secret.toString('base64url')}`;
-  expect(await (await fetch(site, { headers: { cookie } })).text()).toHaveLength(2000);
-  expect((await client.login(pass.login(random(), epoch))).outcome).toBe('pass_in_use');
+  const world = await createWorld({ redis });
+  const { auth, logger } = world;
+  await runGatedSession(world, redis);
   expect(await auth.vouchers.list()).toHaveLength(1);
   await auth.ready();
 

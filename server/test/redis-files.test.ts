@@ -1,16 +1,12 @@
 // What Redis writes to its disk must not tie an order to the session that followed it.
 
-import { hash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Fastify from 'fastify';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { COOKIE_NAME } from '../../common/src/http.ts';
+import { afterAll, expect, test } from 'vitest';
 import { cleanUp, tempDir, until } from '../../common/test/support/process.ts';
 import { startRedis } from '../../common/test/support/redis.ts';
-import anonpass from '../../gateway-plugin/src/fastify.ts';
-import { random } from './support/device.ts';
 import { command } from './support/folder.ts';
+import { runGatedSession } from './support/gated-session.ts';
 import { createWorld, newServiceDir } from './support/world.ts';
 
 afterAll(cleanUp);
@@ -27,22 +23,7 @@ test("neither the append-only file nor a backup holds a session's token or id", 
   ]);
   const redis = server.url;
   const world = await createWorld({ dir, redis, observe: (record) => records.push(record) });
-  const { auth, client, epoch, logger } = world;
-  const app = Fastify();
-  onTestFinished(() => app.close());
-  await app.register(anonpass, { auth, redis, logger });
-  await app.anonpass.ready();
-  const throttle = { burstBytes: 1000, bytesPerSecond: 1e6 };
-  app.get('/', { onRequest: app.anonpass.guard({ throttle }) }, async () => 'la'.repeat(1000));
-  const site = await app.listen({ port: 0, host: '127.0.0.1' });
-
-  const [pass, secret] = [await world.subscriber(), random()];
-  const session = hash('sha256', secret, 'buffer');
-  await client.login(pass.login(session, epoch));
-  await client.reup(pass.reup(session, epoch));
-  const cookie = `${COOKIE_NAME}=${secret.toString('base64url')}`;
-  expect(await (await fetch(site, { headers: { cookie } })).text()).toHaveLength(2000);
-  expect((await client.login(pass.login(random(), epoch))).outcome).toBe('pass_in_use');
+  await runGatedSession(world, redis);
   const backup = join(files, 'ledger.backup');
   expect((await command(['ledger', 'backup', backup], dir, redis)).code).toBe(0);
 

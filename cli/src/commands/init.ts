@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
+import { isLoopbackHost } from '../../../common/src/loopback.ts';
 import { httpUrl, wholeNumber } from '../options.ts';
 import { dirOption } from '../server-options.ts';
 
@@ -15,7 +16,6 @@ interface Flags {
   readonly suite: 'keyed' | 'public';
 }
 
-const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\])$/;
 const seconds = wholeNumber(1, Number.MAX_SAFE_INTEGER);
 
 export function addInitCommand(program: Command): void {
@@ -49,9 +49,12 @@ export function addInitCommand(program: Command): void {
     .action(run);
 }
 
-/** A wallet at the site's own origin could be read by every script there, such as an advertisement. */
+/**
+ * Picks the `wallet.` subdomain for readers' wallets, since at the site's own origin every script,
+ * such as an advertisement, could read them. A site on loopback needs none.
+ */
 function chooseWalletOrigin(sites: readonly string[]): string | undefined {
-  const url = sites.map((site) => new URL(site)).find(({ hostname }) => !LOOPBACK.test(hostname));
+  const url = sites.map((site) => new URL(site)).find(({ hostname }) => !isLoopbackHost(hostname));
   if (!url) return undefined;
   if (isIP(url.hostname.replace(/[[\]]/g, ''))) {
     throw new Error(
@@ -63,16 +66,8 @@ function chooseWalletOrigin(sites: readonly string[]): string | undefined {
   return url.origin;
 }
 
-async function run({
-  dir,
-  origin,
-  name,
-  authUrl,
-  epoch,
-  period,
-  suite,
-  inPage,
-}: Flags): Promise<void> {
+async function run(flags: Flags): Promise<void> {
+  const { dir, origin, name, authUrl, epoch, period, suite, inPage } = flags;
   const { initService } = await import('../../../server/src/service-dir.ts');
   const walletOrigin = inPage === true ? chooseWalletOrigin(origin) : inPage;
   const serviceId = await initService(dir, {

@@ -1,8 +1,8 @@
 // Its form carries a CSRF token, and it redirects whoever is signed out.
 
 import { randomUUID } from 'node:crypto';
+import { type Html, html } from 'anonpass/membership';
 import { parse, serialize } from 'cookie';
-import { type Html, html } from '../html.ts';
 import { MemberSite } from './member-site.ts';
 
 export function createAlmanac(origin: string): MemberSite {

@@ -1,6 +1,6 @@
 // Its sign-in page holds two forms, and it answers whoever is signed out with a teaser and a 200.
 
-import { type Html, html } from '../html.ts';
+import { type Html, html } from 'anonpass/membership';
 import { MemberSite } from './member-site.ts';
 
 export const GALLEY_TEASER = 'Members see the whole recipe';

@@ -2,10 +2,10 @@
 
 import { randomUUID } from 'node:crypto';
 import formbody from '@fastify/formbody';
+import { type Html, html } from 'anonpass/membership';
 import { parse, serialize } from 'cookie';
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { LRUCache } from 'lru-cache';
-import { type Html, html } from '../html.ts';
 
 const LOGIN_MILLISECONDS = 5 * 60_000;
 const MAX_VISITS = 6;

@@ -1,8 +1,8 @@
 // Two members-only sites, the access proxy's config for them, and a page that shows their logs.
 
 import type { AccessProxyOptions } from 'anonpass/fastify';
+import { type Html, html } from 'anonpass/membership';
 import type { FastifyInstance } from 'fastify';
-import { type Html, html } from '../html.ts';
 import { clockTime, heading, sendPage } from '../layout.ts';
 import { GALLEY_TEASER } from './galley.ts';
 import type { MemberSite } from './member-site.ts';

@@ -1,6 +1,5 @@
-import type { Message } from 'anonpass/membership';
+import { type Html, html, type Message } from 'anonpass/membership';
 import type { FastifyReply } from 'fastify';
-import { type Html, html } from '../html.ts';
 import { heading, SITE_NAME } from '../layout.ts';
 
 /** Avoids the site's layout, whose script would start an anonymous session on a named page. */

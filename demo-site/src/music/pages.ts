@@ -1,6 +1,6 @@
 import type { Throttle } from 'anonpass/fastify';
+import { type Html, html } from 'anonpass/membership';
 import type { FastifyInstance } from 'fastify';
-import { type Html, html } from '../html.ts';
 import { heading, sendPage } from '../layout.ts';
 import { throttleFor } from './allowance.ts';
 import type { Library, Track } from './library.ts';

@@ -1,9 +1,9 @@
 // Stands in for a billing system. A real one mints the voucher when its payment webhook fires.
 
 import { randomUUID } from 'node:crypto';
+import { type Html, html } from 'anonpass/membership';
 import type { AuthServer } from 'anonpass/server';
 import type { FastifyInstance } from 'fastify';
-import { type Html, html } from '../html.ts';
 import { heading, sendPage, sendTrouble } from '../layout.ts';
 import type { NamedSide } from '../membership/index.ts';
 import type { Records } from './records.ts';

@@ -1,8 +1,8 @@
 // Where "Get the extension" leads. A real publisher links to the browsers' stores.
 
+import { html } from 'anonpass/membership';
 import type { FastifyInstance } from 'fastify';
 import { EXTENSION_DIR } from '../browser.ts';
-import { html } from '../html.ts';
 import { heading, sendPage } from '../layout.ts';
 
 export const EXTENSION_PATH = '/extension';

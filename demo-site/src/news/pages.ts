@@ -1,6 +1,6 @@
 import type { Refusal, Visitor } from 'anonpass/fastify';
+import { type Html, html } from 'anonpass/membership';
 import type { FastifyInstance, FastifyReply } from 'fastify';
-import { type Html, html } from '../html.ts';
 import { heading, sendPage } from '../layout.ts';
 import { ARTICLES, type Article } from './articles.ts';
 

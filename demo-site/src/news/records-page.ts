@@ -1,6 +1,6 @@
+import { type Html, html } from 'anonpass/membership';
 import type { AuthServer } from 'anonpass/server';
 import type { FastifyInstance } from 'fastify';
-import { type Html, html } from '../html.ts';
 import { clockTime, heading, sendPage } from '../layout.ts';
 import type { Order, Records, SearchRecord, SessionRecord } from './records.ts';
 
