@@ -52,6 +52,35 @@ async function bare() {
   return { ledger, clock, reads, vouchers: createVouchers(keys, watched, () => clock.time) };
 }
 
+describe('a grant that is set only if its preview is accepted', () => {
+  const [member, terms] = [{ orderId: 'o' }, { source: 'import', days: 30 }] as const;
+
+  test('writes nothing and gives no link when it is refused', async () => {
+    const { vouchers, ledger } = await bare();
+    const refused = await vouchers.setGrantIf(member, terms, () => false);
+    expect(refused).toEqual({ changed: true, after: expect.objectContaining(member) });
+    expect(await ledger.count({ prefix: '' })).toBe(0);
+    const { link } = await vouchers.setGrantIf(member, terms, () => true);
+    expect(link).toBe((await vouchers.reveal('o')).link);
+  });
+
+  test('is judged again if the order changes before the write', async () => {
+    const { vouchers } = await bare();
+    await vouchers.mint({ orderId: 'o', days: 1 });
+    const seen: unknown[] = [];
+    const [, result] = await Promise.all([
+      vouchers.cancel('o'),
+      vouchers.setGrantIf(member, terms, ({ before }) => {
+        seen.push(before?.status);
+        return before?.status === 'active';
+      }),
+    ]);
+    expect(seen).toEqual(['active', 'cancelled']);
+    expect(result.link).toBeUndefined();
+    expect((await vouchers.member('o')).grants).toHaveLength(1);
+  });
+});
+
 describe('one overlap at a time', () => {
   test('a third plan waits for the passes in hand, unless a person forces it', async () => {
     const { vouchers, take, p } = await start();

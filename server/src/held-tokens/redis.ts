@@ -1,5 +1,5 @@
-// Records in Redis which session (the holder) has each token. A pass gives one token for each epoch,
-// a short slot of time. A holder whose token another session shows is marked as contested.
+// Records in Redis which session (the holder) has each token. A pass gives one token for each
+// epoch, a short slot of time. A holder whose token another session shows is marked as contested.
 //
 // An epoch's records are spread over 4,096 small hashes, which Redis packs tightly and which
 // expire whole. The tokens of one message lie in unrelated slots, so a Cluster takes its steps
@@ -20,7 +20,7 @@ import {
   type TokenClaim,
 } from './store.ts';
 
-// ARGV is the holder, what the tokens are used for, and then (action, subject, expiry) for each key.
+// ARGV is the holder, the tokens' use, and then (action, subject, expiry) for each key.
 // The script stops at the first refusal, and otherwise returns 1 if it wrote a token's record. A
 // contest is a field named after its holder, with the value "<epoch> <expiry>".
 const STEPS = `

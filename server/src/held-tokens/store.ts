@@ -8,7 +8,7 @@ import { type Calendar, epochStart } from '../../../common/src/epochs.ts';
 /** Longer than any late message is accepted, with a margin for clocks that differ. */
 const KEEP_AFTER_EPOCH_MS = 10_000;
 
-/** How many dropped epochs the memory or SQLite store remembers: a day's worth at the default length. */
+/** How many dropped epochs a local store remembers: a day's worth at the default length. */
 export const MAX_DROPPED_EPOCHS = 5760;
 
 export interface TokenClaim {

@@ -19,8 +19,9 @@ import { scanGraceMs } from '../clock-rules.ts';
 import { stateFolder } from '../files.ts';
 import { RedisHeldTokens } from '../held-tokens/redis.ts';
 import { openFileTokens } from '../held-tokens/sqlite.ts';
+import type { HeldTokens } from '../held-tokens/store.ts';
 import { withRedis } from '../stores.ts';
-import { openDirectoryFeed } from './directory-feed.ts';
+import { type DirectoryFeed, openDirectoryFeed } from './directory-feed.ts';
 
 const REFUSALS = {
   not_a_pass: 'This code is not a pass.',
@@ -103,85 +104,84 @@ function readScan(message: Uint8Array): Presentation | undefined {
   }
 }
 
+interface Gate {
+  readonly feed: DirectoryFeed;
+  readonly lockouts: Pick<HeldTokens, 'claim'>;
+  readonly plans?: readonly string[];
+  readonly now: () => number;
+}
+
+async function checkScan(gate: Gate, message: Uint8Array, attemptId: string): Promise<ScanResult> {
+  const { feed, lockouts, plans, now } = gate;
+  const scan = readScan(message);
+  if (!scan) return refuse('not_a_pass');
+  const key = await feed.findKey(encode(scan.keyId));
+  if (!key) return refuse('other_service');
+  if (plans && !plans.includes(key.plan.id)) return refuse('wrong_plan');
+
+  const service = feed.service();
+  const { firstEpoch, tokens } = scan;
+  const untimely = refuseIfUntimely(service, firstEpoch, now());
+  if (untimely) return untimely;
+  // A code must cover the whole lockout, which ends early only when the pass itself does.
+  const lockoutEpochs = Math.min(key.plan.lockoutEpochs, key.lastEpoch - firstEpoch + 1);
+  if (tokens.length !== lockoutEpochs) return refuse('invalid');
+  const [verdict] = await key.verifier.verifyAsync([message], entropy());
+  if (verdict !== 'valid') return refuse('invalid');
+
+  // The store accepts tokens again only from the same holder. Each attempt has its own holder id,
+  // so a photograph of the code is refused as already used.
+  const holder = createHash('sha256').update(message).update(attemptId).digest('base64url');
+  const { status } = await lockouts.claim({ holder, firstEpoch, tokens: tokens.map(encode) });
+  if (status === 'stale') {
+    // The code was timely by the gate's clock, and is not by the store's.
+    return refuse('expired', "This code is too old, or the gate's clock is behind.");
+  }
+  if (status !== 'held') return refuse('already_used');
+  const lockedUntil = epochStart(service, firstEpoch + lockoutEpochs);
+  return { admit: true, plan: key.plan.id, lockedUntil };
+}
+
+/** A gate has no secret key, so it can check only the plans of the `public` suite. */
+function requireScannablePlans(service: Service, wanted: readonly string[] | undefined): void {
+  const scannable = service.plans.filter(({ suite }) => suite === 'public');
+  const unknown = wanted?.find((plan) => !scannable.some(({ id }) => id === plan));
+  if (unknown === undefined && scannable.length > 0) return;
+  throw new Error(`The service has no plan ${unknown ? `"${unknown}" ` : ''}of the public suite.`);
+}
+
 export async function createScanVerifier(options: ScanVerifierOptions): Promise<ScanVerifier> {
   const { plans, now = Date.now, logger = createLogger() } = options;
   const feed = await openDirectoryFeed(options, logger);
-  const scannable = feed.service().plans.filter(({ suite }) => suite === 'public');
-  const unknown = plans?.find((plan) => !scannable.some(({ id }) => id === plan));
-  if (unknown !== undefined || scannable.length === 0) {
-    feed.close();
-    throw new Error(
-      `The service has no plan ${unknown ? `"${unknown}" ` : ''}of the public suite.`,
-    );
-  }
-
-  const opening = withRedis(
-    options.redis,
-    { logger, durable: true },
-    async (redis): Promise<ScanVerifier> => {
-      const heldTokens = redis
-        ? new RedisHeldTokens(feed.service(), redis, 'scans')
-        : await openFileTokens(
-            join(options.dir ?? stateFolder(), 'lockouts.sqlite'),
-            feed.service(),
-            now,
-            logger,
-          );
-
-      const check = async (message: Uint8Array, attemptId: string): Promise<ScanResult> => {
-        const scan = readScan(message);
-        if (!scan) return refuse('not_a_pass');
-        const key = await feed.findKey(encode(scan.keyId));
-        if (!key) return refuse('other_service');
-        if (plans && !plans.includes(key.plan.id)) return refuse('wrong_plan');
-
-        const service = feed.service();
-        const { firstEpoch, tokens } = scan;
-        const untimely = refuseIfUntimely(service, firstEpoch, now());
-        if (untimely) return untimely;
-        // A code must cover the whole lockout, which ends early only when the pass itself does.
-        const lockout = Math.min(key.plan.lockoutEpochs, key.lastEpoch - firstEpoch + 1);
-        if (tokens.length !== lockout) return refuse('invalid');
-        const [verdict] = await key.verifier.verifyAsync([message], entropy());
-        if (verdict !== 'valid') return refuse('invalid');
-
-        // Each attempt has its own holder id, so a photograph of the same code is refused as
-        // already used.
-        const holder = createHash('sha256').update(message).update(attemptId).digest('base64url');
-        const { status } = await heldTokens.claim({
-          holder,
-          firstEpoch,
-          tokens: tokens.map(encode),
-        });
-        // The code was timely by the gate's clock, and is not by the store's.
-        if (status === 'stale')
-          return refuse('expired', "This code is too old, or the gate's clock is behind.");
-        if (status !== 'held') return refuse('already_used');
+  const lockoutFile = () => join(options.dir ?? stateFolder(), 'lockouts.sqlite');
+  try {
+    requireScannablePlans(feed.service(), plans);
+    return await withRedis<ScanVerifier>(
+      options.redis,
+      { logger, durable: true },
+      async (redis) => {
+        const lockouts = redis
+          ? new RedisHeldTokens(feed.service(), redis, 'scans')
+          : await openFileTokens(lockoutFile(), feed.service(), now, logger);
+        const gate = { feed, lockouts, plans, now };
         return {
-          admit: true,
-          plan: key.plan.id,
-          lockedUntil: epochStart(service, firstEpoch + lockout),
+          check: (message, { attemptId } = {}) =>
+            checkScan(gate, message, attemptId || encode(entropy())).catch((error) => {
+              // Called only to log an unexpected error.
+              asAnonPassError(error, logger);
+              return refuse('unavailable');
+            }),
+          service: feed.service,
+          async close() {
+            if ('close' in lockouts) await lockouts.close();
+            redis?.close();
+            feed.close();
+          },
         };
-      };
-
-      return {
-        check: (message, { attemptId } = {}) =>
-          check(message, attemptId || encode(entropy())).catch((error) => {
-            // Called only to log an unexpected error.
-            asAnonPassError(error, logger);
-            return refuse('unavailable');
-          }),
-        service: feed.service,
-        async close() {
-          if ('close' in heldTokens) await heldTokens.close();
-          redis?.close();
-          feed.close();
-        },
-      };
-    },
-  );
-  return opening.catch((error) => {
+      },
+    );
+  } catch (error) {
     feed.close();
     throw error;
-  });
+  }
 }

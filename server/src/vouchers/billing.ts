@@ -147,10 +147,8 @@ export function createVouchers(keys: SeedKeys, store: Ledger, now: () => number)
   /** Applies one action. `fields` may be a request's body, so it must not be able to set `kind`. */
   async function amend(orderId: string, kind: Action['kind'], fields: unknown) {
     const action = { ...validated(v.record(v.string(), v.unknown()), fields), kind } as Action;
-    const { record, code, changed, context } = await transact(
-      ledger,
-      prepareAction(orderId, action),
-    );
+    const work = prepareAction(orderId, action);
+    const { record, code, changed, context } = await transact(ledger, work);
     const showsCode = kind === 'replaceCode' || kind === 'replaceDevice';
     return { ...voucherOf(record, context), ...(showsCode && linkTo(code)), changed };
   }
@@ -231,18 +229,14 @@ export function createVouchers(keys: SeedKeys, store: Ledger, now: () => number)
       // Imports of earlier releases used the address as the order id, which must then go too.
       const mustRename = isAddress((await read(orderId)).orderId);
       const indexKeys = mustRename ? await indexKeysPointingTo(ledger, orderId) : [];
-      const { record, changed, context } = await transact(ledger, async (transaction) =>
-        editAndSave(
-          transaction,
-          await load(transaction, orderId),
-          { kind: 'erase', by },
-          (draft, at) => {
-            draft.contact = undefined;
-            draft.erasedAt ??= at.time;
-            return mustRename && giveRandomId(transaction, draft, indexKeys);
-          },
-        ),
-      );
+      const { record, changed, context } = await transact(ledger, async (transaction) => {
+        const order = await load(transaction, orderId);
+        return editAndSave(transaction, order, { kind: 'erase', by }, (draft, { time }) => {
+          draft.contact = undefined;
+          draft.erasedAt ??= time;
+          return mustRename && giveRandomId(transaction, draft, indexKeys);
+        });
+      });
       return { ...memberOf(record, context), changed };
     },
 
