@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 
+/** Makes a Commander parser for a flag's value. */
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
     const value = Number(text);
@@ -7,6 +8,9 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
     throw new InvalidArgumentError(`Expected a whole number from ${min} to ${max}.`);
   };
 }
+
+/** For a count of days, seats or rows. The server checks the exact limits. */
+export const count = wholeNumber(1, 1_000_000);
 
 export const port = wholeNumber(0, 65_535);
 

@@ -14,7 +14,12 @@ export function redisOption(): Option {
   );
 }
 
-/** Opens the ledger that the two flags above name, for the length of a call. */
+/** Adds the two flags that say where the orders are kept. */
+export function addLedgerOptions(command: Command): Command {
+  return command.addOption(dirOption().makeOptionMandatory()).addOption(redisOption());
+}
+
+/** Opens the orders that `--dir` and `--redis` name, and closes them when `use` is done. */
 export async function withVouchers(
   { dir, redis }: { dir: string; redis?: string },
   use: (vouchers: Vouchers) => unknown,
@@ -28,7 +33,10 @@ export async function withVouchers(
   }
 }
 
-/** The secret comes from a variable, because every user of the machine can read a command line. */
+/**
+ * The secret with which the gateway signs its requests to the site. It is not a flag, because every
+ * user of the machine can read a command line.
+ */
 export function siteSecret(): string | undefined {
   return process.env.ANONPASS_SITE_SECRET?.trim() || undefined;
 }
@@ -45,12 +53,12 @@ export async function awaitRedis(url: string | undefined): Promise<void> {
  * Lets only one of these flags take effect. A container image or a unit may set the variable of
  * one, so a flag on the command line beats any variable. Among variables, the first listed wins.
  */
-export function chooseOne(command: Command, ...flags: string[]): Command {
+export function allowOnlyOneOf(command: Command, ...flags: string[]): Command {
   return command.hook('preAction', () => {
     const options = flags.flatMap((flag) => command.options.filter(({ long }) => long === flag));
-    const from = (source: string): Option[] =>
+    const setBy = (source: string): Option[] =>
       options.filter((option) => command.getOptionValueSource(option.attributeName()) === source);
-    const [typed, variables] = [from('cli'), from('env')];
+    const [typed, variables] = [setBy('cli'), setBy('env')];
     if (typed.length > 1) {
       command.error(`error: ${typed.map(({ long }) => long).join(' cannot be used with ')}`);
     }
@@ -60,13 +68,15 @@ export function chooseOne(command: Command, ...flags: string[]): Command {
   });
 }
 
-/** Kubernetes sets NAME_PORT=tcp://… for each Service, such as one named anonpass. It is no setting. */
+/**
+ * Ignores the variable if it holds a URL: Kubernetes sets ANONPASS_PORT=tcp://… by itself when a
+ * Service is named anonpass.
+ */
 function portOption(flags: string, description: string, variable: string): Option {
   const option = new Option(flags, description).argParser(port);
   return /^(?:tcp|udp|sctp):/.test(process.env[variable] ?? '') ? option : option.env(variable);
 }
 
-/** The flags behind `ListenOptions`. */
 export function addListenOptions(command: Command): Command {
   return command
     .addOption(

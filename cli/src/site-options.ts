@@ -39,7 +39,10 @@ export function addSiteOptions(command: Command): Command {
     );
 }
 
-/** `secretDir` is a folder that the site must not contain. */
+/**
+ * Returns the upstream's URL or the static site that the flags name, if any. `secretDir` holds the
+ * service's seed, and must not be inside the folders that are served.
+ */
 export async function openSite(
   { upstream, files, memberFiles }: SiteFlags,
   secretDir?: string,

@@ -1,4 +1,4 @@
-// The two ends of the `fetch` command: the body that it sends, and the one that it prints.
+// The request body and the output of `anonpass fetch`.
 
 import { openAsBlob } from 'node:fs';
 import { stat } from 'node:fs/promises';
@@ -11,6 +11,7 @@ import { printable } from '../printable.ts';
 
 const MAX_PROBLEM_BYTES = 16_384;
 
+/** Reads `--data` as curl does: text, @FILE, or @- for stdin. */
 export async function bodyFrom(data: string | undefined): Promise<RequestInit['body']> {
   if (!data?.startsWith('@')) return data;
   if (data === '@-') return Readable.toWeb(process.stdin) as ReadableStream;
@@ -19,13 +20,16 @@ export async function bodyFrom(data: string | undefined): Promise<RequestInit['b
   return openAsBlob(path);
 }
 
-/** A site's own error is printed too, as it may be an API's answer. A paywall is not. */
+/**
+ * Prints the body, then throws unless the response was a full success. A site's own error page is
+ * printed, as it may be an API's answer. A paywall or teaser is not.
+ */
 export async function printResponse(response: Response, output: Writable): Promise<void> {
   const { status, headers } = response;
   const isPaywall = parseChallenge(headers.get('www-authenticate')) !== undefined;
   const code = status >= 400 ? await problemCode(response) : undefined;
   if (!isPaywall) await pipeline(response.body ?? [], output, { end: false });
-  // Only a request with an allowance ends at a redirect.
+  // The client follows redirects, unless each request is paid for from an allowance.
   const location = status >= 300 && status < 400 && headers.get('location');
   if (location) throw httpError(`It redirects to ${location}, which would cost another request.`);
   if (status < 400 && !isPaywall) return;
@@ -44,17 +48,15 @@ function httpError(message: string): Error {
   return Object.assign(new Error(printable([message])), { code: 'http_error' });
 }
 
+/** The Anon-Pass error code in a problem+json body. The body stays readable, to be printed. */
 async function problemCode(response: Response): Promise<ErrorCode | undefined> {
   const { headers } = response;
-  const isProblem =
+  const isSmallProblem =
     headers.get('content-type')?.startsWith(PROBLEM_TYPE) &&
     !headers.has('content-encoding') &&
     Number(headers.get('content-length') ?? Infinity) <= MAX_PROBLEM_BYTES;
-  const problem = isProblem
-    ? await response
-        .clone()
-        .json()
-        .catch(() => undefined)
-    : undefined;
+  if (!isSmallProblem) return undefined;
+  const copy = response.clone();
+  const problem = await copy.json().catch(() => undefined);
   return isErrorCode(problem?.code) ? problem.code : undefined;
 }

@@ -1,4 +1,6 @@
-// Decides when the player proxy starts a new identity.
+// Decides when the player proxy starts a new identity: an anonymous session that the site cannot
+// link to the one before. A change can make the player wait for the old session to run out, so it
+// is made while the player is idle if possible.
 
 import type { SiteClient } from '../../../client/src/site-client.ts';
 import { ListParts } from './list-parts.ts';
@@ -21,7 +23,7 @@ export class IdentityPolicy {
   /** The song or playlist that the present identity is for. */
   private playing?: string;
   private readonly parts = new ListParts();
-  private active = 0;
+  private openRequests = 0;
   private idleTimer?: NodeJS.Timeout;
 
   constructor(
@@ -29,22 +31,26 @@ export class IdentityPolicy {
     private readonly client: Pick<SiteClient, 'changeIdentity' | 'leave'>,
   ) {}
 
+  /** Ends the identity if the request is for another song or playlist than the one playing. */
   onRequest(url: URL): void {
     const { pathname, search } = url;
     clearTimeout(this.idleTimer);
-    this.active++;
+    this.openRequests++;
     if (this.scope === 'visit' || this.parts.has(url)) return;
     const mayStartAnother = this.scope === 'song' || PLAYLIST_NAME.test(pathname);
     if (mayStartAnother && this.playing !== undefined && this.playing !== pathname + search)
-      this.change();
+      this.endIdentity();
   }
 
+  /** Notes what is playing, and the addresses in its playlist, which share its identity. */
   onResponse(url: URL, contentType: string, list = ''): void {
     if (this.scope === 'visit') return;
-    const isStream = /^#EXT-X-/m.test(list);
+    // An HLS playlist lists the segments of one recording, so it counts as a song too.
+    const isHls = /^#EXT-X-/m.test(list);
     const isPlaylist = PLAYLIST_NAME.test(url.pathname) || PLAYLIST_TYPE.test(contentType);
-    const isSong = isStream || (!isPlaylist && MEDIA_TYPE.test(contentType));
-    if (!(this.scope === 'song' ? isSong : isPlaylist || isStream)) return;
+    const isSong = isHls || (!isPlaylist && MEDIA_TYPE.test(contentType));
+    const isWhatScopeNames = this.scope === 'song' ? isSong : isPlaylist || isHls;
+    if (!isWhatScopeNames) return;
     if (!this.parts.has(url)) this.playing = url.pathname + url.search;
     this.parts.add(list, url);
   }
@@ -55,18 +61,19 @@ export class IdentityPolicy {
       this.parts.add(lines, url);
   }
 
+  /** The target of a part's redirect belongs to what is playing too. */
   onRedirect(url: URL, location: string): void {
     if (this.parts.has(url)) this.parts.add(location, url);
   }
 
   onRequestEnd(): void {
-    if (--this.active > 0) return;
-    // An HLS player falls silent between any two segments.
+    if (--this.openRequests > 0) return;
+    // An HLS player pauses between any two segments, so a song with parts gets the long timeout.
     const idle = IDLE_MS[this.parts.isEmpty ? this.scope : 'playlist'];
-    this.idleTimer = setTimeout(() => this.change(), idle).unref();
+    this.idleTimer = setTimeout(() => this.endIdentity(), idle).unref();
   }
 
-  private change(): void {
+  private endIdentity(): void {
     this.playing = undefined;
     this.parts.clear();
     // A failure to write the wallet is ignored here, because the next request reports it.

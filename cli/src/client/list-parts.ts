@@ -26,7 +26,7 @@ export class ListParts {
   }
 }
 
-/** The addresses in an M3U or HLS playlist. */
+/** The addresses in an M3U or HLS playlist: lines that are no comment, and `URI="…"` in tags. */
 function linksIn(playlist: string, base: URL): URL[] {
   const matches = playlist.matchAll(/^[ \t]*([^#\s].*)|[:,]URI="([^"\n]*)"/gm);
   return [...matches].flatMap(

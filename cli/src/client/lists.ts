@@ -1,5 +1,5 @@
-// Finds the playlists and feeds among a site's answers. Sites label them with any type or none, so
-// the first bytes count too.
+// Tells lists (playlists and podcast feeds) from a site's other replies, so that the proxy can
+// rewrite their links. Sites give lists any content type or none, so the first bytes count too.
 
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
@@ -22,7 +22,7 @@ const VAGUE_TYPE = /^(?:$|text\/plain|application\/octet-stream|audio\/)/i;
 const XML_TYPE = /^(?:text|application)\/xml\b/i;
 /** A byte-order mark and blanks, and XML's declarations and comments. */
 const PREAMBLE = /^(?:[\s\xEF\xBB\xBF]|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*/is;
-/** Matches an opening that is too short to classify, or that is still inside the preamble. */
+/** Matches a start that is too short to classify, or that is still inside the preamble. */
 const UNFINISHED = /^(?:<[?!]|\xFF?$|[#[<h][\w:/]{0,8}$)/i;
 
 /** Drops the headers that decoding or rewriting a body makes untrue. */
@@ -47,51 +47,53 @@ interface List {
 }
 
 /**
- * Gives a list as text, and anything else as bytes. Rewriting moves a list's bytes, so a part of
- * one is of no use: `askForWhole` repeats the request without its range.
+ * Returns a list as text, and anything else as bytes. Rewriting shifts a list's bytes, so a range
+ * of one is useless, and the whole list is fetched in its place.
  */
 export async function classifyReply(
   url: URL,
   method: string | undefined,
   { statusCode: status, headers, body }: Dispatcher.ResponseData,
-  askForWhole?: () => Promise<Dispatcher.ResponseData>,
+  refetchWithoutRange?: () => Promise<Dispatcher.ResponseData>,
 ): Promise<ClassifiedReply> {
   if (status !== 200 && status !== 206) return { status, headers, chunks: body };
   const isLabelled = isLabelledList(url, headers);
-  const whole = { status: 200, headers: { ...headers, ...REENCODED } };
-  if (method === 'HEAD') return { ...(isLabelled ? whole : { status, headers }), chunks: body };
+  const asRewritten = { status: 200, headers: { ...headers, ...REENCODED } };
+  if (method === 'HEAD')
+    return { ...(isLabelled ? asRewritten : { status, headers }), chunks: body };
 
-  const isWhole = coversWhole(headers);
+  const isWhole = isWholeBody(headers);
   const decoded = isWhole ? decompressed(body, headers['content-encoding']) : undefined;
   const isUnreadable =
     isWhole && !decoded && (headers['content-encoding'] ?? 'identity') !== 'identity';
   if (isUnreadable) return { status, headers, chunks: body };
   const type = String(headers['content-type'] ?? '');
-  const { opening, chunks } = await sniff(decoded ?? body);
+  const { start, chunks } = await sniff(decoded ?? body);
   const isFromStart = /^(?:bytes 0-|$)/.test(String(headers['content-range'] ?? ''));
-  const opensAsList =
-    LIST_OPENING.test(opening) || (BARE_LINK.test(opening) && VAGUE_TYPE.test(type));
+  const opensAsList = LIST_OPENING.test(start) || (BARE_LINK.test(start) && VAGUE_TYPE.test(type));
   const isList = isLabelled || (isFromStart && opensAsList);
-  // A part of an XML file does not show whether that is a feed.
-  if (!isWhole && (isList || (XML_TYPE.test(type) && askForWhole))) {
+  // A range of an XML file may not show whether the file is a feed, so fetch all of that too.
+  if (!isWhole && (isList || (XML_TYPE.test(type) && refetchWithoutRange))) {
     body.destroy();
-    if (!askForWhole) throw new AnonPassError('unexpected_reply', 'It is only part of a list.');
-    return classifyReply(url, method, await askForWhole());
+    if (!refetchWithoutRange)
+      throw new AnonPassError('unexpected_reply', 'It is only part of a list.');
+    return classifyReply(url, method, await refetchWithoutRange());
   }
-  const asItCame = decoded ? whole : { status, headers };
-  if (!isList) return { ...asItCame, chunks };
+  const asPassedOn = decoded ? asRewritten : { status, headers };
+  if (!isList) return { ...asPassedOn, chunks };
   const { read, isAll } = await readUpTo(chunks, MAX_WHOLE_BYTES);
-  if (isAll) return { ...whole, ...asList(read) };
+  if (isAll) return { ...asRewritten, ...decodeText(read) };
   // So many bare links are more likely a log than a playlist.
-  if (!isLabelled && !LIST_OPENING.test(opening))
-    return { ...asItCame, chunks: joined(read, chunks) };
-  const { encoding } = asList(read.subarray(0, 2));
+  if (!isLabelled && !LIST_OPENING.test(start))
+    return { ...asPassedOn, chunks: prepend(read, chunks) };
+  // The list is too long to hold in memory, so its rest is decoded as it arrives.
+  const { encoding } = decodeText(read.subarray(0, 2));
   const decoder = new StringDecoder(encoding);
   async function* rest(): AsyncGenerator<string> {
     for await (const chunk of chunks) yield decoder.write(chunk);
     yield decoder.end();
   }
-  return { ...whole, text: decoder.write(read), encoding, rest: rest() };
+  return { ...asRewritten, text: decoder.write(read), encoding, rest: rest() };
 }
 
 function isLabelledList(url: URL, headers: IncomingHttpHeaders): boolean {
@@ -104,7 +106,7 @@ function isLabelledList(url: URL, headers: IncomingHttpHeaders): boolean {
   );
 }
 
-function coversWhole(headers: IncomingHttpHeaders): boolean {
+function isWholeBody(headers: IncomingHttpHeaders): boolean {
   const range = headers['content-range'];
   const [, last, size] = /^bytes 0-(\d+)\/(\d+)$/.exec(range ?? '') ?? [];
   return !range || Number(last) + 1 === Number(size);
@@ -114,25 +116,25 @@ function coversWhole(headers: IncomingHttpHeaders): boolean {
  * Reads only enough to classify the body, so that a live stream is not held up. `chunks` yields the
  * whole body, including what was read.
  */
-async function sniff(body: Readable): Promise<{ opening: string; chunks: AsyncGenerator<Buffer> }> {
+async function sniff(body: Readable): Promise<{ start: string; chunks: AsyncGenerator<Buffer> }> {
   const rest: AsyncIterableIterator<Buffer> = body[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
-  let opening = '';
-  while (head.length < MAX_OPENING_BYTES && UNFINISHED.test(opening)) {
+  let start = '';
+  while (head.length < MAX_OPENING_BYTES && UNFINISHED.test(start)) {
     const { done, value } = await rest.next();
     if (done) break;
     head = Buffer.concat([head, value]);
-    opening = asList(head.subarray(0, MAX_OPENING_BYTES)).text.replace(PREAMBLE, '');
+    start = decodeText(head.subarray(0, MAX_OPENING_BYTES)).text.replace(PREAMBLE, '');
   }
-  return { opening, chunks: joined(head, rest) };
+  return { start, chunks: prepend(head, rest) };
 }
 
-async function* joined(head: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+async function* prepend(head: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   yield head;
   yield* rest;
 }
 
-/** Leaves what is past the limit to be read. */
+/** Stops at the first chunk past `limit`. The rest can still be read from `chunks`. */
 async function readUpTo(chunks: AsyncIterator<Buffer>, limit: number) {
   const parts: Buffer[] = [];
   let size = 0;
@@ -145,7 +147,8 @@ async function readUpTo(chunks: AsyncIterator<Buffer>, limit: number) {
   return { read: Buffer.concat(parts), isAll: size <= limit };
 }
 
-function asList(bytes: Buffer): List {
+/** UTF-16 is known by its byte-order mark. Latin-1 keeps every other text byte for byte. */
+function decodeText(bytes: Buffer): List {
   const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'latin1';
   return { text: bytes.toString(encoding), encoding };
 }

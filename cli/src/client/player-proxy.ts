@@ -1,4 +1,5 @@
-// A loopback address through which a player that knows nothing of Anon-Pass reaches one site.
+// A proxy on loopback through which a media player that knows nothing of Anon-Pass reaches one
+// site. An identity is one anonymous session, which the site must not be able to link to the next.
 
 import {
   createServer,
@@ -16,7 +17,7 @@ import { IdentityPolicy, type IdentityScope } from './identity-policy.ts';
 import { classifyReply } from './lists.ts';
 import { linkRewriter } from './site-links.ts';
 
-// Anything else, such as the player's name, cookies and cache validators, could link two identities.
+// Only these pass. Others, such as User-Agent, cookies and ETags, could link two identities.
 const REQUEST_HEADERS = [
   'accept',
   'content-encoding',
@@ -43,7 +44,7 @@ const RESPONSE_HEADERS = [
 /** A feed may be all on one line, but no playlist's address is longer than this. */
 const MAX_LINE = 8192;
 
-/** Requests go under one identity after another, or each is paid for by itself. */
+/** Requests either use a session, or each spends one request of the pass's allowance. */
 type Payment =
   | { readonly client: SiteClient; readonly scope: IdentityScope }
   | { readonly spender: Spender; readonly allowance: string };
@@ -62,7 +63,7 @@ export function createPlayerProxy({
   ...payment
 }: PlayerProxyOptions & Payment): Server {
   const rewriteLinks = linkRewriter(new URL(origin));
-  const extra = passHeaders.map((name) => name.toLowerCase());
+  const extraHeaders = passHeaders.map((name) => name.toLowerCase());
   const policy =
     'client' in payment ? new IdentityPolicy(payment.scope, payment.client) : undefined;
   const send = (url: URL, options: SiteRequest) =>
@@ -70,6 +71,7 @@ export function createPlayerProxy({
       ? payment.client.request(url, options)
       : payment.spender.request(payment.allowance, url, options);
 
+  /** Forwards one request, and points the links in the reply back at the proxy. */
   async function relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (!isFromLocalProgram(request)) throw new AnonPassError('browser_refused');
     if (!request.url?.startsWith('/')) throw new AnonPassError('not_found');
@@ -87,40 +89,44 @@ export function createPlayerProxy({
     const { signal } = clientGone;
     const upstream = await send(url, {
       method,
-      headers: pick(request.headers, [...REQUEST_HEADERS, ...extra]),
+      headers: pick(request.headers, [...REQUEST_HEADERS, ...extraHeaders]),
       body: hasBody ? request : undefined,
       signal,
     });
     // With an allowance the request is never repeated, as a site must not be able to cause a spend.
-    const askForWhole = method === 'GET' && policy ? () => send(url, { signal }) : undefined;
-    const answer = await classifyReply(url, method, upstream, askForWhole);
-    const headers = pick(answer.headers, [...RESPONSE_HEADERS, ...extra]);
+    const refetchWithoutRange =
+      method === 'GET' && policy ? () => send(url, { signal }) : undefined;
+    const answer = await classifyReply(url, method, upstream, refetchWithoutRange);
+    const headers = pick(answer.headers, [...RESPONSE_HEADERS, ...extraHeaders]);
     const list = 'text' in answer ? answer.text : undefined;
     if (answer.status < 300) policy?.onResponse(url, String(headers['content-type']), list);
 
-    const local = `http://${request.headers.host}`;
+    const proxyOrigin = `http://${request.headers.host}`;
     if (headers.location) {
       policy?.onRedirect(url, String(headers.location));
-      headers.location = rewriteLinks(String(headers.location), local);
+      headers.location = rewriteLinks(String(headers.location), proxyOrigin);
     }
     if (headers.link) {
-      const rewrite = (target: string): string => rewriteLinks(target, local);
+      const rewrite = (target: string): string => rewriteLinks(target, proxyOrigin);
       headers.link = [headers.link].flat().map((link) => link.replace(/(?<=<)[^<>]*/g, rewrite));
     }
     if ('chunks' in answer)
       return pipeline(answer.chunks, response.writeHead(answer.status, headers));
     if (answer.rest) {
-      const pieces = rewriteLinks.inPieces(reportingLines(url, answer.text, answer.rest), local);
+      const pieces = rewriteLinks.inPieces(
+        reportingLines(url, answer.text, answer.rest),
+        proxyOrigin,
+      );
       const encoded = async function* () {
         for await (const piece of pieces) yield Buffer.from(piece, answer.encoding);
       };
       return pipeline(encoded, response.writeHead(answer.status, headers));
     }
-    const body = Buffer.from(rewriteLinks(answer.text, local), answer.encoding);
+    const body = Buffer.from(rewriteLinks(answer.text, proxyOrigin), answer.encoding);
     response.writeHead(answer.status, { ...headers, 'content-length': body.length }).end(body);
   }
 
-  /** Gives a long list's text, and tells the policy of each line of it. */
+  /** Yields a long list's text. The policy sees it too, with lines rejoined across pieces. */
   async function* reportingLines(url: URL, start: string, rest: AsyncIterable<string>) {
     const lastLine = (text: string): string =>
       text.slice(text.lastIndexOf('\n') + 1).slice(-MAX_LINE);

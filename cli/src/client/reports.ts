@@ -1,9 +1,14 @@
-// What the reader's commands say of subscriptions, waits and refusals.
+// The messages of the reader's commands. A stop is the wallet refusing to log in after a site
+// behaved suspiciously, until the person allows it again. An allowance is a number of single
+// requests that a subscription may make without a session.
 
 import { type Agent, AnonPassError, isStop, type Subscription } from '../../../agent/src/index.ts';
 import type { ClientOptions } from '../../../client/src/index.ts';
 import { subscriptionFor } from '../../../client/src/local-agent.ts';
 import { printable } from '../printable.ts';
+
+/** The latest time that `Date` accepts. A site may send any number. */
+const MAX_DATE_MS = 8.64e15;
 
 /** Says why nothing is happening, so that a wait does not look like a hang. */
 export const reportWait: ClientOptions['onWait'] = ({ until, reason, falseTime }) => {
@@ -16,7 +21,7 @@ export const reportWait: ClientOptions['onWait'] = ({ until, reason, falseTime }
   process.stderr.write(`Waiting ${seconds} s ${why}.\n`);
 };
 
-const STANDINGS: Partial<Record<Subscription['standing'], string>> = {
+const STANDING_NOTES: Partial<Record<Subscription['standing'], string>> = {
   ended: 'It has run out. Renew it with the publisher.',
   cancelled: 'It was cancelled.',
   seat_lost: 'This wallet no longer has a seat on it. Ask the publisher for a new link.',
@@ -31,7 +36,7 @@ function offerLines({ site, offeredPlans }: Subscription): string[] {
 
 export function describeSubscription(subscription: Subscription): string {
   const { name, site, plans, passesEndAt, allowances, standing } = subscription;
-  const moment = (time: number): string => new Date(Math.min(time, 8.64e15)).toISOString();
+  const moment = (time: number): string => new Date(Math.min(time, MAX_DATE_MS)).toISOString();
   return printable([
     `${name} (${site})`,
     ...plans.map((plan) => `  ${plan.name}, until ${moment(plan.endsAt)}`),
@@ -40,7 +45,7 @@ export function describeSubscription(subscription: Subscription): string {
       ({ name, left, count, renewsAt }) =>
         `  Allowance ${name}: ${left} of ${count} left, until ${moment(renewsAt)}`,
     ),
-    ...(STANDINGS[standing] ? [`  ${STANDINGS[standing]}`] : []),
+    ...(STANDING_NOTES[standing] ? [`  ${STANDING_NOTES[standing]}`] : []),
     ...offerLines(subscription),
     ...stopLines(subscription),
   ]);
@@ -56,8 +61,9 @@ function stopLines({ site, stop, standing }: Subscription): string[] {
   if (!stop) return [];
   const retry = `anonpass wallet retry ${site} --wallet FILE`;
   const lines = [`  Logins are stopped (${stop.code}) until you run: ${retry}`];
-  if (stop.code !== 'no_pass' && stop.code !== 'key_mismatch') return lines;
-  if (standing === 'active' && stop.code === 'no_pass') return lines;
+  const needsNewPasses =
+    stop.code === 'key_mismatch' || (stop.code === 'no_pass' && standing !== 'active');
+  if (!needsNewPasses) return lines;
   return [
     ...lines,
     `  To get new passes now, run: anonpass subscribe ${site} --wallet FILE`,
@@ -85,7 +91,7 @@ export async function describeUnknownAllowance(
 }
 
 /** Adds to an error what the person can do about it. `allowance` is the one that was asked for. */
-export async function explain(
+export async function withAdvice(
   agent: Agent,
   url: string,
   error: unknown,
@@ -105,13 +111,13 @@ export async function explain(
     ...(isAboutAllowances ? [allowanceLine(found)] : []),
     ...stopLines(found),
   ];
-  // Callers that shared a login share its error.
+  // Several requests may share one error object, so drop any advice that was added before.
   const [summary] = error.message.split('\n');
   error.message = `${summary}\n${printable(lines)}`.trimEnd();
   return error;
 }
 
-export function explainMove(error: unknown): never {
+export function rethrowWithMoveAdvice(error: unknown): never {
   if (error instanceof AnonPassError && error.params?.reason === 'moved')
     error.message +=
       '\n  If the publisher has told you of this address, run this again with --moved.';

@@ -1,3 +1,6 @@
+// `anonpass card`: smart cards that hold attributes, such as a fare class, and disclose only those
+// that a verifier asks for.
+
 import { existsSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Card, CardAttribute } from '../../../card/src/index.ts';
@@ -13,8 +16,9 @@ interface CardOptions {
 
 type Values = Readonly<Record<string, string>>;
 
-const cards = () => import('../../../card/src/index.ts');
-const schema = () => import('../../../card/src/schema.ts');
+// Loaded on use, so that the other commands start quickly.
+const loadCards = () => import('../../../card/src/index.ts');
+const loadSchema = () => import('../../../card/src/schema.ts');
 
 function addValue(text: string, values: Values = {}): Values {
   const [, name, value] = /^([^=]+?)\s*=\s*(.*)$/.exec(text.trim()) ?? [];
@@ -30,18 +34,22 @@ function addNames(text: string, names: readonly string[] = []): string[] {
 }
 
 function withCardOptions(command: Command): Command {
-  const instead = (flags: string, description: string, ...others: string[]) =>
+  const readerAlternative = (flags: string, description: string, ...others: string[]) =>
     new Option(flags, description).conflicts(['reader', 'wait', ...others]);
   return command
     .requiredOption('--key <file>', "the issuer's key")
     .option('--reader <name>', 'part of the name of the PC/SC reader (default: any with a card)')
     .option('--wait <seconds>', 'how long to wait for a card', wholeNumber(1, 3600), 30)
-    .addOption(instead('--simulator <file>', 'use the applet in jCardSim, kept in a file'))
-    .addOption(instead('--software <file>', 'use a software card, kept in a file', 'simulator'));
+    .addOption(
+      readerAlternative('--simulator <file>', 'use the applet in jCardSim, kept in a file'),
+    )
+    .addOption(
+      readerAlternative('--software <file>', 'use a software card, kept in a file', 'simulator'),
+    );
 }
 
 async function withCard<T>(options: CardOptions, use: (card: Card) => Promise<T>): Promise<T> {
-  const { pcscCard, simulatorCard, softwareCard } = await cards();
+  const { pcscCard, simulatorCard, softwareCard } = await loadCards();
   let card: Card;
   if (options.simulator !== undefined) card = await simulatorCard({ file: options.simulator });
   else if (options.software !== undefined) card = await softwareCard({ file: options.software });
@@ -53,7 +61,7 @@ async function withCard<T>(options: CardOptions, use: (card: Card) => Promise<T>
 }
 
 async function init(options: { key: string; service: string; schema?: string }): Promise<void> {
-  const { CardIssuer, concessionAttributes } = await cards();
+  const { CardIssuer, concessionAttributes } = await loadCards();
   const { readJson } = await import('../../../card/src/files.ts');
   // `create` checks the schema.
   const attributes =
@@ -67,19 +75,21 @@ async function init(options: { key: string; service: string; schema?: string }):
 }
 
 async function issue(values: Values, options: CardOptions): Promise<void> {
-  const issuer = await (await cards()).CardIssuer.load(options.key);
-  // Report a typing mistake before waiting for a card.
-  (await schema()).positionsOf(issuer.attributes, values);
+  const issuer = await (await loadCards()).CardIssuer.load(options.key);
+  // Called only to throw for a mistyped name or value, before the wait for a card.
+  (await loadSchema()).positionsOf(issuer.attributes, values);
   await withCard(options, (card) => issuer.issue(card, values));
   console.log('Issued.');
 }
 
 async function verify(options: CardOptions & { ask?: string[]; json?: true }): Promise<void> {
-  const { CardError, CardIssuer } = await cards();
+  const { CardError, CardIssuer } = await loadCards();
   const issuer = await CardIssuer.load(options.key);
-  const { indicesOf, VALID_UNTIL } = await schema();
+  const { indicesOf, VALID_UNTIL } = await loadSchema();
   const { ask = [] } = options;
+  // Called only to throw for a mistyped name, before the wait for a card.
   indicesOf(issuer.attributes, ask);
+  // Opening a simulated card would create its file if that is missing.
   const file = options.simulator ?? options.software;
   if (file !== undefined && !existsSync(file)) {
     throw new CardError('card_blank', `There is no file ${file}.`);

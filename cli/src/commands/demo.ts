@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { port, wholeNumber } from '../options.ts';
 
+/** With the default epoch of 5 seconds, a pass then lasts one day. */
 const EPOCHS_PER_PERIOD = 17_280;
 
 interface Flags {

@@ -24,20 +24,20 @@ export function addDoctorCommand(program: Command): void {
 
 async function run(url: string, { wallet, json }: Flags): Promise<void> {
   const { examine } = await import('../doctor/examine.ts');
-  const session = wallet === undefined ? undefined : await sessionAt(url, wallet);
+  const session = wallet === undefined ? undefined : await sessionForSite(url, wallet);
   const results = await examine(new URL(url), session).finally(() => session?.leave());
-  const lines = json ? [JSON.stringify(results)] : results.flatMap(describe);
+  const lines = json ? [JSON.stringify(results)] : results.flatMap(formatResult);
   process.stdout.write(`${printable(lines)}\n`);
   if (results.some(({ verdict }) => verdict === 'fault')) process.exitCode = 1;
 }
 
-async function sessionAt(url: string, wallet: string): Promise<Session> {
+async function sessionForSite(url: string, wallet: string): Promise<Session> {
   const { localAgent, subscriptionFor } = await import('../../../client/src/local-agent.ts');
   const agent = localAgent(wallet);
   return agent.session((await subscriptionFor(agent, url)).serviceId);
 }
 
-function describe({ verdict, check, says, next }: Result): string[] {
+function formatResult({ verdict, check, says, next }: Result): string[] {
   const label = `${(verdict === 'fault' ? 'FAULT' : verdict).padEnd(6)}${check.padEnd(10)}`;
   return [label + says, ...(next ? [`${' '.repeat(label.length)}${next}`] : [])];
 }

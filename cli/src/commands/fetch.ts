@@ -34,7 +34,7 @@ export function addFetchCommand(program: Command): void {
       const { wallet, newIdentity, allowance, socks, method, header, data } = options;
       const { openClient } = await import('../../../client/src/index.ts');
       const { bodyFrom, printResponse } = await import('../client/download.ts');
-      const { explain, reportWait } = await import('../client/reports.ts');
+      const { withAdvice, reportWait } = await import('../client/reports.ts');
 
       const client = openClient(wallet, { socks, onWait: reportWait });
       try {
@@ -49,7 +49,7 @@ export function addFetchCommand(program: Command): void {
       } catch (error) {
         // The program that reads stdout has closed it early, as `head` does.
         if ((error as NodeJS.ErrnoException).code !== 'EPIPE')
-          throw await explain(client.agent, url, error, allowance);
+          throw await withAdvice(client.agent, url, error, allowance);
       } finally {
         await client.close();
       }

@@ -3,8 +3,8 @@ import type { ListenOptions } from '../../../common/src/node/run-server.ts';
 import { httpUrl } from '../options.ts';
 import {
   addListenOptions,
+  allowOnlyOneOf,
   awaitRedis,
-  chooseOne,
   redisOption,
   siteSecret,
 } from '../server-options.ts';
@@ -48,7 +48,7 @@ export function addGatewayCommand(program: Command): void {
     )
     .addOption(redisOption());
   addSiteOptions(command);
-  chooseOne(command, '--files', '--upstream', '--forward-auth');
+  allowOnlyOneOf(command, '--files', '--upstream', '--forward-auth');
   addListenOptions(command).action(run);
 }
 

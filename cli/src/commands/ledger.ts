@@ -1,6 +1,8 @@
+// `anonpass ledger`: commands on the ledger, which is the service's database of orders.
+
 import type { Command } from 'commander';
 import type { LedgerLocation } from '../../../server/src/ledger/place.ts';
-import { dirOption, redisOption } from '../server-options.ts';
+import { addLedgerOptions } from '../server-options.ts';
 
 interface Flags {
   readonly dir: string;
@@ -11,11 +13,7 @@ interface Flags {
 export function addLedgerCommand(program: Command): void {
   const ledger = program.command('ledger').description('back up and restore the ledger of orders');
   const subcommand = (name: string, description: string): Command =>
-    ledger
-      .command(name)
-      .description(description)
-      .addOption(dirOption().makeOptionMandatory())
-      .addOption(redisOption());
+    addLedgerOptions(ledger.command(name).description(description));
 
   subcommand('backup <file>', 'copy the ledger into a file, also while servers run').action(backUp);
   subcommand('restore <file>', 'check a backup, and put it in place of the ledger').action(restore);

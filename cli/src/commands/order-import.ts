@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { type Command, Option } from 'commander';
 import type { ImportOptions } from '../../../membership/src/imports/import.ts';
 import type { ReportOptions } from '../../../membership/src/imports/report.ts';
-import { addPair, wholeNumber } from '../options.ts';
+import { addPair, count } from '../options.ts';
 import { withVouchers } from '../server-options.ts';
 
 interface Flags extends ImportOptions, ReportOptions {
@@ -10,11 +10,14 @@ interface Flags extends ImportOptions, ReportOptions {
   readonly redis?: string;
 }
 
-const count = wholeNumber(1, 1_000_000);
-
-/** `verb` adds a verb of `anonpass order`, with the flags that all of them take. */
-export function addImportVerb(verb: (usage: string, description: string) => Command): void {
-  verb('import <file>', 'give each paying member in a CSV file an order, and print their links')
+/** `subcommand` adds a subcommand of `anonpass order`, with the flags that all of them take. */
+export function addImportSubcommand(
+  subcommand: (usage: string, description: string) => Command,
+): void {
+  subcommand(
+    'import <file>',
+    'give each paying member in a CSV file an order, and print their links',
+  )
     .option('--out <file>', 'write the links to this file')
     .option('--dry-run', "print each row's dates, and change nothing")
     .option('--column <field=heading>', "a field's column, such as end=Renews", addPair)

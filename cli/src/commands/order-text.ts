@@ -1,43 +1,43 @@
-// Formats orders for the terminal.
+// Formats orders for the terminal. A grant is the time that one source, such as billing, has given.
+// A pass lasts a whole period, so a member may read on after the order's end.
 
 import type { Grant, HistoryEntry, Member } from '../../../server/src/vouchers/members.ts';
 import type { OrderCount, Voucher } from '../../../server/src/vouchers/orders.ts';
 import { printable } from '../printable.ts';
 
-function moment(time: number): string {
+function formatTime(time: number): string {
   return `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
 }
 
-const counted = (count: number, noun: string): string =>
-  `${count} ${noun}${count === 1 ? '' : 's'}`;
+const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-const giftSpan = (days: number): string => `${counted(days, 'day')} from when it is redeemed`;
+const giftSpan = (days: number): string => `${plural(days, 'day')} from when it is redeemed`;
 
 export function orderLine({ orderId, status, plan, devices, seats, endsAt }: Voucher): string {
-  return [orderId, status, plan, `${devices.length}/${seats} seats`, moment(endsAt)].join('\t');
+  return [orderId, status, plan, `${devices.length}/${seats} seats`, formatTime(endsAt)].join('\t');
 }
 
 export function historyLine({ time, by, kind, forced, terms }: HistoryEntry): string {
   const { status, plan, seats, endsAt, giftDays } = terms;
-  const end = giftDays ? giftSpan(giftDays) : moment(endsAt);
+  const end = giftDays ? giftSpan(giftDays) : formatTime(endsAt);
   const what = forced ? `${kind} (forced)` : kind;
-  return [moment(time), by, what, status, plan, counted(seats, 'seat'), end].join('\t');
+  return [formatTime(time), by, what, status, plan, plural(seats, 'seat'), end].join('\t');
 }
 
 function grantText({ source, plan, seats, endsAt, extraDays, cancelledAt }: Grant): string {
   const parts = [
     plan,
-    seats && counted(seats, 'seat'),
-    endsAt && `until ${moment(endsAt)}`,
-    extraDays && counted(extraDays, 'extra day'),
-    cancelledAt && `cancelled ${moment(cancelledAt)}`,
+    seats && plural(seats, 'seat'),
+    endsAt && `until ${formatTime(endsAt)}`,
+    extraDays && plural(extraDays, 'extra day'),
+    cancelledAt && `cancelled ${formatTime(cancelledAt)}`,
   ];
   return `${source}: ${parts.filter(Boolean).join(', ') || 'not redeemed yet'}`;
 }
 
 export function orderDetails(order: Member & { link?: string }): string {
   const { plan, attributes, giftDays, readsUntil, overlapUntil, planStartsAt, unpaid } = order;
-  const dates = `${moment(order.startsAt)} to ${moment(order.endsAt)}`;
+  const dates = `${formatTime(order.startsAt)} to ${formatTime(order.endsAt)}`;
   const lines = [
     ['Order', order.orderId],
     ['Name', order.name],
@@ -45,13 +45,13 @@ export function orderDetails(order: Member & { link?: string }): string {
     ['Also', order.outsideIds.join(' ')],
     ['Status', order.status],
     ['Plan', [plan, ...Object.entries(attributes).map((pair) => pair.join('='))].join(' ')],
-    ['Waits', planStartsAt && `the plan is served from ${moment(planStartsAt)}`],
-    ['Unpaid', unpaid && `${unpaid.plan} with ${counted(unpaid.seats, 'seat')} starts when paid`],
+    ['Waits', planStartsAt && `the plan is served from ${formatTime(planStartsAt)}`],
+    ['Unpaid', unpaid && `${unpaid.plan} with ${plural(unpaid.seats, 'seat')} starts when paid`],
     ['Runs', giftDays ? giftSpan(giftDays) : dates],
-    ['Reads', readsUntil && !giftDays && `until ${moment(readsUntil)}`],
+    ['Reads', readsUntil && !giftDays && `until ${formatTime(readsUntil)}`],
     ['Seats', `${order.devices.length} of ${order.seats} taken`],
     ...order.devices.map(({ id, waiting }) => ['Device', waiting ? `${id} (has no seat)` : id]),
-    ['Overlap', overlapUntil && `earlier passes work until ${moment(overlapUntil)}`],
+    ['Overlap', overlapUntil && `earlier passes work until ${formatTime(overlapUntil)}`],
     ...order.grants.map((grant) => ['Grant', grantText(grant)]),
     ['Link', order.link],
   ];
@@ -86,6 +86,6 @@ export function warnIfInactive({ orderId, status }: Voucher): void {
 }
 
 export function lastDayNote({ endsAt, readsUntil = endsAt, giftDays }: Member): string {
-  if (giftDays) return `Its ${counted(giftDays, 'day')} start when it is redeemed.`;
-  return `The order ends ${moment(endsAt)}. Its last pass reads until ${moment(readsUntil)}.`;
+  if (giftDays) return `Its ${plural(giftDays, 'day')} start when it is redeemed.`;
+  return `The order ends ${formatTime(endsAt)}. Its last pass reads until ${formatTime(readsUntil)}.`;
 }

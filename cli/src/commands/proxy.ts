@@ -43,7 +43,7 @@ export function addProxyCommand(program: Command): void {
     .action(async (url: string, options: Options) => {
       const { openClient } = await import('../../../client/src/index.ts');
       const { createPlayerProxy } = await import('../client/player-proxy.ts');
-      const { describeOffers, describeUnknownAllowance, explain, reportWait } = await import(
+      const { describeOffers, describeUnknownAllowance, withAdvice, reportWait } = await import(
         '../client/reports.ts'
       );
 
@@ -55,6 +55,7 @@ export function addProxyCommand(program: Command): void {
         idleMs: Infinity,
       });
       let lastPrinted = '';
+      /** Tells the person of plans that the publisher newly offers, once each time they change. */
       async function printNewOffers(): Promise<void> {
         const offers = await describeOffers(client.agent, url);
         if (offers && offers !== lastPrinted) console.error(offers);
@@ -69,7 +70,7 @@ export function addProxyCommand(program: Command): void {
         origin: new URL(url).origin,
         passHeaders: options.passHeader,
         async onError(error) {
-          await explain(client.agent, url, error).catch(() => {});
+          await withAdvice(client.agent, url, error).catch(() => {});
           if (error.code === 'session_contested') error.message = CONTESTED;
           console.error(`anonpass: ${error.code}: ${error.message}`);
         },

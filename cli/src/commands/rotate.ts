@@ -11,13 +11,13 @@ export function addRotateCommand(program: Command): void {
     .option('--retire-codes', 'stop the links from before the last rotation')
     .action(async (flags: RotateOptions) => {
       const { rotateService } = await import('../../../server/src/keys/rotate.ts');
-      process.stdout.write(describe(await rotateService(flags, Date.now())));
+      process.stdout.write(describeRotation(await rotateService(flags, Date.now())));
     });
 }
 
 const date = (time: number): string => new Date(time).toISOString();
 
-function describe(rotation: Rotation): string {
+function describeRotation(rotation: Rotation): string {
   const { file, generation, hasNewSecret, oldCodesWork, oldSecretUntil, restartBy } = rotation;
   const facts = [
     hasNewSecret

@@ -14,37 +14,39 @@ export interface MembershipHandlers {
   withWebhook(server: Runnable): Runnable;
 }
 
+/** Adds only the parts that are configured. If that fails, it closes `runnable`. */
 export async function addMembership(
   auth: LoginServer | AuthServer,
   runnable: Runnable,
   dir: string | undefined,
 ): Promise<MembershipHandlers> {
   const unchanged = { runnable, withWebhook: (server: Runnable) => server };
+  // A server that runs from a key bundle has no orders, and so no members.
   if (dir === undefined || !('vouchers' in auth)) return unchanged;
   try {
-    const { stripe, memberPages: announced } = (await loadService({ dir })).config;
+    const { stripe, memberPages: wantsMemberPages } = (await loadService({ dir })).config;
     const hasMail = Boolean(process.env.ANONPASS_SMTP_URL?.trim());
-    if (announced && !hasMail) {
+    if (wantsMemberPages && !hasMail) {
       throw new Error("The config turns on members' pages, which need ANONPASS_SMTP_URL.");
     }
     if (!stripe && !hasMail && !runnable.admin) return unchanged;
     const { createMembership } = await import('../../../membership/src/index.ts');
     const membership = await createMembership({ auth, dir, stripe, logger: runnable.logger });
-    const before =
+    const chain =
       (first: typeof membership.console, rest: RequestListener): RequestListener =>
       (request, response) =>
         first.handle(request, response, () => rest(request, response));
-    const handle = hasMail ? before(membership.memberPages, runnable.handle) : runnable.handle;
+    const handle = hasMail ? chain(membership.memberPages, runnable.handle) : runnable.handle;
     return {
       runnable: {
         ...runnable,
         handle,
-        admin: runnable.admin && before(membership.console, runnable.admin),
+        admin: runnable.admin && chain(membership.console, runnable.admin),
         close: () => membership.close().finally(runnable.close),
       },
       memberPages: handle,
       withWebhook: (server) =>
-        stripe ? { ...server, handle: before(membership.stripeWebhook, server.handle) } : server,
+        stripe ? { ...server, handle: chain(membership.stripeWebhook, server.handle) } : server,
     };
   } catch (error) {
     await runnable.close();

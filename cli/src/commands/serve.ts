@@ -2,8 +2,8 @@ import { type Command, Option } from 'commander';
 import type { ListenOptions } from '../../../common/src/node/run-server.ts';
 import {
   addListenOptions,
+  allowOnlyOneOf,
   awaitRedis,
-  chooseOne,
   dirOption,
   redisOption,
   siteSecret,
@@ -28,8 +28,8 @@ export function addServeCommand(program: Command): void {
     )
     .addOption(redisOption());
   addSiteOptions(command);
-  chooseOne(command, '--files', '--upstream');
-  chooseOne(command, '--bundle', '--dir');
+  allowOnlyOneOf(command, '--files', '--upstream');
+  allowOnlyOneOf(command, '--bundle', '--dir');
   addListenOptions(command).action(run);
 }
 
@@ -38,7 +38,7 @@ async function run(flags: Flags): Promise<void> {
   const upstream = await openSite(flags, flags.dir);
   if (configFile && !upstream)
     throw new Error('--config is for the gateway, so give --upstream or --files.');
-  // The secret comes from a variable, because every user of the machine can read a command line.
+  // The token is not a flag, because every user of the machine can read a command line.
   const adminToken = process.env.ANONPASS_ADMIN_TOKEN?.trim() || undefined;
   if (adminToken && flags.adminPort === undefined) {
     throw new Error('ANONPASS_ADMIN_TOKEN is set, so give the admin API a port with --admin-port.');
@@ -47,8 +47,8 @@ async function run(flags: Flags): Promise<void> {
   const { runServer } = await import('../../../common/src/node/run-server.ts');
   const { createRunnable } = await import('../../../server/src/runnable.ts');
   const { addMembership } = await import('./serve-membership.ts');
-  const { auth, trustProxy, runnable: plain } = await createRunnable({ ...flags, adminToken });
-  const { runnable, memberPages, withWebhook } = await addMembership(auth, plain, flags.dir);
+  const { auth, trustProxy, runnable: authOnly } = await createRunnable({ ...flags, adminToken });
+  const { runnable, memberPages, withWebhook } = await addMembership(auth, authOnly, flags.dir);
   if (!upstream) return runServer(withWebhook(runnable), flags);
 
   const { createGateway } = await import('../../../gateway-plugin/src/gateway.ts');
@@ -62,6 +62,7 @@ async function run(flags: Flags): Promise<void> {
   );
   const onServerAndGateway = (step: 'ready' | 'close') => async () =>
     void (await Promise.all([gateway[step](), runnable[step]()]));
+  // The gateway takes over the public port, and passes the auth server's routes on to it.
   const server = {
     ...runnable,
     ...gateway,

@@ -22,12 +22,12 @@ export function addSubscribeCommand(program: Command): void {
     .addOption(socksOption())
     .action(async (url: string, words: string[], { wallet, moved, socks }: Options) => {
       const { openClient } = await import('../../../client/src/index.ts');
-      const { describeSubscription, explainMove } = await import('../client/reports.ts');
+      const { describeSubscription, rethrowWithMoveAdvice } = await import('../client/reports.ts');
       // A code pasted with spaces and no quotes arrives as several words.
       const code = words.length > 0 ? words.join(' ') : undefined;
       const subscription = await openClient(wallet, { socks })
         .subscribe(url, code, { acceptMove: moved })
-        .catch(explainMove);
+        .catch(rethrowWithMoveAdvice);
       console.log(`Subscribed to ${describeSubscription(subscription)}`);
     });
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addPair, wholeNumber } from '../options.ts';
+import { addPair, count } from '../options.ts';
 import { dirOption, redisOption, withVouchers } from '../server-options.ts';
 import { lastDayNote, warnIfInactive } from './order-text.ts';
 
@@ -15,8 +15,6 @@ interface Flags {
   readonly link?: boolean;
   readonly redis?: string;
 }
-
-const count = wholeNumber(1, 1_000_000);
 
 export function addVoucherCommand(program: Command): void {
   program

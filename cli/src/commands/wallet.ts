@@ -1,3 +1,5 @@
+// `anonpass wallet`: commands on a reader's wallet file, which holds their subscriptions.
+
 import { writeFileSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
@@ -8,8 +10,8 @@ import { httpUrl } from '../options.ts';
 
 type Options = { wallet: string; socks?: string };
 
-const client = () => import('../../../client/src/local-agent.ts');
-const reports = () => import('../client/reports.ts');
+const loadLocalAgent = () => import('../../../client/src/local-agent.ts');
+const loadReports = () => import('../client/reports.ts');
 
 async function open({ wallet, socks }: Options): Promise<Agent> {
   const { openClient } = await import('../../../client/src/index.ts');
@@ -22,31 +24,36 @@ async function openExisting(options: Options): Promise<Agent> {
   return open(options);
 }
 
-async function openAt(url: string, options: Options): Promise<[Agent, string]> {
+/** Opens the wallet, and finds the id of its subscription to the site at `url`. */
+async function openSubscription(
+  url: string,
+  options: Options,
+): Promise<[Agent, serviceId: string]> {
   const agent = await open(options);
-  return [agent, (await (await client()).subscriptionFor(agent, url)).serviceId];
+  const { subscriptionFor } = await loadLocalAgent();
+  return [agent, (await subscriptionFor(agent, url)).serviceId];
 }
 
 export function addWalletCommand(program: Command): void {
   const wallet = program
     .command('wallet')
     .description('look into a wallet, back it up or restore it');
-  const action = (name: string, description: string): Command =>
+  const subcommand = (name: string, description: string): Command =>
     wallet.command(name).description(description).requiredOption('--wallet <file>', 'the wallet');
 
-  action('show', 'list the subscriptions').action(async (options: Options) => {
+  subcommand('show', 'list the subscriptions').action(async (options: Options) => {
     const subscriptions = await (await openExisting(options)).subscriptions();
-    const { describeSubscription } = await reports();
+    const { describeSubscription } = await loadReports();
     for (const each of subscriptions)
       console.log(`${describeSubscription(each)}\n  Service id ${each.serviceId}`);
   });
 
-  action('consent', 'set the attributes that a site may be shown; give none to withdraw all')
+  subcommand('consent', 'set the attributes that a site may be shown; give none to withdraw all')
     .argument('<url>', "the site's address", httpUrl)
     .argument('[attributes...]')
     .action(async (url: string, attributes: string[], options: Options) => {
       const agent = await open(options);
-      const { serviceId, plans } = await (await client()).subscriptionFor(agent, url);
+      const { serviceId, plans } = await (await loadLocalAgent()).subscriptionFor(agent, url);
       const unknown = attributes.find((name) =>
         plans.every((plan) => !Object.hasOwn(plan.attributes, name)),
       );
@@ -54,39 +61,47 @@ export function addWalletCommand(program: Command): void {
       await agent.setConsent(serviceId, attributes);
     });
 
-  action('accept-plan', 'take a plan that the publisher offers, as after a change of plan')
+  subcommand('accept-plan', 'take a plan that the publisher offers, as after a change of plan')
     .argument('<url>', "the site's address", httpUrl)
     .argument('<plan>', "the plan's id")
     .addOption(socksOption())
     .action(async (url: string, plan: string, options: Options) => {
-      const [agent, serviceId] = await openAt(url, options);
-      console.log((await reports()).describeSubscription(await agent.acceptPlan(serviceId, plan)));
+      const [agent, serviceId] = await openSubscription(url, options);
+      console.log(
+        (await loadReports()).describeSubscription(await agent.acceptPlan(serviceId, plan)),
+      );
     });
 
-  action('retry', 'allow logins again after one was stopped for your safety')
+  subcommand('retry', 'allow logins again after one was stopped for your safety')
     .argument('<url>', "the site's address", httpUrl)
     .action(async (url: string, options: Options) => {
-      const [agent, serviceId] = await openAt(url, options);
+      const [agent, serviceId] = await openSubscription(url, options);
       await agent.session(serviceId).clearStop();
     });
 
-  action('mirror', "compare a site's directory with a copy before each session; give none to stop")
+  subcommand(
+    'mirror',
+    "compare a site's directory with a copy before each session; give none to stop",
+  )
     .argument('<url>', "the site's address", httpUrl)
     .argument('[mirror]', "the copy's address", httpUrl)
     .addOption(socksOption())
     .action(async (url: string, mirror: string | undefined, options: Options) => {
-      const [agent, serviceId] = await openAt(url, options);
+      const [agent, serviceId] = await openSubscription(url, options);
       await agent.setMirror(serviceId, mirror);
     });
 
-  action('remove', 'remove a subscription; only an earlier recovery code or export brings it back')
+  subcommand(
+    'remove',
+    'remove a subscription; only an earlier recovery code or export brings it back',
+  )
     .argument('<url>', "the site's address", httpUrl)
     .action(async (url: string, options: Options) => {
-      const [agent, serviceId] = await openAt(url, options);
+      const [agent, serviceId] = await openSubscription(url, options);
       await agent.unsubscribe(serviceId);
     });
 
-  action('recovery-code', 'print the code that restores this wallet; keep it secret').action(
+  subcommand('recovery-code', 'print the code that restores this wallet; keep it secret').action(
     async (options: Options) => {
       const code = await (await openExisting(options)).recoveryCode();
       // `console.log` would ignore a full disk, and leave an empty backup.
@@ -94,7 +109,7 @@ export function addWalletCommand(program: Command): void {
     },
   );
 
-  action('recover', 'restore a wallet from the recovery code on stdin').action(
+  subcommand('recover', 'restore a wallet from the recovery code on stdin').action(
     async (options: Options) => {
       await (await open(options)).recover(await readSecretLines('Recovery code'));
       console.log(
@@ -103,7 +118,7 @@ export function addWalletCommand(program: Command): void {
     },
   );
 
-  action('export', 'save a copy under the passphrase on stdin')
+  subcommand('export', 'save a copy under the passphrase on stdin')
     .argument('<file>', 'where to save it; never overwritten')
     .action(async (file: string, options: Options) => {
       const agent = await openExisting(options);
@@ -114,7 +129,7 @@ export function addWalletCommand(program: Command): void {
       await writeFile(file, await agent.exportWallet(passphrase), { mode: 0o600, flag: 'wx' });
     });
 
-  action('import', 'add the subscriptions of an export, with the passphrase on stdin')
+  subcommand('import', 'add the subscriptions of an export, with the passphrase on stdin')
     .argument('<file>', 'an export from the extension or from this command')
     .action(async (file: string, options: Options) => {
       const text = await readFile(file, 'utf8');

@@ -1,4 +1,6 @@
-// Checks, as far as an outsider can, that no request carries both an account and a session.
+// Checks, as far as an outsider can, that no request carries both a reader's account and their
+// anonymous session. An account path is one where readers sign in or pay. The gate (the gateway or
+// middleware) must stop an anonymous browser there, and must wipe its cookies before a session.
 
 import { isAccountPath } from '../../../common/src/account-paths.ts';
 import type { Service } from '../../../common/src/directory.ts';
@@ -10,22 +12,22 @@ import {
   WIPE_REQUIRED_STATUS,
 } from '../../../common/src/in-page.ts';
 import { siteCookiesOf } from './cookies.ts';
-import { type Finding, fault, orOk } from './finding.ts';
-import { addressesOn, attribute, elementsIn } from './html.ts';
-import { onEach, type Probe, type Reply } from './probe.ts';
+import { type Finding, fault, findingsOrOk } from './finding.ts';
+import { attribute, elementsIn, urlsOnOrigins } from './html.ts';
+import { checkEach, type Probe, type Reply } from './probe.ts';
 import { loadPage, type Visit } from './visit.ts';
 
-const ANONYMOUS = `${GATE_COOKIES.marker}=1`;
-/** It has the form of a session's secret, and belongs to no session. */
-const NO_SESSION = `${'A'.repeat(43)} 1`;
-const NAMED_PAGE =
+const ANONYMOUS_MODE_COOKIE = `${GATE_COOKIES.marker}=1`;
+/** A well-formed request for the session cookie, with a secret that belongs to no session. */
+const UNKNOWN_SESSION_BODY = `${'A'.repeat(43)} 1`;
+const LIKELY_ACCOUNT_PATH =
   /^(?:\/[\w-]+)?\/(?:wp-login\.php|log-?in|sign-?in|sign-?up|(?:my-)?account|checkout)\/?$/i;
 const SAME_RELEASE = `Run this release on the site, and pass every request below ${ROUTES.directory} to it with its cookies and headers.`;
 
 function checkLinks({ origins, accountPaths = [] }: Service, page: Reply): Finding[] {
   const links = elementsIn(page, 'a').map((link) => attribute(link, 'href'));
-  return addressesOn(origins, page.url, links)
-    .filter((url) => NAMED_PAGE.test(url.pathname) && !isAccountPath(accountPaths, url))
+  return urlsOnOrigins(origins, page.url, links)
+    .filter((url) => LIKELY_ACCOUNT_PATH.test(url.pathname) && !isAccountPath(accountPaths, url))
     .map(({ pathname }) =>
       fault(
         `The page links to ${pathname}, which is no account path, so a reader who signs in or pays there names their session.`,
@@ -35,7 +37,7 @@ function checkLinks({ origins, accountPaths = [] }: Service, page: Reply): Findi
 }
 
 async function checkAccountPath(probe: Probe, url: URL): Promise<Finding[]> {
-  const { status, headers } = await loadPage(probe, url, ANONYMOUS);
+  const { status, headers } = await loadPage(probe, url, ANONYMOUS_MODE_COOKIE);
   if (status === ACCOUNT_PAGE.status && headers.has(ACCOUNT_PAGE.header)) return [];
   return [
     fault(
@@ -46,7 +48,7 @@ async function checkAccountPath(probe: Probe, url: URL): Promise<Finding[]> {
 }
 
 async function checkBetweenSessions(probe: Probe, url: URL): Promise<Finding[]> {
-  return siteCookiesOf(await loadPage(probe, url, ANONYMOUS)).map(({ name }) =>
+  return siteCookiesOf(await loadPage(probe, url, ANONYMOUS_MODE_COOKIE)).map(({ name }) =>
     fault(
       `An anonymous browser gets the cookie "${name}" between sessions, which can link its visits.`,
       'The gate did not see it. Stop the CDN, load balancer or earlier middleware from setting it.',
@@ -54,6 +56,7 @@ async function checkBetweenSessions(probe: Probe, url: URL): Promise<Finding[]> 
   );
 }
 
+/** The site must clear cookies when asked, and give no session to a browser that skipped that. */
 async function checkWipe(probe: Probe, site: string, wallet: string): Promise<Finding[]> {
   const post = (route: string, body: string) =>
     probe.request(new URL(route, site), { method: 'POST', headers: { origin: wallet }, body });
@@ -67,7 +70,7 @@ async function checkWipe(probe: Probe, site: string, wallet: string): Promise<Fi
       ),
     );
   }
-  const { status } = await post(IN_PAGE_ROUTES.cookie, NO_SESSION);
+  const { status } = await post(IN_PAGE_ROUTES.cookie, UNKNOWN_SESSION_BODY);
   if (status !== WIPE_REQUIRED_STATUS) {
     findings.push(
       fault(
@@ -87,14 +90,14 @@ export async function checkAccounts(
   const { inPage, origins, accountPaths = [] } = service;
   const links = stranger ? checkLinks(service, stranger) : [];
   if (!inPage || !stranger) return links;
-  const accountPages = addressesOn(origins, stranger.url, accountPaths);
+  const accountPages = urlsOnOrigins(origins, stranger.url, accountPaths);
   const atAccounts =
     accountPages.length > 0 ? 'It is stopped at account paths.' : 'The site has no account paths.';
-  return orOk(
+  return findingsOrOk(
     [
       ...links,
-      ...(await onEach(accountPages, (url) => checkAccountPath(probe, url))),
-      ...(await onEach(origins, (site) => checkWipe(probe, site, inPage.origin ?? site))),
+      ...(await checkEach(accountPages, (url) => checkAccountPath(probe, url))),
+      ...(await checkEach(origins, (site) => checkWipe(probe, site, inPage.origin ?? site))),
       ...(await checkBetweenSessions(probe, stranger.url)),
     ],
     `An anonymous browser is wiped before a session, and gets no cookie between sessions. ${atAccounts} Logs and scripts are not seen.`,

@@ -4,11 +4,11 @@ import type { Reply } from './probe.ts';
 
 /** A cache that knows one of these obeys it in place of Cache-Control. */
 const OVERRIDES = /^(?:.+-cache-control|surrogate-control|edge-control)$/;
-/** `private="set-cookie"` keeps back only that header. */
+/** Does not match `private="set-cookie"`, which keeps only that one header out of caches. */
 const FORBIDS_KEEPING = /(?:^|,)\s*(?:private|no-store)\s*(?:,|$)/i;
 
 /** Names the header that lets a shared cache keep the reply, if any does. */
-export function whyKept({ headers }: Reply): string | undefined {
+export function whyCacheable({ headers }: Reply): string | undefined {
   const given = headers.get('cache-control');
   if (given === null) return 'no Cache-Control';
   if (!FORBIDS_KEEPING.test(given)) return `Cache-Control: ${given}`;

@@ -2,14 +2,14 @@
 
 import { parseSetCookie, type SetCookie } from 'cookie';
 import { COOKIE_NAME } from '../../../common/src/http.ts';
-import { type Finding, fault, orOk } from './finding.ts';
+import { type Finding, fault, findingsOrOk } from './finding.ts';
 import type { Reply } from './probe.ts';
 
 const HOUR_SECONDS = 3600;
 const REMOVE =
   'Set it only for signed-in accounts, or for an hour at most. Look at analytics, consent and load-balancer settings.';
 
-/** The gate's own cookies have the same value for everyone, or end with their session. */
+/** The cookies that a reply sets, except Anon-Pass's own, which cannot link two visits. */
 export const siteCookiesOf = ({ headers }: Reply): SetCookie[] =>
   headers
     .getSetCookie()
@@ -33,6 +33,7 @@ export function checkCookies(replies: readonly Reply[], subscribersPage?: Reply)
     const now = Date.parse(headers.get('date') ?? '') || receivedAt;
     for (const { name, maxAge, expires } of siteCookiesOf(reply)) {
       const seconds = maxAge ?? ((expires?.getTime() ?? now) - now) / 1000;
+      // Both headers are rounded to the second, so allow one more.
       if (seconds <= HOUR_SECONDS + 1) continue;
       const hours = Math.ceil(seconds / HOUR_SECONDS);
       const life = hours < 48 ? `${hours} hours` : `${Math.round(hours / 24)} days`;
@@ -40,7 +41,7 @@ export function checkCookies(replies: readonly Reply[], subscribersPage?: Reply)
       lasting.set(`${url.origin} ${name}`, fault(says, REMOVE));
     }
   }
-  return orOk(
+  return findingsOrOk(
     [...lasting.values(), checkCommentForm(subscribersPage)],
     'No reply set a cookie for over an hour. Cookies that scripts or forms set are not seen.',
   );

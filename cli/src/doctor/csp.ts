@@ -22,8 +22,10 @@ export function policiesOf(page: Reply): Policy[] {
   );
 }
 
-function matches(source: string, url: URL, page: URL): boolean {
+/** Whether one source expression, such as `'self'` or `*.example.com`, allows `url`. */
+function sourceAllows(source: string, url: URL, page: URL): boolean {
   if (source === "'self'") return url.origin === page.origin;
+  // In CSP, `http:` allows https too.
   if (source === '*' || source === 'http:' || source === url.protocol) return true;
   const parts = /^(?:(https?:)\/\/)?([\w*.-]+)(?::(\d+|\*))?(\/.*)?$/.exec(source);
   if (!parts) return false;
@@ -36,12 +38,13 @@ function matches(source: string, url: URL, page: URL): boolean {
   );
 }
 
+/** The first of these directives that the policy has, falling back to `default-src`. */
 const sourcesFor = (policy: Policy, ...names: string[]): string[] | undefined =>
   [...names, 'default-src'].map((name) => policy.get(name)).find(Boolean);
 
 export function allowsFrame(policy: Policy, url: URL, page: URL): boolean {
   const sources = sourcesFor(policy, 'frame-src', 'child-src');
-  return !sources || sources.some((source) => matches(source.toLowerCase(), url, page));
+  return !sources || sources.some((source) => sourceAllows(source.toLowerCase(), url, page));
 }
 
 /** `tag` has the script tag's `nonce` and `integrity`. */
@@ -58,9 +61,11 @@ export function allowsScript(
     sources.includes(`'${tag.integrity}'`)
   )
     return true;
+  // With 'strict-dynamic', browsers ignore hosts and 'self'.
   const lowered = sources.map((source) => source.toLowerCase());
   return (
-    !lowered.includes("'strict-dynamic'") && lowered.some((source) => matches(source, url, page))
+    !lowered.includes("'strict-dynamic'") &&
+    lowered.some((source) => sourceAllows(source, url, page))
   );
 }
 

@@ -11,8 +11,8 @@ import type { Finding } from './finding.ts';
 import { checkInPage, checkWalletOrigin } from './in-page.ts';
 import { checkLeaks, type Limits } from './leaks.ts';
 import { checkPageSetUp } from './page-set-up.ts';
-import { checkPaywall, givesMore } from './paywall.ts';
-import { findingsOf, Probe, Stopped } from './probe.ts';
+import { checkPaywall, subscriberGetsMore } from './paywall.ts';
+import { CheckAborted, findingsOf, Probe } from './probe.ts';
 import { checkTls } from './tls.ts';
 import { checkUploads } from './uploads.ts';
 import { visitPage } from './visit.ts';
@@ -28,12 +28,14 @@ export async function examine(url: URL, session?: Session, limits?: Limits): Pro
   try {
     service = await fetchService(probe, url.origin);
   } catch (error) {
-    if (error instanceof Stopped) return [{ check: 'directory', ...error.finding }];
+    if (error instanceof CheckAborted) return [{ check: 'directory', ...error.finding }];
     throw error;
   }
   const visit = await visitPage(probe, service, url, session);
   const paidPage =
-    visit.subscriber && givesMore(visit.subscriber) ? visit.subscriber.replies[0] : undefined;
+    visit.subscriber && subscriberGetsMore(visit.subscriber)
+      ? visit.subscriber.subscriberReplies[0]
+      : undefined;
   const checks = {
     directory: () => checkDirectory(probe, service, url),
     clock: () => checkClocks(probe, service),
@@ -48,7 +50,7 @@ export async function examine(url: URL, session?: Session, limits?: Limits): Pro
     // This runs last, because it reads the replies that the other checks got.
     cookies: async () => checkCookies(probe.replies, paidPage),
   };
-  // An origin that is down would otherwise be reported by every check.
+  // Findings are keyed by their text, as an origin that is down be reported by every check.
   const results = new Map<string, Result>();
   for (const [check, run] of Object.entries(checks)) {
     for (const finding of await findingsOf(run)) {

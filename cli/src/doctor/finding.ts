@@ -19,7 +19,11 @@ export const warn = (says: string, next: string): Finding => ({ verdict: 'warn',
 export const quote = (passage: string): string =>
   `"${passage.slice(0, 80).replace(/[.,;:]$/, '')}"`;
 
-export function orOk(findings: readonly (Finding | false | undefined)[], says: string): Finding[] {
+/** Drops the empty entries. If none is left, returns one `ok` finding that says `says`. */
+export function findingsOrOk(
+  findings: readonly (Finding | false | undefined)[],
+  says: string,
+): Finding[] {
   const found = findings.filter((finding): finding is Finding => Boolean(finding));
   return found.length > 0 ? found : [{ verdict: 'ok', says }];
 }

@@ -20,7 +20,7 @@ export function elementsIn(reply: Reply, ...tagNames: string[]): Element[] {
 }
 
 /** Resolves links against `base`, and keeps those on `origins`, so no other host is contacted. */
-export function addressesOn(
+export function urlsOnOrigins(
   origins: readonly string[],
   base: URL,
   written: Iterable<string | undefined>,

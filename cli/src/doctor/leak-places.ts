@@ -1,6 +1,7 @@
-// Where sites keep other copies of a page's text, and how one such place leads to the next.
+// The addresses at which a site may leak a copy of a paid page's text, such as feeds, search
+// indexes and APIs, and how to find more of them in a reply.
 
-import { addressesOn, attribute, elementsIn } from './html.ts';
+import { attribute, elementsIn, urlsOnOrigins } from './html.ts';
 import { decodeEntities, unescapeJson } from './paid-text.ts';
 import type { Reply } from './probe.ts';
 
@@ -23,6 +24,7 @@ const LIKELY_COPY =
   /(?:feed|rss|atom|sitemap|search|index|llms|posts)[^/]*\.(?:xml|json|txt)$|search[^/]*\.js$/i;
 const MAX_ADDRESSES_READ = 100_000;
 
+/** The path's last segment, without any `/index` or file extension. */
 const slugOf = ({ pathname }: URL): string =>
   pathname
     .replace(/(?:\/index)?(?:\.\w+)?\/*$/, '')
@@ -45,16 +47,17 @@ export function usualPlaces(page: URL): Place[] {
     ...PAGE_QUERIES.map((query) => page.pathname + query),
   ];
   return [
-    ...addressesOn([page.origin], page, paths).map((url) => ({ url })),
+    ...urlsOnOrigins([page.origin], page, paths).map((url) => ({ url })),
     ...['text/markdown', 'application/json'].map((accept) => ({ url: page, accept })),
   ];
 }
 
 /** The routes that other plugins add to WordPress, where they can be read without arguments. */
-function restRoutes({ url, body }: Reply): string[] {
+function wordpressPluginRoutes({ url, body }: Reply): string[] {
   if (!url.pathname.endsWith('/wp-json/')) return [];
   try {
     const routes: Record<string, { methods: string[] }> = JSON.parse(`${body}`).routes;
+    // Leaves out WordPress's own routes, and those with a parameter, which has a bracket.
     return Object.entries(routes)
       .filter(
         ([path, { methods }]) => methods.includes('GET') && !/^\/(?:$|wp[/-]|oembed)|\(/.test(path),
@@ -73,7 +76,11 @@ function ghostRoutes(reply: Reply, slug: string): string[] {
   });
 }
 
-/** The places that a reply names. Links with a query are left alone, as they may do something. */
+/**
+ * The likely copies that a reply points to: those that it declares as alternates, and addresses in
+ * its text that look like a feed, an index or this page. Other links with a query are not followed,
+ * as they may have side effects.
+ */
 export function placesNamedBy(reply: Reply, page: URL, origins: readonly string[]): Place[] {
   const slug = slugOf(page);
   const declared = [
@@ -88,7 +95,7 @@ export function placesNamedBy(reply: Reply, page: URL, origins: readonly string[
           /alternate|amphtml/.test(attribute(link, 'rel') ?? '') && !attribute(link, 'hreflang'),
       )
       .map((link) => attribute(link, 'href')),
-    ...restRoutes(reply),
+    ...wordpressPluginRoutes(reply),
     ...ghostRoutes(reply, slug),
   ];
   const written = decodeEntities(unescapeJson(`${reply.body}`)).match(WRITTEN_ADDRESS) ?? [];
@@ -98,8 +105,8 @@ export function placesNamedBy(reply: Reply, page: URL, origins: readonly string[
       .replace(/\.(?:md|txt|json|html?|xml)$/, '')
       .split('/')
       .includes(slug);
-  const likely = addressesOn(origins, reply.url, written.slice(0, MAX_ADDRESSES_READ)).filter(
+  const likely = urlsOnOrigins(origins, reply.url, written.slice(0, MAX_ADDRESSES_READ)).filter(
     (url) => LIKELY_COPY.test(url.pathname) || (!url.search && isCopyOfPage(url)),
   );
-  return [...addressesOn(origins, reply.url, declared), ...likely].map((url) => ({ url }));
+  return [...urlsOnOrigins(origins, reply.url, declared), ...likely].map((url) => ({ url }));
 }

@@ -1,12 +1,14 @@
-// What a site's own pages and headers can do to keep the in-page client from working.
+// Checks that a site's own pages and headers let the in-page client work. That client is a script
+// which logs readers in, and keeps their wallet in an iframe at the origin `wallet`. A check that
+// finds nothing wrong returns a falsy value.
 
 import type { Service } from '../../../common/src/directory.ts';
 import { ROUTES } from '../../../common/src/http.ts';
 import { IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';
 import { allowsFrame, allowsScript, isSandboxed, policiesOf } from './csp.ts';
-import { type Finding, fault, orOk, warn } from './finding.ts';
-import { addressesOn, attribute, elementsIn, isHtml } from './html.ts';
-import { challengeOf, type Probe, type Reply } from './probe.ts';
+import { type Finding, fault, findingsOrOk, warn } from './finding.ts';
+import { attribute, elementsIn, isHtml, urlsOnOrigins } from './html.ts';
+import { loginChallengeOf, type Probe, type Reply } from './probe.ts';
 import { loadPage, type Visit } from './visit.ts';
 
 const MAX_SCRIPTS_READ = 8;
@@ -30,10 +32,10 @@ function checkScript(page: Reply): Finding | false {
       `Exempt the tag from it. For Rocket Loader, write ${TAG}.`,
     );
   }
-  const marks = { nonce: attribute(tag, 'nonce'), integrity: attribute(tag, 'integrity') };
+  const allowedBy = { nonce: attribute(tag, 'nonce'), integrity: attribute(tag, 'integrity') };
   return (
     !policiesOf(page).every((policy) =>
-      allowsScript(policy, new URL(IN_PAGE_ROUTES.script, url), url, marks),
+      allowsScript(policy, new URL(IN_PAGE_ROUTES.script, url), url, allowedBy),
     ) &&
     fault(
       "The page's Content-Security-Policy blocks the in-page client's script.",
@@ -66,16 +68,17 @@ function checkFrame(page: Reply, wallet: string): Finding | false {
   );
 }
 
+/** A page with Cross-Origin-Embedder-Policy can embed only frames that opt in. */
 async function checkEmbedding(probe: Probe, page: Reply, wallet: string): Promise<Finding | false> {
-  const isolates = ({ headers }: Reply) =>
+  const hasEmbedderPolicy = ({ headers }: Reply) =>
     /require-corp|credentialless/.test(headers.get('cross-origin-embedder-policy') ?? '');
-  if (!isolates(page)) return false;
+  if (!hasEmbedderPolicy(page)) return false;
   const frame = await probe.request(new URL(IN_PAGE_ROUTES.frame, wallet));
-  const isShared = /^(?:same-site|cross-origin)$/.test(
+  const allowsOtherOrigins = /^(?:same-site|cross-origin)$/.test(
     frame.headers.get('cross-origin-resource-policy') ?? '',
   );
   return (
-    !(isolates(frame) && (isShared || wallet === page.url.origin)) &&
+    !(hasEmbedderPolicy(frame) && (allowsOtherOrigins || wallet === page.url.origin)) &&
     fault(
       "The page's Cross-Origin-Embedder-Policy blocks the wallet's frame.",
       `Let no proxy add, change or remove a Cross-Origin header below ${ROUTES.directory}.`,
@@ -97,9 +100,10 @@ function checkStorage(replies: readonly Reply[], wallet: string): Finding | unde
   );
 }
 
+/** Warns of a service worker that may intercept requests and never mentions Anon-Pass. */
 async function checkServiceWorker(probe: Probe, page: Reply): Promise<Finding | undefined> {
   const onSite = (written: Iterable<string | undefined>) =>
-    addressesOn([page.url.origin], page.url, written);
+    urlsOnOrigins([page.url.origin], page.url, written);
   const scripts = onSite(elementsIn(page, 'script').map((script) => attribute(script, 'src')))
     .filter(({ pathname }) => !pathname.startsWith(ROUTES.directory))
     .slice(0, MAX_SCRIPTS_READ);
@@ -117,7 +121,7 @@ async function checkServiceWorker(probe: Probe, page: Reply): Promise<Finding | 
 }
 
 async function checkLogo(probe: Probe, { url }: Reply, logo?: string): Promise<Finding | false> {
-  const [address] = addressesOn([url.origin], url, [logo]);
+  const [address] = urlsOnOrigins([url.origin], url, [logo]);
   const status = address && (await probe.request(address)).status;
   return (
     status !== undefined &&
@@ -144,9 +148,9 @@ export async function checkPageSetUp(
   { inPage, branding }: Service,
   { stranger }: Visit,
 ): Promise<Finding[]> {
-  if (!inPage || !stranger || !isHtml(stranger) || !challengeOf(stranger)) return [];
+  if (!inPage || !stranger || !isHtml(stranger) || !loginChallengeOf(stranger)) return [];
   const wallet = inPage.origin ?? stranger.url.origin;
-  return orOk(
+  return findingsOrOk(
     [
       checkScript(stranger),
       checkFrame(stranger, wallet),

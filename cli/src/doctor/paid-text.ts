@@ -1,9 +1,10 @@
-// Finds the text that only a subscriber gets, and recognizes it in any format. Texts are compared
-// by their letters and digits alone, as feeds, JSON and Markdown each write the rest their own way.
+// Finds the text that only a subscriber gets, as passages of a few words, and recognizes it in any
+// format. Texts are compared by their letters and digits alone, as feeds, JSON and Markdown each
+// write the rest their own way. A stranger is a visitor with no session.
 
 import { type DefaultTreeAdapterTypes, parseFragment } from 'parse5';
 import { attribute, elementsIn, isHtml } from './html.ts';
-import { challengeOf, isSuccess, type Reply } from './probe.ts';
+import { isSuccess, loginChallengeOf, type Reply } from './probe.ts';
 import type { Loads } from './visit.ts';
 
 /** About eight words of English, which two texts hardly share by chance. */
@@ -30,6 +31,7 @@ const lettersOf = (text: string): string =>
 /** The paragraphs of a page's article, without the menus around it. */
 function paragraphsOf(reply: Reply): string[] {
   if (!isHtml(reply)) return `${reply.body}`.split('\n');
+  // A stack replaces recursion, which a deeply nested page would overflow.
   const pending: (DefaultTreeAdapterTypes.Node | string)[] = [
     ...elementsIn(reply, 'main'),
     ...elementsIn(reply, 'body'),
@@ -39,8 +41,9 @@ function paragraphsOf(reply: Reply): string[] {
     if (typeof node === 'string') text += node;
     else if ('value' in node) text += node.value.replace(/\s+/g, ' ');
     else if ('tagName' in node && !NOT_THE_ARTICLE.test(node.tagName)) {
-      const edge = INLINE.test(node.tagName) ? [] : ['\n'];
-      for (const next of [...edge, ...node.childNodes.toReversed(), ...edge]) pending.push(next);
+      const lineBreak = INLINE.test(node.tagName) ? [] : ['\n'];
+      for (const next of [...lineBreak, ...node.childNodes.toReversed(), ...lineBreak])
+        pending.push(next);
     }
   }
   return text.split('\n');
@@ -62,12 +65,15 @@ function* passagesOf(paragraph: string): Generator<string> {
 function extraText(having: readonly Reply[], lacking: readonly Reply[]): string[] {
   const [first, ...others] = having.map(paragraphsOf);
   const lettersIn = (paragraphs: string[]) => lettersOf(paragraphs.join(''));
-  const [shown, withheld] = [others.map(lettersIn), lacking.map(paragraphsOf).map(lettersIn)];
+  const [otherTexts, lackingTexts] = [
+    others.map(lettersIn),
+    lacking.map(paragraphsOf).map(lettersIn),
+  ];
   return [...new Set(first?.flatMap((paragraph) => [...passagesOf(paragraph)]))].filter(
     (passage) => {
       const letters = lettersOf(passage);
-      const holds = (text: string) => text.includes(letters);
-      return !withheld.some(holds) && shown.every(holds);
+      const containsPassage = (text: string) => text.includes(letters);
+      return !lackingTexts.some(containsPassage) && otherTexts.every(containsPassage);
     },
   );
 }
@@ -86,16 +92,16 @@ export function hasExtraMedia(page: Reply, other: Reply): boolean {
  * The text that only the subscriber gets. The stranger's second reply is ignored if it has no login
  * challenge, since a cache may have served the subscriber's page.
  */
-export const paidTextOf = ({ replies, strangerBefore, strangerAfter }: Loads): string[] =>
+export const paidTextOf = ({ subscriberReplies, strangerBefore, strangerAfter }: Loads): string[] =>
   extraText(
-    replies,
-    challengeOf(strangerAfter) ? [strangerBefore, strangerAfter] : [strangerBefore],
+    subscriberReplies,
+    loginChallengeOf(strangerAfter) ? [strangerBefore, strangerAfter] : [strangerBefore],
   );
 
 /** Whether the stranger gets a few sentences that the subscriber lacks, and so more text overall. */
 export function strangerReadsMore(loads: Loads): boolean {
   const lengthOf = (passages: string[]) => lettersOf(passages.join('')).length;
-  const onlyFree = extraText([loads.strangerBefore, loads.strangerAfter], loads.replies);
+  const onlyFree = extraText([loads.strangerBefore, loads.strangerAfter], loads.subscriberReplies);
   return lengthOf(onlyFree) > Math.max(NOTICE_LETTERS, lengthOf(paidTextOf(loads)));
 }
 
@@ -105,7 +111,7 @@ export function passagesToFind(visit: Loads): string[] {
   // With no teaser to show what is meant to be free, assume that the opening is.
   const opening = isSuccess(visit.strangerBefore)
     ? 0
-    : Math.min(SUMMARY_PASSAGES, long.length >> 1);
+    : Math.min(SUMMARY_PASSAGES, Math.floor(long.length / 2));
   const step = Math.ceil(long.length / MAX_PASSAGES);
   return long.slice(opening).filter((_, index) => index % step === 0);
 }
@@ -113,6 +119,7 @@ export function passagesToFind(visit: Loads): string[] {
 export const unescapeJson = (text: string): string =>
   text.replace(/\\(?:u[\da-fA-F]{4}|["\\/nrt])/g, (escaped) => JSON.parse(`"${escaped}"`));
 
+/** Decodes each distinct HTML entity once, because starting the parser is slow. */
 export function decodeEntities(text: string): string {
   const known = new Map<string, string>();
   return text.replace(/&#?\w{1,32};/g, (entity) => {

@@ -1,12 +1,13 @@
-// A subscriber must get more than a stranger. If not, this names the cause.
+// A subscriber must get more than a stranger, who has no session. If not, this names the cause. A
+// reply with a login challenge is a refusal or a teaser (a shortened page).
 
 import { COOKIE_NAME, ROUTES } from '../../../common/src/http.ts';
 import { GATE_COOKIES } from '../../../common/src/in-page.ts';
-import { whyKept } from './cache-rules.ts';
-import { type Finding, fault, orOk, quote, skip, warn } from './finding.ts';
+import { whyCacheable } from './cache-rules.ts';
+import { type Finding, fault, findingsOrOk, quote, skip, warn } from './finding.ts';
 import { attribute, elementsIn } from './html.ts';
 import { hasExtraMedia, paidTextOf, strangerReadsMore } from './paid-text.ts';
-import { challengeOf, isSuccess, isText, type Reply } from './probe.ts';
+import { isSuccess, isText, loginChallengeOf, type Reply } from './probe.ts';
 import type { Loads, SubscribersVisit, Visit } from './visit.ts';
 
 const SAME_SECRET =
@@ -41,30 +42,31 @@ const sameForBoth = (url: URL): Finding =>
     'If that is the whole story, have the site cut it for requests with no session, or make its rule not optional. If it is the teaser, have the site give the rest to sessions.',
   );
 
-export function givesMore(loads: Loads): boolean {
-  const [paid] = loads.replies;
+export function subscriberGetsMore(loads: Loads): boolean {
+  const [paid] = loads.subscriberReplies;
   const stranger = loads.strangerBefore;
-  if (challengeOf(paid) || !isSuccess(paid)) return false;
+  if (loginChallengeOf(paid) || !isSuccess(paid)) return false;
   if (!isSuccess(stranger)) return true;
   if (isText(paid)) return paidTextOf(loads).length > 0 || hasExtraMedia(paid, stranger);
+  // The body of audio or video is not downloaded, so only the lengths can be compared.
   const size = ({ headers }: Reply) => headers.get('content-length');
   return size(paid) === null || size(paid) !== size(stranger);
 }
 
-async function causeOfNoMore(visit: SubscribersVisit): Promise<Finding> {
-  const [paid] = visit.replies;
+async function whySubscriberGetsNoMore(visit: SubscribersVisit): Promise<Finding> {
+  const [paid] = visit.subscriberReplies;
   const uncached = await visit.loadUncached();
-  const told = SIGNATURE_FAULTS.get(
-    uncached.replies[0].headers.get('anonpass-signature-fault') ?? '',
+  const signatureFault = SIGNATURE_FAULTS.get(
+    uncached.subscriberReplies[0].headers.get('anonpass-signature-fault') ?? '',
   );
-  if (told) return told;
-  if (givesMore(uncached)) return PAGE_CACHE;
-  if (!challengeOf(paid)) return sameForBoth(paid.url);
+  if (signatureFault) return signatureFault;
+  if (subscriberGetsMore(uncached)) return PAGE_CACHE;
+  if (!loginChallengeOf(paid)) return sameForBoth(paid.url);
   // The gateway makes a teaser private only for a session that it knows.
-  return isSuccess(paid) && !whyKept(paid) ? SITE_REFUSES : SESSION_UNKNOWN;
+  return isSuccess(paid) && !whyCacheable(paid) ? SITE_REFUSES : SESSION_UNKNOWN;
 }
 
-const offersSetUp = (reply: Reply): boolean =>
+const linksToSubscribePage = (reply: Reply): boolean =>
   elementsIn(reply, 'a').some((link) => attribute(link, 'href')?.includes(ROUTES.subscribe));
 
 /**
@@ -72,12 +74,12 @@ const offersSetUp = (reply: Reply): boolean =>
  * sales pitch, or a link to the reader's own subscription.
  */
 function checkReversal(loads: Loads): Finding[] {
-  const [paid] = loads.replies;
+  const [paid] = loads.subscriberReplies;
   if (!isSuccess(loads.strangerBefore) || !isText(paid)) return [];
   const signs = [
     strangerReadsMore(loads) && 'a stranger gets more text than a subscriber',
-    offersSetUp(paid) &&
-      !offersSetUp(loads.strangerBefore) &&
+    linksToSubscribePage(paid) &&
+      !linksToSubscribePage(loads.strangerBefore) &&
       'only a subscriber is asked to set up a subscription',
   ].filter(Boolean);
   if (signs.length === 0) return [];
@@ -91,12 +93,15 @@ function checkReversal(loads: Loads): Finding[] {
 
 export async function checkPaywall({ subscriber, obstacles }: Visit): Promise<Finding[]> {
   if (!subscriber) return obstacles;
-  const [paid] = subscriber.replies;
-  if (!challengeOf(paid) && !isSuccess(paid)) {
+  const [paid] = subscriber.subscriberReplies;
+  if (!loginChallengeOf(paid) && !isSuccess(paid)) {
     return [skip(`A subscriber gets ${paid.status}.`, 'Name another page.')];
   }
-  if (!givesMore(subscriber)) return [await causeOfNoMore(subscriber)];
+  if (!subscriberGetsMore(subscriber)) return [await whySubscriberGetsNoMore(subscriber)];
   const text = paidTextOf(subscriber);
   const beginning = text.length > 0 ? `, from ${quote(text[0] as string)} on` : '';
-  return orOk(checkReversal(subscriber), `A subscriber gets what a stranger does not${beginning}.`);
+  return findingsOrOk(
+    checkReversal(subscriber),
+    `A subscriber gets what a stranger does not${beginning}.`,
+  );
 }

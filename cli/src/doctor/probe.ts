@@ -17,13 +17,14 @@ export interface Reply {
   readonly receivedAt: number;
 }
 
-export const challengeOf = ({ headers }: Pick<Reply, 'headers'>): Challenge | undefined =>
+export const loginChallengeOf = ({ headers }: Pick<Reply, 'headers'>): Challenge | undefined =>
   parseChallenge(headers.get('www-authenticate'));
 
 export const isOnion = ({ hostname }: URL): boolean => /\.onion\.?$/.test(hostname);
 
 export const isSuccess = ({ status }: Reply): boolean => status >= 200 && status < 300;
 
+/** A reply with no content type counts as text. An event stream does not, as it never ends. */
 export function isText({ headers }: Pick<Reply, 'headers'>): boolean {
   return /^text\/(?!event-stream)|json|xml|javascript/i.test(
     headers.get('content-type') ?? 'text/',
@@ -34,6 +35,7 @@ interface RequestOptions {
   readonly method?: string;
   readonly headers?: Record<string, string>;
   readonly body?: string;
+  /** Without it, the body is not read. */
   readonly maxBytes?: number;
   /** Leaves a recording, a stream or the like unread. */
   readonly onlyText?: boolean;
@@ -41,7 +43,7 @@ interface RequestOptions {
 }
 
 /** Ends a check with a finding. */
-export class Stopped extends Error {
+export class CheckAborted extends Error {
   constructor(readonly finding: Finding) {
     super(finding.says);
   }
@@ -52,10 +54,12 @@ export class Probe {
   readonly replies: Reply[] = [];
 
   async request(url: URL, options: RequestOptions = {}): Promise<Reply> {
-    // Without Tor it cannot be reached, and looking its name up would tell a public resolver of it.
+    // An onion address needs Tor, and looking it up would reveal the name to a public resolver.
     if (isOnion(url)) {
       const next = `Check it through Tor, with: anonpass subscribe ${url.origin} CODE --wallet FILE --socks 127.0.0.1:9050`;
-      throw new Stopped(skip(`${url.origin} is an onion address, so it was not checked.`, next));
+      throw new CheckAborted(
+        skip(`${url.origin} is an onion address, so it was not checked.`, next),
+      );
     }
     const { maxBytes = 0, onlyText, timeoutMs = TIMEOUT_MS, ...init } = options;
     const dispatcher = new ConnectionPool();
@@ -85,13 +89,13 @@ export class Probe {
   }
 }
 
-export function unreachable({ origin }: URL, error: unknown): Stopped {
+export function unreachable({ origin }: URL, error: unknown): CheckAborted {
   const { code, message } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
   const cause = typeof code === 'string' ? code : message;
   const next = /CERT|SIGNATURE/.test(cause)
     ? 'Serve a current certificate for this name, with its chain. For an authority of your own, set NODE_EXTRA_CA_CERTS.'
     : 'Check its DNS name, scheme and port, and that the server is running.';
-  return new Stopped(fault(`${origin} cannot be reached: ${cause}.`, next));
+  return new CheckAborted(fault(`${origin} cannot be reached: ${cause}.`, next));
 }
 
 /** Turns a check's failure into a finding, so that the other origins are still checked. */
@@ -99,12 +103,12 @@ export async function findingsOf(check: () => Promise<Finding[]>): Promise<Findi
   try {
     return await check();
   } catch (error) {
-    if (error instanceof Stopped) return [error.finding];
+    if (error instanceof CheckAborted) return [error.finding];
     throw error;
   }
 }
 
-export async function onEach<Item>(
+export async function checkEach<Item>(
   items: Iterable<Item>,
   check: (item: Item) => Promise<Finding[]>,
 ): Promise<Finding[]> {

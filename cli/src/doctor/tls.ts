@@ -1,4 +1,5 @@
-// A resumed TLS session tells the server that two identities are one browser.
+// Checks that no origin resumes TLS sessions. Resuming tells the server that two anonymous visits
+// (identities) come from one browser.
 
 import { once } from 'node:events';
 import { isIP } from 'node:net';
@@ -6,14 +7,20 @@ import { connect } from 'node:tls';
 import type { Service } from '../../../common/src/directory.ts';
 import { ROUTES } from '../../../common/src/http.ts';
 import { originsOf } from './directory.ts';
-import { type Finding, fault, orOk, skip } from './finding.ts';
-import { isOnion, onEach, TIMEOUT_MS, unreachable } from './probe.ts';
+import { type Finding, fault, findingsOrOk, skip } from './finding.ts';
+import { checkEach, isOnion, TIMEOUT_MS, unreachable } from './probe.ts';
 
 const NO_RESUMING =
   'Turn resumption off where TLS ends. In nginx: "ssl_session_tickets off; ssl_session_cache off;". A CDN may not let you.';
 
-/** Waits for a reply, since TLS 1.3 sends its tickets after the handshake. */
-async function visit(url: URL, offered?: Buffer): Promise<{ session?: Buffer; resumed: boolean }> {
+/**
+ * Connects, offering to resume a session. It waits for an HTTP reply, since TLS 1.3 sends the
+ * ticket for the next connection only after the handshake.
+ */
+async function connectOnce(
+  url: URL,
+  offered?: Buffer,
+): Promise<{ session?: Buffer; resumed: boolean }> {
   const host = url.hostname.replace(/^\[|\]$/g, '');
   const servername = isIP(host) ? undefined : host;
   const socket = connect({ host, servername, port: Number(url.port || 443), session: offered });
@@ -40,11 +47,11 @@ export async function checkTls(service: Service): Promise<Finding[]> {
     (origin) => origin.startsWith('https:') && !isOnion(new URL(origin)),
   );
   if (secure.length === 0) return [skip('No origin uses TLS.')];
-  const findings = await onEach(secure, async (origin) => {
-    const { session } = await visit(new URL(origin));
-    const isResumed = session && (await visit(new URL(origin), session)).resumed;
+  const findings = await checkEach(secure, async (origin) => {
+    const { session } = await connectOnce(new URL(origin));
+    const isResumed = session && (await connectOnce(new URL(origin), session)).resumed;
     const says = `${origin} resumes TLS sessions, which links a reader's identities.`;
     return isResumed ? [fault(says, NO_RESUMING)] : [];
   });
-  return orOk(findings, 'No origin resumed a TLS session.');
+  return findingsOrOk(findings, 'No origin resumed a TLS session.');
 }

@@ -1,11 +1,11 @@
-// nginx refuses a request of over 1 MB unless it is told otherwise, which surprises the first editor.
+// nginx refuses a request of over 1 MB by default, which would block uploads through the proxy.
 
 import { type Finding, warn } from './finding.ts';
 import { Probe } from './probe.ts';
 
 const BYTES = 2_000_000;
 
-/** OPTIONS changes nothing on the site. A server that hangs up on it has told us nothing. */
+/** Uses OPTIONS, which changes nothing on the site. Only a 413 counts, not a dropped connection. */
 export async function checkUploads(url: URL): Promise<Finding[]> {
   const options = { method: 'OPTIONS', body: ' '.repeat(BYTES) };
   const reply = await new Probe().request(url, options).catch(() => undefined);

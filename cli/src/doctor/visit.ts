@@ -1,11 +1,12 @@
-// Loads the paid page as a stranger and as a subscriber, for the checks that compare the two.
+// Loads the paid page as a stranger (with no session) and as a subscriber, for the checks that
+// compare the two.
 
 import { randomUUID } from 'node:crypto';
 import type { Session } from '../../../agent/src/index.ts';
 import type { Service } from '../../../common/src/directory.ts';
 import { COOKIE_NAME } from '../../../common/src/http.ts';
 import { type Finding, fault, skip } from './finding.ts';
-import { challengeOf, findingsOf, type Probe, type Reply } from './probe.ts';
+import { findingsOf, loginChallengeOf, type Probe, type Reply } from './probe.ts';
 
 const MAX_REDIRECTS = 5;
 const MAX_PAGE_BYTES = 2 * 2 ** 20;
@@ -15,7 +16,7 @@ const MAX_PAGE_BYTES = 2 * 2 ** 20;
  * itself, such as the time, is not taken for paid text.
  */
 export interface Loads {
-  readonly replies: readonly [Reply, Reply];
+  readonly subscriberReplies: readonly [Reply, Reply];
   readonly strangerBefore: Reply;
   readonly strangerAfter: Reply;
 }
@@ -38,7 +39,11 @@ export function loadPage(probe: Probe, url: URL, cookie?: string): Promise<Reply
   return probe.request(url, { headers, maxBytes: MAX_PAGE_BYTES, onlyText: true });
 }
 
-async function follow(probe: Probe, { origins }: Service, start: URL): Promise<Reply> {
+async function followRedirectsOnSite(
+  probe: Probe,
+  { origins }: Service,
+  start: URL,
+): Promise<Reply> {
   let url = start;
   for (let redirects = 0; ; redirects++) {
     const reply = await loadPage(probe, url);
@@ -49,7 +54,7 @@ async function follow(probe: Probe, { origins }: Service, start: URL): Promise<R
   }
 }
 
-function noLoginAsked(page: URL, { url, status }: Reply): Finding {
+function explainMissingChallenge(page: URL, { url, status }: Reply): Finding {
   const says = `${url} answers a stranger ${status}, and asks for no login.`;
   if (page.href === `${page.origin}/`) return skip(says, 'Give the address of a paid page.');
   if (status === 404 || status === 410) {
@@ -74,17 +79,17 @@ async function visitAsSubscriber(
     return {
       strangerBefore,
       strangerAfter,
-      replies: [first, await loadPage(probe, address(), cookie)],
+      subscriberReplies: [first, await loadPage(probe, address(), cookie)],
     };
   }
-  function unseen(): URL {
+  function uncachedUrl(): URL {
     const address = new URL(stranger.url);
     address.searchParams.append('anonpass-doctor', randomUUID());
     return address;
   }
   return {
     ...(await load(stranger, () => stranger.url)),
-    loadUncached: async () => load(await loadPage(probe, unseen()), unseen),
+    loadUncached: async () => load(await loadPage(probe, uncachedUrl()), uncachedUrl),
   };
 }
 
@@ -96,10 +101,10 @@ export async function visitPage(
 ): Promise<Visit> {
   const visit: Visit = { obstacles: [] };
   visit.obstacles = await findingsOf(async () => {
-    const stranger = await follow(probe, service, page);
+    const stranger = await followRedirectsOnSite(probe, service, page);
     visit.stranger = stranger;
-    const challenge = challengeOf(stranger);
-    if (!challenge) return [noLoginAsked(page, stranger)];
+    const challenge = loginChallengeOf(stranger);
+    if (!challenge) return [explainMissingChallenge(page, stranger)];
     if (!session) {
       const says = "A subscriber's reply was not seen, so no leak of its text was looked for.";
       return [skip(says, 'Add --wallet FILE.')];
