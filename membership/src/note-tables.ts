@@ -1,4 +1,5 @@
-// JSON records in the ledger, so that replicas share them and they outlast a restart.
+// Small JSON records, called notes, such as queued mail and sign-ins. They are kept in the ledger
+// (the database of orders), so that replicas share them and they outlast a restart.
 
 import { hash } from 'node:crypto';
 import type { Notes } from './orders.ts';
@@ -7,7 +8,8 @@ const VERSION = 1;
 const PAGE_SIZE = 200;
 
 /**
- * A stored record. Its key must not contain an order id, as an old order's id may be an address.
+ * A stored record. Its key must not contain an order id, as an old order's id may be an e-mail
+ * address, which erasing the member would leave behind.
  */
 export interface Note {
   /** Erasing this member deletes the note. */
@@ -67,6 +69,7 @@ export class NoteTable<Value extends Note> {
   async sweep(unwanted: (note: Value) => boolean = () => false): Promise<void> {
     for await (const [key, note] of this.#entries(PAGE_SIZE)) {
       if (note && !unwanted(note)) continue;
+      // Checked again inside the update, in case the note has been replaced meanwhile.
       await this.update(key, (latest) => (latest && !unwanted(latest) ? latest : undefined));
     }
   }

@@ -7,14 +7,19 @@ import type { Billing, Dependencies } from './dependencies.ts';
 import type { StripeSettings } from './imports/member-terms.ts';
 import { digest } from './note-tables.ts';
 import { DAY_MS } from './time.ts';
-import { statusOf } from './web/scope.ts';
+import { logAndGetStatus } from './web/scope.ts';
 
 export const STRIPE_PATH = `${ROUTES.directory}/stripe`;
 const MAX_EVENT_BYTES = 1024 * 1024;
 const KEEP_PROBLEMS_MS = 30 * DAY_MS;
 
-/** A problem with the same `subject` replaces the last, so that repeats don't pile up. */
-function report({ problems, now }: Dependencies, subject: string, text: string, orderId?: string) {
+/** Lists a problem in the console. One with the same `subject` replaces the last. */
+function reportProblem(
+  { problems, now }: Dependencies,
+  subject: string,
+  text: string,
+  orderId?: string,
+) {
   const expiresAt = now() + KEEP_PROBLEMS_MS;
   return problems.set(digest(subject), { text, orderId, time: now(), expiresAt });
 }
@@ -35,13 +40,13 @@ export async function connectBilling(
       if (outbox.isOn && email) return outbox.add({ orderId, kind: 'link' }, idempotencyKey);
       const cause = outbox.isOn ? 'we have no address for them' : 'mail is not set up';
       const text = `A member has paid, but ${cause}. Copy their link and send it yourself.`;
-      await report(deps, `unsent ${orderId}`, text, orderId);
+      await reportProblem(deps, `unsent ${orderId}`, text, orderId);
     },
     async onProblem({ eventId, type, customerId, orderId, reason }) {
       const event = [type, eventId, customerId && `of ${customerId}`].filter(Boolean).join(' ');
       const text = `Stripe's event ${event && `${event} `}was refused. ${reason}`;
       logger.warn(text);
-      await report(deps, `${customerId} ${reason}`, text, orderId);
+      await reportProblem(deps, `${customerId} ${reason}`, text, orderId);
     },
   });
 }
@@ -54,7 +59,7 @@ export function stripeWebhook({ billing, logger }: Dependencies): FastifyPluginA
     scope.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
     scope.addHook('onRequest', async (request, reply) => limitExchange(request.raw, reply.raw));
     scope.setErrorHandler((error, _, reply) =>
-      reply.code(statusOf(error, logger)).send('The event was not handled.'),
+      reply.code(logAndGetStatus(error, logger)).send('The event was not handled.'),
     );
     scope.post<{ Body?: Buffer }>(
       STRIPE_PATH,

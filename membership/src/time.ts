@@ -13,6 +13,10 @@ export function formatLastDay(endsAt: number, language?: string): string {
   return formatDay(endsAt - 1, language);
 }
 
+/** For a cell of a CSV file. */
+export const isoOrEmpty = (time?: number): string =>
+  time === undefined ? '' : new Date(time).toISOString();
+
 export function formatMoment(time: number): string {
   return `${formatDay(time)}, ${new Date(time).toISOString().slice(11, 16)} UTC`;
 }

@@ -26,6 +26,7 @@ export interface Session {
   readonly csrfToken: string;
 }
 
+/** Compares hashes, because `timingSafeEqual` needs equal lengths. */
 export const timingSafeEqualText = (a: string, b: string): boolean =>
   timingSafeEqual(hash('sha256', a, 'buffer'), hash('sha256', b, 'buffer'));
 
@@ -54,7 +55,9 @@ export class Access {
     this.#now = now;
   }
 
-  /** Every key derives from the admin token, so changing it signs everyone out. */
+  /**
+   * A key for one purpose. All derive from the admin token, so changing that signs everyone out.
+   */
   derive(purpose: string, text = ''): Buffer {
     return createHmac('sha256', this.#token).update(`${purpose} ${text}`).digest();
   }
@@ -95,6 +98,7 @@ export class Access {
     return cookie(origin, '', 0);
   }
 
+  /** Only a value derived from the cookie is stored, so a copy of the ledger signs nobody in. */
   #session(secret: string, origin: string): Session {
     const derived = (purpose: string) =>
       this.derive(purpose, `${origin} ${secret}`).toString('base64url');

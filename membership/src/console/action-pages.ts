@@ -8,35 +8,43 @@ import type { Context, Handler, Outcome, Routes } from './context.ts';
 import { hidden, list, notice, type Page } from './layout.ts';
 import { nameOf, requestedMember } from './member-parts.ts';
 
-async function step(name: string, action: SupportAction, context: Context): Promise<Outcome> {
+/**
+ * Serves whichever step the request has reached: the action's fields (a GET has no form), then the
+ * consequences, and once the form says `confirmed`, the change itself.
+ */
+async function handleAction(
+  name: string,
+  action: SupportAction,
+  context: Context,
+): Promise<Outcome> {
   const { urls, form } = context;
   const member = await requestedMember(context);
-  const home = urls.of(member.orderId);
-  if (!action.applies(member, context)) return { redirect: `${home}&done=stale` };
+  const memberUrl = urls.of(member.orderId);
+  if (!action.applies(member, context)) return { redirect: `${memberUrl}&done=stale` };
 
-  const frame = (content: Html, button: Html, status?: number): Page => {
-    const buttons = html`<div class="buttons">${button}<a href="${home}">Back to the member</a></div>`;
+  const formPage = (content: Html, button: Html, status?: number): Page => {
+    const buttons = html`<div class="buttons">${button}<a href="${memberUrl}">Back to the member</a></div>`;
     const body = context.postForm(urls.of(member.orderId, name), html`${content}${buttons}`);
     return { title: action.label, body: heading(action, member, body), narrow: true, status };
   };
   const fields = action.fields?.(member, context);
   const next = html`<button>Continue</button>`;
-  if (fields && !form.request) return frame(fields, next);
+  if (fields && !form.request) return formPage(fields, next);
 
   try {
     const requestId = context.requestId || randomUUID();
     const { consequences, choice, run } = await action.propose(member, { ...context, requestId });
-    if (form.confirmed) return (await run()) ?? { redirect: `${home}&done=${name}` };
+    if (form.confirmed) return (await run()) ?? { redirect: `${memberUrl}&done=${name}` };
     const { csrf, request, ...answers } = form;
     const content = html`<h2>What will happen</h2>${list(consequences)}${choice}
       ${hidden({ ...answers, confirmed: 'yes' })}`;
-    return frame(
+    return formPage(
       content,
       html`<button class="${action.danger && 'danger'}">${action.confirm}</button>`,
     );
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    return frame(html`${notice(error.message, 'bad')}${fields}`, next, error.status || 400);
+    return formPage(html`${notice(error.message, 'bad')}${fields}`, next, error.status || 400);
   }
 }
 
@@ -45,7 +53,7 @@ const heading = ({ label }: SupportAction, member: Member, content: Html): Html 
 
 export const actionRoutes: Routes = Object.fromEntries(
   Object.entries(ACTIONS).flatMap(([name, action]) => {
-    const handler: Handler = (context) => step(name, action, context);
+    const handler: Handler = (context) => handleAction(name, action, context);
     return ['GET', 'POST'].map((method) => [`${method} /member/${name}`, handler]);
   }),
 );

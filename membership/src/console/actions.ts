@@ -1,5 +1,6 @@
-// What support can do to a member. Each action first says what it will cost, and acts only when
-// that is confirmed. The figures come from the server's own trial run of the same change.
+// What support can do to a member. Each action first shows its consequences, from a preview on the
+// server, and acts only when they are confirmed. Passes on a device cannot be revoked, so after a
+// replacement or a change of plan, old and new ones work together for a while: an overlap.
 
 import { type Action, type Member, seatedDevices, stripeIdOf } from '../orders.ts';
 import { formatDay, formatLastDay } from '../time.ts';
@@ -40,13 +41,13 @@ export interface SupportAction {
 
 const isActive = ({ status }: Member): boolean => status === 'active';
 const canMail = ({ email }: Member, { outbox }: Context) => outbox.isOn && email;
-const paysByStripe = ({ grants }: Member): boolean =>
+const hasBillingGrant = ({ grants }: Member): boolean =>
   grants.some(({ source, cancelledAt }) => source === 'billing' && !cancelledAt);
-const noCharge = (member: Member) =>
-  paysByStripe(member) && 'What they are billed stays the same, and billing does not undo this.';
+const billingUnchangedNote = (member: Member) =>
+  hasBillingGrant(member) && 'What they are billed stays the same, and billing does not undo this.';
 
 /** A proposal that previews one `Action`, and applies it when confirmed. */
-async function propose(
+async function proposeAction(
   { orderId }: Member,
   { vouchers }: Context,
   action: Action,
@@ -57,7 +58,7 @@ async function propose(
   return { consequences: describe(after), run };
 }
 
-function readingAfter({ readsUntil, status, giftDays }: Member, { now }: Context): string {
+function describeReadingEnd({ readsUntil, status, giftDays }: Member, { now }: Context): string {
   if (giftDays && status === 'active') return `The gift will be for ${plural(giftDays, 'day')}.`;
   if (!readsUntil || readsUntil <= now()) return 'They will not be able to read.';
   const day = formatLastDay(readsUntil);
@@ -66,7 +67,8 @@ function readingAfter({ readsUntil, status, giftDays }: Member, { now }: Context
     : `They can still read until ${day}, because passes that a device holds can’t be taken back.`;
 }
 
-const SECOND_OVERLAP = 'Allow it anyway. Even more devices can then read at once for a while.';
+const ALLOW_SECOND_OVERLAP =
+  'Allow it anyway. Even more devices can then read at once for a while.';
 
 export const ACTIONS: Record<string, SupportAction> = {
   resend: {
@@ -116,6 +118,7 @@ export const ACTIONS: Record<string, SupportAction> = {
       const { vouchers, outbox, form, requestId } = context;
       const { orderId, overlapUntil, email } = member;
       const action = { kind: 'replaceDevice', deviceId: form.device } as const;
+      // Forced, so that the consequences can be shown during an overlap too.
       const { after } = await vouchers.preview(orderId, { ...action, force: true }, BY_SUPPORT);
       return {
         consequences: [
@@ -128,7 +131,7 @@ export const ACTIONS: Record<string, SupportAction> = {
           overlapUntil !== undefined &&
             `An earlier replacement or change of plan already gives them extra passes until ${formatLastDay(overlapUntil)}.`,
         ],
-        choice: overlapUntil !== undefined && checkbox('force', SECOND_OVERLAP, 'required'),
+        choice: overlapUntil !== undefined && checkbox('force', ALLOW_SECOND_OVERLAP, 'required'),
         async run() {
           const force = Boolean(form.force);
           const { link } = await vouchers.act(orderId, { ...action, requestId, force }, BY_SUPPORT);
@@ -152,12 +155,12 @@ export const ACTIONS: Record<string, SupportAction> = {
     propose(member, context) {
       const days = wholeNumber(context.form.days, 'Days', MAX_DAYS);
       const action = { kind: 'extend', days, requestId: context.requestId } as const;
-      return propose(member, context, action, (after) => [
+      return proposeAction(member, context, action, (after) => [
         `You give ${plural(days, 'day')} for free.`,
         !after.giftDays &&
           `Their subscription will run until ${formatLastDay(after.endsAt)}${isActive(member) ? `, instead of ${formatLastDay(member.endsAt)}` : ''}.`,
-        readingAfter(after, context),
-        noCharge(member),
+        describeReadingEnd(after, context),
+        billingUnchangedNote(member),
       ]);
     },
   },
@@ -175,14 +178,14 @@ export const ACTIONS: Record<string, SupportAction> = {
     propose(member, context) {
       const seats = wholeNumber(context.form.seats, 'Seats', MAX_SEATS);
       if (seats === member.seats) throw refusal(`They already have ${plural(seats, 'seat')}.`);
-      const losing = member.devices.length - seats;
-      return propose(member, context, { kind: 'change', seats }, (after) => [
+      const devicesOverLimit = member.devices.length - seats;
+      return proposeAction(member, context, { kind: 'change', seats }, (after) => [
         `They will have ${plural(after.seats, 'seat')}, instead of ${member.seats}. Their link stays the same.`,
-        losing > 0 &&
-          `The last ${plural(losing, 'device')} that they set up will get no more passes.`,
-        seats > member.seats && noCharge(member),
+        devicesOverLimit > 0 &&
+          `The last ${plural(devicesOverLimit, 'device')} that they set up will get no more passes.`,
+        seats > member.seats && billingUnchangedNote(member),
         seats < member.seats &&
-          paysByStripe(member) &&
+          hasBillingGrant(member) &&
           'Seats that they pay for come back with their next payment.',
       ]);
     },
@@ -201,13 +204,13 @@ export const ACTIONS: Record<string, SupportAction> = {
       if (!changed) throw refusal('They are on that plan already.');
       const { planStartsAt: waitsUntil, overlapUntil } = after;
       const force = Boolean(context.form.force);
-      const proposal = await propose(member, context, { ...action, force }, () => [
+      const proposal = await proposeAction(member, context, { ...action, force }, () => [
         `They move from ${planName(context, member.plan)} to ${planName(context, after.plan)}. Their link stays the same, and opening it again fetches the new plan.`,
         waitsUntil
           ? `An earlier replacement or change still gives them extra passes, so the new plan waits until ${formatDay(waitsUntil)}.`
           : overlapUntil !== undefined &&
             `The old plan’s passes work beside the new ones until ${formatLastDay(overlapUntil)}, so until then each seat can serve two people.`,
-        noCharge(member),
+        billingUnchangedNote(member),
       ]);
       const startNow = 'Start it now anyway. Even more people can then read at once for a while.';
       return { ...proposal, choice: waitsUntil !== undefined && checkbox('force', startNow) };
@@ -223,7 +226,7 @@ export const ACTIONS: Record<string, SupportAction> = {
     propose(member, context) {
       const { email = null, name = null, language = null } = givenContact(context.form);
       const action = { kind: 'setContact', email, name, language } as const;
-      return propose(member, context, action, (after) => [
+      return proposeAction(member, context, action, (after) => [
         after.email === member.email
           ? 'Their address stays the same.'
           : after.email
@@ -240,10 +243,10 @@ export const ACTIONS: Record<string, SupportAction> = {
     done: 'What support gave is taken back.',
     applies: ({ grants }) => grants.length > 1 && grants.some(({ source }) => source === 'support'),
     propose: (member, context) =>
-      propose(member, context, { kind: 'removeGrant', source: 'support' }, (after) => [
+      proposeAction(member, context, { kind: 'removeGrant', source: 'support' }, (after) => [
         'The time, seats and plan that support gave are removed. Everything else stays.',
         `They will have ${planName(context, after.plan)}, with ${plural(after.seats, 'seat')}. Their status will be: ${statusName(after.status)}.`,
-        readingAfter(after, context),
+        describeReadingEnd(after, context),
       ]),
   },
 
@@ -253,11 +256,11 @@ export const ACTIONS: Record<string, SupportAction> = {
     done: 'The subscription is resumed.',
     applies: ({ status }) => status === 'cancelled',
     propose: (member, context) =>
-      propose(member, context, { kind: 'resume' }, (after) => [
+      proposeAction(member, context, { kind: 'resume' }, (after) => [
         isActive(after)
           ? 'Their devices get passes again, and their link works as before.'
           : 'Their time has run out meanwhile, so you must also give time.',
-        readingAfter(after, context),
+        describeReadingEnd(after, context),
         !member.cancelledByHand &&
           'Billing cancelled it, perhaps after a refund. Resuming charges them nothing.',
       ]),
@@ -270,10 +273,10 @@ export const ACTIONS: Record<string, SupportAction> = {
     danger: true,
     applies: isActive,
     propose: (member, context) =>
-      propose(member, context, { kind: 'cancel' }, (after) => [
+      proposeAction(member, context, { kind: 'cancel' }, (after) => [
         'Their devices get no more passes, until you resume the subscription.',
-        readingAfter(after, context),
-        paysByStripe(member) &&
+        describeReadingEnd(after, context),
+        hasBillingGrant(member) &&
           `This neither stops nor refunds their payments. Do that in ${stripeIdOf(member) ? 'Stripe' : 'your billing system'}.`,
       ]),
   },

@@ -42,14 +42,14 @@ function formPage(kind: Kind, context: Context, fault?: Html): Page {
 
 async function create(kind: Kind, context: Context): Promise<Outcome> {
   const { vouchers, outbox, form, requestId, urls } = context;
-  // A form that is sent twice names the same order.
+  // The id comes from the form's request id, so a form that is sent twice makes only one order.
   const orderId = `member-${requestId}`;
   const contact = givenContact(form);
   const sameAddress =
     kind === 'add' && contact.email ? await vouchers.findByEmail(contact.email) : [];
-  const other = sameAddress.find((member) => member.orderId !== orderId);
-  if (other && !form.second) {
-    const text = html`${memberLink(context, other)} is already a member. You can give them time on their page.`;
+  const existingMember = sameAddress.find((member) => member.orderId !== orderId);
+  if (existingMember && !form.second) {
+    const text = html`${memberLink(context, existingMember)} is already a member. You can give them time on their page.`;
     const choice = checkbox('second', 'Add a second subscription with this address');
     return formPage(kind, context, html`${notice(text, 'bad')}${choice}`);
   }

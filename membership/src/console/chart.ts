@@ -6,6 +6,9 @@ import { type Html, html } from '../web/html.ts';
 import { table } from './layout.ts';
 
 const [TOP, BOTTOM, HEIGHT] = [20, 150, 175];
+// Shares of one week's width.
+const [BAR_INSET, BAR_STEP, BAR_WIDTH] = [0.12, 0.39, 0.37];
+const WEEKS_PER_LABEL = 3;
 const SERIES = [
   ['joined', 'Joined'],
   ['left', 'Left'],
@@ -16,17 +19,18 @@ const shortDay = (time: number): string =>
 
 export function weeksChart(weeks: Week[]): Html {
   const most = Math.max(1, ...weeks.flatMap(({ joined, left }) => [joined, left]));
-  const across = (place: number): string => `${((100 * place) / weeks.length).toFixed(2)}%`;
+  const percentOfWidth = (weekCount: number): string =>
+    `${((100 * weekCount) / weeks.length).toFixed(2)}%`;
   const marks = weeks.map((week, i) => {
     const bars = SERIES.map(([series, label], side) => {
       const height = Math.ceil(((BOTTOM - TOP) * week[series]) / most);
-      return html`<rect class="${series}" x="${across(i + 0.12 + 0.39 * side)}" width="${across(0.37)}"
+      return html`<rect class="${series}" x="${percentOfWidth(i + BAR_INSET + BAR_STEP * side)}" width="${percentOfWidth(BAR_WIDTH)}"
         y="${BOTTOM - height}" height="${height}" rx="1"><title>${label}: ${week[series]}</title></rect>`;
     });
-    const isLabelled = (weeks.length - 1 - i) % 3 === 0;
-    return html`${bars}${isLabelled && html`<text x="${across(i + 0.5)}" y="${HEIGHT - 6}" text-anchor="middle">${shortDay(week.startsAt)}</text>`}`;
+    const isLabelled = (weeks.length - 1 - i) % WEEKS_PER_LABEL === 0;
+    return html`${bars}${isLabelled && html`<text x="${percentOfWidth(i + 0.5)}" y="${HEIGHT - 6}" text-anchor="middle">${shortDay(week.startsAt)}</text>`}`;
   });
-  const key = SERIES.map(
+  const legend = SERIES.map(
     ([series, label]) => html`<span><svg width="12" height="12" aria-hidden="true">
       <rect class="${series}" width="12" height="12" rx="2"/></svg>${label}</span>`,
   );
@@ -35,7 +39,7 @@ export function weeksChart(weeks: Week[]): Html {
     `${joined}`,
     `${left}`,
   ]);
-  return html`<p class="key">${key}</p>
+  return html`<p class="key">${legend}</p>
     <svg width="100%" height="${HEIGHT}" role="img" aria-label="A bar chart of the figures below">
       ${[TOP, BOTTOM].map((y) => html`<line x1="0" x2="100%" y1="${y}" y2="${y}"/>`)}
       <text y="${TOP - 6}">${most.toLocaleString('en')}</text>${marks}

@@ -3,6 +3,7 @@
 import { pipeline } from 'node:stream';
 import { stringify } from 'csv-stringify';
 import { ignoreCode, type Member, stripeIdOf } from '../orders.ts';
+import { isoOrEmpty } from '../time.ts';
 import { html } from '../web/html.ts';
 import { BY_SUPPORT, type Context, type Routes, refusal } from './context.ts';
 import { CONSOLE_PATH, checkbox, list, select } from './layout.ts';
@@ -14,18 +15,17 @@ const COLUMNS =
     ' ',
   );
 
-const iso = (time?: number) => (time === undefined ? '' : new Date(time).toISOString());
-
 function cellsOf(member: Member) {
   const { orderId, email, name, language, plan, seats, status, endsAt, cancelledAt } = member;
   // A cancelled order is written as ending when it was cancelled. Otherwise importing the file
   // would give its remaining time back.
   const end = Math.min(endsAt, cancelledAt ?? endsAt);
-  const dates = [end, member.readsUntil, member.createdAt].map(iso);
+  const dates = [end, member.readsUntil, member.createdAt].map(isoOrEmpty);
   const contact = [orderId, email, name, language, stripeIdOf(member)];
   return [...contact, plan, seats, status, ...dates, member.giftDays];
 }
 
+/** Also notes the export in each history. A member who is erased meanwhile may be left out. */
 async function* rows({ vouchers, form }: Context, attributes: string[]) {
   const status = (form.status || undefined) as Member['status'] | undefined;
   async function rowOf(member: Member) {
@@ -73,6 +73,6 @@ export const exportRoutes: Routes = {
       escape_formulas: true,
     });
     const download = pipeline(rows(context, attributes), csv, () => {});
-    return { download, fileName: `members-${iso(now()).slice(0, 10)}.csv` };
+    return { download, fileName: `members-${isoOrEmpty(now()).slice(0, 10)}.csv` };
   },
 };

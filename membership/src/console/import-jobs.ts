@@ -20,6 +20,7 @@ export const MAX_UPLOAD_MB = 100;
 export const MAX_ROWS_SHOWN = 200;
 const MAX_UNKNOWN_PLANS = 30;
 const MAX_JOBS = 4;
+const MAILS_QUEUED_AT_ONCE = 200;
 const CHUNK_BYTES = 16 * 1024;
 /** How long a request waits for its job. Most finish by then, and need no progress page. */
 const WAIT_MS = 3000;
@@ -116,23 +117,22 @@ export class ImportJobs {
     for await (const result of started.results) {
       if (this.#closed) return;
       recordResult(job, result);
-      // Not only new members, as an earlier run may have stopped before it mailed them.
-      if (
-        job.mail &&
-        'member' in result &&
-        result.member.email &&
-        result.member.devices.length === 0
-      ) {
-        queued.push(outbox.addToBulk({ orderId: result.member.orderId, kind: 'link' }, 'import'));
-        queued.at(-1)?.catch(() => {});
+      // Existing members with no device are mailed too, as an earlier run may have stopped early.
+      const member = 'member' in result ? result.member : undefined;
+      if (job.mail && member?.email && member.devices.length === 0) {
+        const queuing = outbox.addToBulk({ orderId: member.orderId, kind: 'link' }, 'import');
+        // A failure is thrown when the batch is awaited, and must not count as unhandled till then.
+        queuing.catch(() => {});
+        queued.push(queuing);
       }
-      if (queued.length >= MAX_ROWS_SHOWN) await Promise.all(queued.splice(0));
+      if (queued.length >= MAILS_QUEUED_AT_ONCE) await Promise.all(queued.splice(0));
     }
     await Promise.all(queued);
     if (!dryRun) await problems.take(`import-${job.id}`);
   }
 }
 
+/** Counts the row, and keeps the first rows of each kind for the page, without their links. */
 function recordResult({ totals, rows, unknownPlans }: Job, result: ImportedRow | RefusedRow): void {
   totals[result.outcome]++;
   if ('member' in result) {

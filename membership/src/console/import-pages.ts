@@ -55,6 +55,7 @@ function withFieldNames(message: string): string {
 }
 
 function optionsOf(form: Form): ImportOptions {
+  // The fields `name-N` and `map-N` pair a plan's name in the file with the plan chosen for it.
   const names = Object.keys(form).filter((key) => key.startsWith('name-'));
   const pairs = names.map((key) => [form[key], form[key.replace('name', 'map')]]);
   return {
@@ -67,7 +68,7 @@ function optionsOf(form: Form): ImportOptions {
   };
 }
 
-function settings({ options, unknownPlans, id, totals, fault }: Job, context: Context): Html {
+function settingsForm({ options, unknownPlans, id, totals, fault }: Job, context: Context): Html {
   const plans = context.service().plans.map(({ id, name }) => [id, name] as const);
   const unset = ['', 'Not chosen'] as const;
   const mapped = new Map(Object.entries(options.mapPlan ?? {}));
@@ -95,7 +96,7 @@ function settings({ options, unknownPlans, id, totals, fault }: Job, context: Co
     ${context.postForm(`${IMPORT_PATH}/preview`, content)}</details>`;
 }
 
-function confirmation({ totals, id }: Job, context: Context): Html | false {
+function confirmationCard({ totals, id }: Job, context: Context): Html | false {
   const taken = totals.created + totals.extended + totals.unchanged;
   const content = html`${list([
     `${plural(totals.created, 'member')} will be added, and ${totals.extended.toLocaleString('en')} will get more time. Nobody loses any.`,
@@ -109,11 +110,13 @@ function confirmation({ totals, id }: Job, context: Context): Html | false {
 }
 
 function rowCards({ rows, totals }: Job, context: Context): Html {
-  const first = (count: number) => (count > MAX_ROWS_SHOWN ? `: the first ${MAX_ROWS_SHOWN}` : '');
+  const limitNote = (count: number) =>
+    count > MAX_ROWS_SHOWN ? `: the first ${MAX_ROWS_SHOWN}` : '';
   const refused = (heading: string, items: RefusedRow[], count: number) => {
     const cells = items.map(({ line, reason }) => [`${line}`, withFieldNames(reason)]);
     return (
-      count > 0 && card(heading + first(count), table(`List: ${heading}`, ['Line', 'Why'], cells))
+      count > 0 &&
+      card(heading + limitNote(count), table(`List: ${heading}`, ['Line', 'Why'], cells))
     );
   };
   const taken = rows.taken.map(({ line, outcome, member, graceDays }) => [
@@ -127,7 +130,7 @@ function rowCards({ rows, totals }: Job, context: Context): Html {
   const headings = ['Line', 'Member', 'Result', 'Plan', 'Runs until', 'Last day of reading'];
   const count = totals.created + totals.extended + totals.unchanged;
   return html`${refused('Rows with a problem', rows.bad, totals.bad)}
-    ${count > 0 && card(`Members${first(count)}`, table('List: Members', headings, taken))}
+    ${count > 0 && card(`Members${limitNote(count)}`, table('List: Members', headings, taken))}
     ${refused('Rows that get nothing', rows.skipped, totals.skipped)}`;
 }
 
@@ -153,16 +156,16 @@ function resultPage(job: Job, context: Context): Page {
   const body = html`<h1>${title}</h1>
     ${fault ? notice(withFieldNames(fault), 'bad') : html`${state}${counts}`}
     ${job.columns.map((line) => html`<p class="soft">${line}</p>`)}
-    ${options.dryRun && settings(job, context)}
+    ${options.dryRun && settingsForm(job, context)}
     ${rowCards(job, context)}
-    ${options.dryRun && !fault && confirmation(job, context)}
+    ${options.dryRun && !fault && confirmationCard(job, context)}
     <p><a href="${IMPORT_PATH}">Choose another file</a></p>`;
   return { title, body };
 }
 
 export function importRoutes(jobs: ImportJobs): Routes {
   /** The job that the form was made for, so that what is imported is what was previewed. */
-  function previewed({ session, form }: Context): Job {
+  function previewedJob({ session, form }: Context): Job {
     const job = jobs.of(session.id);
     if (job && job.id === form.job) return job;
     throw refusal('That preview is out of date. Choose the file again.', 409);
@@ -192,12 +195,12 @@ export function importRoutes(jobs: ImportJobs): Routes {
     },
 
     async 'POST /import/preview'(context) {
-      await jobs.start(context.session.id, previewed(context).source, optionsOf(context.form));
+      await jobs.start(context.session.id, previewedJob(context).source, optionsOf(context.form));
       return { redirect: RESULT_PATH };
     },
 
     async 'POST /import/run'(context) {
-      const { source, options } = previewed(context);
+      const { source, options } = previewedJob(context);
       const mail = context.outbox.isOn && Boolean(context.form.mail);
       await jobs.start(context.session.id, source, { ...options, dryRun: false }, mail);
       return { redirect: RESULT_PATH };

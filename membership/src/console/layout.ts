@@ -29,7 +29,10 @@ export interface Page {
   readonly refresh?: boolean;
 }
 
-/** Without `csrfToken`, nobody is signed in. */
+/**
+ * Sends a page inside the console's frame. Without `csrfToken`, it has no navigation, as nobody is
+ * signed in.
+ */
 export function sendPage(reply: FastifyReply, site: string, page: Page, csrfToken?: string) {
   const here = reply.request.routeOptions.url;
   const links = SECTIONS.map(([path, name]) => {

@@ -10,8 +10,9 @@ const PAGE_SIZE = 50;
 const SEARCH_LIMIT = 20;
 
 export const listRoutes: Routes = {
-  // A POST, so that the address stays out of the URL.
+  // A POST, so that the e-mail address stays out of the URL.
   async 'POST /search'(context) {
+    // Accepts an address pasted as `mailto:a@b.c` or `Name <a@b.c>`.
     const text = context.form.q?.trim().replace(/^mailto:|^.*<(?=[^<]+>$)|>$/g, '') ?? '';
     const found = await context.vouchers.search(text);
     const [only] = found;
@@ -35,10 +36,10 @@ export const listRoutes: Routes = {
     const page = await vouchers.listMembers({
       ...filter,
       limit: PAGE_SIZE,
-      after: urls.open(query.after),
+      after: urls.decrypt(query.after),
     });
     const { plan = '', status = '' } = query;
-    const next = page.next && new URLSearchParams({ plan, status, after: urls.seal(page.next) });
+    const next = page.next && new URLSearchParams({ plan, status, after: urls.encrypt(page.next) });
     const body = html`<h1>Members</h1>
       <form class="filters" action="${CONSOLE_PATH}/members">
         ${select({ name: 'plan', label: 'Plan', value: plan }, [['', 'Any'], ...plans])}

@@ -1,6 +1,6 @@
 // The state of the mail, messages that failed, and mailing every member their link.
 
-import type { Mailing } from '../mail/outbox.ts';
+import { type Mailing, ONLY_KEY } from '../mail/outbox.ts';
 import { ignoreCode } from '../orders.ts';
 import { formatMoment } from '../time.ts';
 import { type Html, html } from '../web/html.ts';
@@ -40,8 +40,8 @@ export const mailRoutes: Routes = {
     if (!outbox.isOn) return { title: 'Mail', body: html`<h1>Mail</h1>${OFF}`, narrow: true };
     const [{ count, more }, outage, mailing] = await Promise.all([
       outbox.waiting(),
-      outbox.outages.get(''),
-      outbox.mailings.get(''),
+      outbox.outages.get(ONLY_KEY),
+      outbox.mailings.get(ONLY_KEY),
     ]);
     const state =
       count > 0

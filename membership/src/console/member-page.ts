@@ -1,5 +1,6 @@
 // One member: their terms, devices and history, and a button for each thing that support does.
 
+import { ONLY_KEY } from '../mail/outbox.ts';
 import { digest } from '../note-tables.ts';
 import { type HistoryEntry, type Member, stripeIdOf } from '../orders.ts';
 import { formatDay, formatLastDay, formatMoment } from '../time.ts';
@@ -43,7 +44,7 @@ const EVENTS: Record<HistoryEntry['kind'], string> = {
   exported: 'Exported',
 };
 
-const RESULTS = new Map([
+const DONE_NOTICES = new Map([
   ...Object.entries(ACTIONS).map(([name, { done }]) => [name, done] as const),
   ['added', 'The member is added, and their link is on its way.'],
   ['gift', 'The gift is on its way.'],
@@ -95,6 +96,7 @@ function devices({ devices: all, seats }: Member): Html {
     ${all.length > 0 ? html`<ul class="rows">${rows}</ul>` : html`<p class="soft">No device has opened their present link yet.</p>`}`;
 }
 
+/** Lists what each source, such as billing or an import, has granted the member. */
 function sources({ grants, joinedByEmail }: Member, context: Context): Html {
   const rows = grants.map(({ source, plan, seats, endsAt, extraDays, cancelledAt }) => {
     const terms = [
@@ -123,6 +125,7 @@ function history(entries: HistoryEntry[], context: Context): Html {
     EVENTS[kind] + (forced ? ', with a second overlap allowed' : ''),
     formatMoment(time),
     kind === 'mailed' ? 'Automatic' : ACTORS[by],
+    // Entries are newest first. Terms are shown only where they differ from the entry before.
     terms[i] === terms[i + 1] ? '' : (terms[i] as string),
   ]);
   if (rows.length === 0) return html`<p class="soft">Nothing is recorded yet.</p>`;
@@ -137,9 +140,9 @@ export const memberRoutes: Routes = {
     const [entries, failed, outage] = await Promise.all([
       vouchers.history(orderId),
       outbox.failed.get(digest(orderId)),
-      outbox.outages.get(''),
+      outbox.outages.get(ONLY_KEY),
     ]);
-    const result = RESULTS.get(query.done ?? '');
+    const result = DONE_NOTICES.get(query.done ?? '');
     const mailTrouble = [
       failed && `Mail to this member could not be delivered. ${failed.reason}`,
       outbox.isOn && outage && `Mail is held up, and will leave by itself. ${outage.reason}`,

@@ -10,7 +10,7 @@ const STATUSES = { active: 'Active', expired: 'Ended', cancelled: 'Cancelled' } 
 export const STATUS_OPTIONS = Object.entries(STATUSES);
 
 export async function requestedMember({ urls, query, vouchers }: Context): Promise<Member> {
-  const orderId = urls.open(query.m);
+  const orderId = urls.decrypt(query.m);
   if (orderId === undefined) throw refusal('There is no such member. Search for them again.', 404);
   return vouchers.member(orderId);
 }

@@ -10,11 +10,12 @@ const NONCE = new Uint8Array(12);
 export class MemberUrls {
   constructor(private readonly key: Uint8Array) {}
 
-  seal(text: string): string {
+  encrypt(text: string): string {
     return Buffer.from(gcmsiv(this.key, NONCE).encrypt(Buffer.from(text))).toString('base64url');
   }
 
-  open(sealed = ''): string | undefined {
+  /** Returns undefined for text that this key did not encrypt. */
+  decrypt(sealed = ''): string | undefined {
     try {
       const bytes = gcmsiv(this.key, NONCE).decrypt(Buffer.from(sealed, 'base64url'));
       return Buffer.from(bytes).toString();
@@ -24,6 +25,6 @@ export class MemberUrls {
   }
 
   of(orderId: string, action?: string): string {
-    return `${CONSOLE_PATH}/member${action ? `/${action}` : ''}?m=${this.seal(orderId)}`;
+    return `${CONSOLE_PATH}/member${action ? `/${action}` : ''}?m=${this.encrypt(orderId)}`;
   }
 }

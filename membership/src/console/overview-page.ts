@@ -1,5 +1,6 @@
 // The console's front page.
 
+import { ONLY_KEY } from '../mail/outbox.ts';
 import { formatDay, formatMoment } from '../time.ts';
 import { type Html, html } from '../web/html.ts';
 import { weeksChart } from './chart.ts';
@@ -9,10 +10,10 @@ import { badge, memberLink, planName, STATUS_OPTIONS } from './member-parts.ts';
 
 const MAX_LISTED = 20;
 
-async function attention(context: Context): Promise<Html[]> {
+async function itemsNeedingAttention(context: Context): Promise<Html[]> {
   const { outbox, problems, vouchers, urls } = context;
   const [outage, failed, reported, unpaid] = await Promise.all([
-    outbox.outages.get(''),
+    outbox.outages.get(ONLY_KEY),
     outbox.failed.first(MAX_LISTED),
     problems.first(MAX_LISTED),
     vouchers.withUnpaidChange(MAX_LISTED),
@@ -62,7 +63,7 @@ export const overviewRoutes: Routes = {
       vouchers.count(),
       vouchers.weeks(),
       context.liveSessions(),
-      attention(context),
+      itemsNeedingAttention(context),
     ]);
     const { startsAt = 0, joined = 0, left = 0 } = weeks.at(-1) ?? {};
     const leavers = (await vouchers.leftSince(startsAt, MAX_LISTED)).map(

@@ -5,7 +5,7 @@ import type { Note } from '../note-tables.ts';
 import { isRefusal } from '../orders.ts';
 import { DAY_MS } from '../time.ts';
 import { type Html, html } from '../web/html.ts';
-import { acceptForms, type Form, queryOf, statusOf } from '../web/scope.ts';
+import { acceptForms, type Form, logAndGetStatus, queryOf } from '../web/scope.ts';
 import { Access, type AccessOptions, type Session, timingSafeEqualText } from './access.ts';
 import { actionRoutes } from './action-pages.ts';
 import { addRoutes } from './add-pages.ts';
@@ -39,7 +39,7 @@ interface HandledForm extends Note {
 export function supportConsole(deps: ConsoleDependencies, options: AccessOptions) {
   const access = new Access(deps, options);
   const urls = new MemberUrls(access.derive('urls'));
-  const done = deps.noteTables.open<HandledForm>('console/requests');
+  const handledForms = deps.noteTables.open<HandledForm>('console/requests');
   const jobs = new ImportJobs(deps);
   const accessByRequest = new WeakMap<FastifyRequest, RequestAccess>();
   const routes = {
@@ -68,7 +68,7 @@ export function supportConsole(deps: ConsoleDependencies, options: AccessOptions
   async function checkAccess(request: FastifyRequest, reply: FastifyReply) {
     const origin = access.originOf(request);
     if (!origin) return reply.code(421).headers(renderer.headers).send(WRONG_HOST);
-    // Cookies ignore ports, so SameSite lets in any other page on localhost.
+    // SameSite ignores ports, so without this check any other page on localhost could post here.
     if (request.method === 'POST' && request.headers.origin !== origin) {
       return show(reply, errorPage(403, 'That form was not sent from the console.'));
     }
@@ -89,7 +89,8 @@ export function supportConsole(deps: ConsoleDependencies, options: AccessOptions
     return show(reply.header('retry-after', '60'), page);
   }
 
-  async function run(handler: Handler, request: FastifyRequest): Promise<Outcome> {
+  /** Builds the page's context and calls it. A POST must have the CSRF token and a request id. */
+  async function runHandler(handler: Handler, request: FastifyRequest): Promise<Outcome> {
     const session = accessByRequest.get(request)?.session as Session;
     const { form, upload } = bodyOf(request);
     const requestId = form.request ?? '';
@@ -110,12 +111,13 @@ export function supportConsole(deps: ConsoleDependencies, options: AccessOptions
     }
     // A confirmed form acts once. Otherwise the back button could cancel a member again after they
     // were resumed.
-    const earlier = form.confirmed && (await done.get(requestId));
+    const earlier = form.confirmed && (await handledForms.get(requestId));
     if (earlier) return { redirect: earlier.redirect.replace(/done=[\w-]+/, 'done=repeat') };
     const outcome = await handler(context);
     if (form.confirmed && 'redirect' in outcome) {
-      const orderId = urls.open(queryOf(outcome.redirect).m);
-      await done.set(requestId, { ...outcome, orderId, expiresAt: deps.now() + DAY_MS });
+      // The note names its member, so that erasing the member deletes it.
+      const orderId = urls.decrypt(queryOf(outcome.redirect).m);
+      await handledForms.set(requestId, { ...outcome, orderId, expiresAt: deps.now() + DAY_MS });
     }
     return outcome;
   }
@@ -124,7 +126,7 @@ export function supportConsole(deps: ConsoleDependencies, options: AccessOptions
     if ('redirect' in outcome) return redirect(reply, outcome.redirect);
     if ('body' in outcome) return show(reply, outcome);
     reply.header('content-disposition', `attachment; filename="${outcome.fileName}"`);
-    outcome.download.once('error', (error) => statusOf(error, deps.logger));
+    outcome.download.once('error', (error) => logAndGetStatus(error, deps.logger));
     return reply.headers(renderer.headers).type('text/csv; charset=utf-8').send(outcome.download);
   }
 
@@ -137,10 +139,11 @@ export function supportConsole(deps: ConsoleDependencies, options: AccessOptions
     for (const [route, handler] of Object.entries(routes)) {
       const [method = '', path] = route.split(' ');
       const url = CONSOLE_PATH + path;
+      // An upload gets one more megabyte, for the rest of its form.
       const bodyLimit = url === UPLOAD_PATH ? (MAX_UPLOAD_MB + 1) * 2 ** 20 : undefined;
       scope.route({
         ...{ method, url, bodyLimit },
-        handler: async (request, reply) => send(reply, await run(handler, request)),
+        handler: async (request, reply) => send(reply, await runHandler(handler, request)),
       });
     }
     scope.post(SIGN_IN_PATH, { bodyLimit: 4096 }, signIn);
@@ -151,7 +154,7 @@ export function supportConsole(deps: ConsoleDependencies, options: AccessOptions
         reply.header('set-cookie', await access.signOut(session, origin));
         return { redirect: CONSOLE_PATH };
       };
-      return send(reply, await run(signOut, request));
+      return send(reply, await runHandler(signOut, request));
     });
     scope.get(`${CONSOLE_PATH}/*`, (_, reply) => redirect(reply, CONSOLE_PATH));
   };
@@ -176,7 +179,7 @@ function bodyOf({ body = {} }: FastifyRequest): { form: Form; upload?: File } {
 }
 
 function pageForError(error: unknown, { logger }: ConsoleDependencies): Page {
-  const status = statusOf(error, logger);
+  const status = logAndGetStatus(error, logger);
   if (isRefusal(error)) return errorPage(status, error.message);
   if (status === 413) {
     return errorPage(

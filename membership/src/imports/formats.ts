@@ -1,11 +1,11 @@
 // What each platform's export says about who has paid, and until when. Headings and statuses are
-// written as `simplify` leaves them.
+// written here in lower case with no spaces or punctuation, as `simplify` leaves them.
 
 import { isNo, isYes, quote, simplify } from './words.ts';
 
 export interface Cells {
   /** The cell under a heading. It is empty if the file has no such column. */
-  under(heading: string): string;
+  cell(heading: string): string;
   hasColumn(heading: string): boolean;
   /** The cells of the fields that the file has a column for, such as `status` and `end`. */
   readonly fields: Readonly<Record<string, string>>;
@@ -49,16 +49,17 @@ const NOT_ACTIVE = skip('Its status is not active.');
 
 const PAYING =
   /^(?:active|activepatron|trial|trialing|freetrial|intrial|pastdue|paid|complete|current)$/;
-const GIVEN = /^(?:comp|comped|complimentary|gift|gifted)$/;
+const COMPLIMENTARY = /^(?:comp|comped|complimentary|gift|gifted)$/;
 const LEAVING = /^(?:cancell?ed|pendingcancel(?:lation)?|notrenewing|nonrenewing|paused)$/;
 const GONE =
   /^(?:expired|inactive|ended|lapsed|unpaid|free|refunded|failed|pending|none|disabled|incomplete.*|(?:former|declined)patron)$/;
 
+/** Reads a status cell. `paying` is the result for a paying member, and for a missing column. */
 function byStatus(status: string | undefined, paying: 'renewing' | 'fixed'): PaymentStatus {
   if (status === undefined || isYes(status) || PAYING.test(simplify(status))) {
     return { kind: paying };
   }
-  if (GIVEN.test(simplify(status))) return { kind: 'fixed' };
+  if (COMPLIMENTARY.test(simplify(status))) return { kind: 'fixed' };
   if (LEAVING.test(simplify(status))) return { kind: 'leaving' };
   if (isNo(status) || GONE.test(simplify(status))) return NOT_ACTIVE;
   return unexpected('status', status, 'active, trialing, cancelled, expired, true or false');
@@ -68,7 +69,7 @@ function unexpected(field: string, text: string, examples: string): never {
   throw new Error(`${field} ${quote(text)}: Expected one such as ${examples}.`);
 }
 
-function flag(field: string, text: string): boolean {
+function readBoolean(field: string, text: string): boolean {
   if (isYes(text) || isNo(text) || !text) return isYes(text);
   return unexpected(field, text, 'true or false');
 }
@@ -88,9 +89,9 @@ const SUBSTACK_LIST: Format = {
   headings: { status: ['activesubscription'], plan: ['plan'] },
   plans: 'tiers',
   repeats: true,
-  paymentStatus({ fields, under }) {
-    if (!flag('status', fields.status ?? '')) return FREE;
-    const type = simplify(under('plan'));
+  paymentStatus({ fields, cell }) {
+    if (!readBoolean('status', fields.status ?? '')) return FREE;
+    const type = simplify(cell('plan'));
     return /^(?:free|lifetime)$|comp|gift/.test(type) ? bySubstackType(type) : { kind: 'renewing' };
   },
 };
@@ -105,9 +106,9 @@ const SUBSTACK_SUBSCRIBERS: Format = {
   headings: { status: ['type'], plan: ['type'] },
   plans: 'tiers',
   repeats: true,
-  paymentStatus({ fields, under }) {
+  paymentStatus({ fields, cell }) {
     const paymentStatus = bySubstackType(simplify(fields.status ?? ''));
-    return paymentStatus.kind === 'renewing' && under('canceldate')
+    return paymentStatus.kind === 'renewing' && cell('canceldate')
       ? { kind: 'leaving' }
       : paymentStatus;
   },
@@ -118,11 +119,11 @@ const GHOST: Format = {
   signatures: [['email', 'complimentaryplan']],
   headings: { id: ['stripecustomerid'], plan: ['tiers', 'products'], status: [] },
   plans: 'tiers',
-  paymentStatus({ fields, under }) {
-    if (under('deletedat')) return skip('They were deleted.');
-    if (flag('complimentary_plan', under('complimentaryplan'))) return { kind: 'fixed' };
+  paymentStatus({ fields, cell }) {
+    if (cell('deletedat')) return skip('They were deleted.');
+    if (readBoolean('complimentary_plan', cell('complimentaryplan'))) return { kind: 'fixed' };
     // A member who has stopped paying keeps their Stripe id, and loses their tier.
-    if (fields.plan === undefined && under('stripecustomerid')) {
+    if (fields.plan === undefined && cell('stripecustomerid')) {
       return { kind: 'unclear', reason: 'With no "tiers" column, they may have stopped paying.' };
     }
     return /^(?:free|)$/.test(simplify(fields.plan ?? '')) ? FREE : { kind: 'renewing' };
@@ -140,11 +141,11 @@ const BEEHIIV: Format = {
   ],
   headings: { id: ['stripecustomerid'], plan: ['tier', 'subscriptiontier'], status: [] },
   plans: 'tiers',
-  paymentStatus({ fields, under, hasColumn }) {
+  paymentStatus({ fields, cell, hasColumn }) {
     const paying = (pays: boolean): PaymentStatus => (pays ? { kind: 'renewing' } : FREE);
     if (fields.plan !== undefined) return paying(!/^(?:free|)$/.test(simplify(fields.plan)));
-    if (hasColumn('premium')) return paying(flag('premium', under('premium')));
-    if (under('freetier')) return paying(!flag('Free Tier', under('freetier')));
+    if (hasColumn('premium')) return paying(readBoolean('premium', cell('premium')));
+    if (cell('freetier')) return paying(!readBoolean('Free Tier', cell('freetier')));
     return { kind: 'unclear', reason: 'Nothing says whether they pay. Export their tier too.' };
   },
 };
@@ -154,12 +155,12 @@ const PATREON: Format = {
   signatures: [['email', 'patronstatus']],
   headings: { end: ['nextchargedate', 'accessexpiration'] },
   plans: 'tiers',
-  paymentStatus({ fields, under }) {
-    if (isYes(under('freemember')) && !under('accessexpiration')) return FREE;
-    if (/^(?:refunded|fraud)/.test(simplify(under('lastchargestatus')))) {
+  paymentStatus({ fields, cell }) {
+    if (isYes(cell('freemember')) && !cell('accessexpiration')) return FREE;
+    if (/^(?:refunded|fraud)/.test(simplify(cell('lastchargestatus')))) {
       return skip('Their last payment was taken back.');
     }
-    if (under('accessexpiration')) return { kind: 'leaving', end: under('accessexpiration') };
+    if (cell('accessexpiration')) return { kind: 'leaving', end: cell('accessexpiration') };
     return fields.status ? byStatus(fields.status, 'renewing') : FREE;
   },
 };
@@ -169,12 +170,12 @@ const STRIPE_SUBSCRIPTIONS: Format = {
   signatures: [['customerid', 'status', 'currentperiodend']],
   plans: 'prices',
   repeats: true,
-  paymentStatus({ fields, under, hasColumn }) {
+  paymentStatus({ fields, cell, hasColumn }) {
     const status = simplify(fields.status ?? '');
-    if (under('endedat') || status === 'paused') return NOT_ACTIVE;
+    if (cell('endedat') || status === 'paused') return NOT_ACTIVE;
     // Stripe moves the period on before it is paid for.
     if (status === 'pastdue' && hasColumn('currentperiodstart')) {
-      return { kind: 'renewing', end: under('currentperiodstart') };
+      return { kind: 'renewing', end: cell('currentperiodstart') };
     }
     if (LEAVING.test(status)) {
       const reason =
@@ -182,7 +183,7 @@ const STRIPE_SUBSCRIPTIONS: Format = {
         'To give the rest of the period, change its status to active.';
       return { kind: 'unclear', reason };
     }
-    return byStatus(fields.status, isYes(under('cancelatperiodend')) ? 'fixed' : 'renewing');
+    return byStatus(fields.status, isYes(cell('cancelatperiodend')) ? 'fixed' : 'renewing');
   },
 };
 
@@ -191,8 +192,8 @@ const MEMBERPRESS_TRANSACTIONS: Format = {
   signatures: [['useremail', 'productname', 'transnum', 'expiresat']],
   headings: { plan: ['productname'] },
   repeats: true,
-  paymentStatus({ fields, under }) {
-    const paymentStatus = byStatus(fields.status, Number(under('subid')) ? 'renewing' : 'fixed');
+  paymentStatus({ fields, cell }) {
+    const paymentStatus = byStatus(fields.status, Number(cell('subid')) ? 'renewing' : 'fixed');
     const forLife = paymentStatus.kind !== 'skip' && fields.end?.startsWith('0000-00-00');
     return forLife ? { kind: 'lifetime' } : paymentStatus;
   },
@@ -203,10 +204,10 @@ const PAID_MEMBERSHIPS_PRO: Format = {
   signatures: [['email', 'membership', 'cycleperiod', 'joined']],
   headings: { end: ['expires', 'ended', 'nextpaymentdate'] },
   repeats: true,
-  paymentStatus({ fields, under, hasColumn }) {
+  paymentStatus({ fields, cell, hasColumn }) {
     if (hasColumn('ended')) return skip('They are in the list of old members.');
     if (/\d/.test(fields.end ?? '') && hasColumn('expires')) return { kind: 'fixed' };
-    return { kind: 'renewing', end: under('nextpaymentdate') };
+    return { kind: 'renewing', end: cell('nextpaymentdate') };
   },
 };
 
@@ -215,8 +216,8 @@ const RESTRICT_CONTENT_PRO: Format = {
   signatures: [['useremail', 'membershiplevelname', 'expirationdate']],
   headings: { plan: ['membershiplevelname'] },
   repeats: true,
-  paymentStatus({ fields, under }) {
-    const paymentStatus = byStatus(fields.status, isYes(under('autorenew')) ? 'renewing' : 'fixed');
+  paymentStatus({ fields, cell }) {
+    const paymentStatus = byStatus(fields.status, isYes(cell('autorenew')) ? 'renewing' : 'fixed');
     if (paymentStatus.kind === 'skip' || simplify(fields.end ?? '') !== 'none')
       return paymentStatus;
     return paymentStatus.kind === 'leaving' ? NOT_ACTIVE : { kind: 'lifetime' };
@@ -228,12 +229,12 @@ const WOOCOMMERCE_MEMBERSHIPS: Format = {
   signatures: [['memberemail', 'membershipplan', 'membershipexpiration']],
   headings: { end: ['membershipexpiration'] },
   repeats: true,
-  paymentStatus({ fields, under }) {
+  paymentStatus({ fields, cell }) {
     const status = simplify(fields.status ?? '').replace(/^wcm/, '');
     // Here "pending" is a cancellation that waits for the paid time to end.
     if (status === 'pending') return { kind: 'leaving' };
     if (status === 'delayed') return skip('It has not begun.');
-    return byStatus(status, under('subscriptionid') ? 'renewing' : 'fixed');
+    return byStatus(status, cell('subscriptionid') ? 'renewing' : 'fixed');
   },
 };
 
@@ -263,8 +264,8 @@ const RENEWAL_DATES = ['currentperiodend', 'renewaldate', 'nextchargedate', 'nex
 export const PLAIN_LIST: Format = {
   name: 'a list of members',
   signatures: [],
-  paymentStatus({ fields, under }) {
-    const renews = fields.end && RENEWAL_DATES.some((heading) => under(heading) === fields.end);
+  paymentStatus({ fields, cell }) {
+    const renews = fields.end && RENEWAL_DATES.some((heading) => cell(heading) === fields.end);
     return byStatus(fields.status, renews ? 'renewing' : 'fixed');
   },
 };

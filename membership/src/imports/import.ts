@@ -1,5 +1,6 @@
-// Sets the import grant of each member in a file. A grant only ever grows, and other sources' grants
-// are left alone, so an import is safe to repeat, also after a failure half way.
+// Imports a CSV file of members. Each row sets the member's import grant: the time that imports
+// have given, apart from what billing or support gave. That grant only ever grows, so an import is
+// safe to repeat, also after a failure half way.
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Plan } from '../../../common/src/directory.ts';
@@ -120,7 +121,7 @@ function readRow(row: Row, reading: ReadOptions): ValidRow | RefusedRow {
 }
 
 const addressOf = ({ identity }: ValidRow) => identity.email?.normalize().toLowerCase();
-const personOf = (row: ValidRow): string => addressOf(row) ?? `${row.identity.orderId}`;
+const memberKeyOf = (row: ValidRow): string => addressOf(row) ?? `${row.identity.orderId}`;
 
 /** For each member, the row that ends last. */
 async function latestRows(file: MembersFile, reading: ReadOptions) {
@@ -129,8 +130,8 @@ async function latestRows(file: MembersFile, reading: ReadOptions) {
     for (const row of batch.map((each) => readRow(each, reading))) {
       if ('outcome' in row) continue;
       const endsAt = row.grant.endsAt ?? 0;
-      const best = latest.get(personOf(row));
-      if (!best || endsAt > best.endsAt) latest.set(personOf(row), { line: row.line, endsAt });
+      const best = latest.get(memberKeyOf(row));
+      if (!best || endsAt > best.endsAt) latest.set(memberKeyOf(row), { line: row.line, endsAt });
     }
   }
   return latest;
@@ -150,7 +151,7 @@ async function* distinctMembers(
 
   function check(row: ValidRow): ValidRow | RefusedRow {
     const { line } = row;
-    const best = latest?.get(personOf(row))?.line ?? line;
+    const best = latest?.get(memberKeyOf(row))?.line ?? line;
     if (best !== line) {
       return {
         line,

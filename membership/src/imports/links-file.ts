@@ -21,6 +21,7 @@ export interface LinksFile {
   close(): Promise<void>;
 }
 
+/** Locks `path` and opens a draft beside it. `imported` is the file being read. */
 export async function createLinksFile(path: string, imported: string): Promise<LinksFile> {
   const [source, target] = [await stat(imported), await stat(path).catch(ignoreCode('ENOENT'))];
   if (source.ino === target?.ino && source.dev === target.dev) {
@@ -38,16 +39,16 @@ export async function createLinksFile(path: string, imported: string): Promise<L
   try {
     await rm(draft, { force: true });
     const stream = (await open(draft, 'wx', 0o600)).createWriteStream({ flush: true });
-    return { stream, close, keep: () => replace(path, draft) };
+    return { stream, close, keep: () => replaceUnlessLinksAreLost(path, draft) };
   } catch (error) {
     await close();
     throw error;
   }
 }
 
-async function replace(path: string, draft: string): Promise<void> {
-  const former = await ordersIn(path);
-  const present = former.size > 0 ? await ordersIn(draft) : former;
+async function replaceUnlessLinksAreLost(path: string, draft: string): Promise<void> {
+  const former = await orderIdsIn(path);
+  const present = former.size > 0 ? await orderIdsIn(draft) : former;
   if ([...former].some((orderId) => !present.has(orderId))) {
     throw new Error(
       `The members were imported, but ${path} holds other members' links, so it was left as it ` +
@@ -57,7 +58,8 @@ async function replace(path: string, draft: string): Promise<void> {
   await rename(draft, path);
 }
 
-async function ordersIn(path: string): Promise<Set<string>> {
+/** Empty unless the file is one of links that an import wrote. */
+async function orderIdsIn(path: string): Promise<Set<string>> {
   const text = await readFile(path, 'utf8').catch(ignoreCode('ENOENT'));
   if (!text?.startsWith('"order_id",')) return new Set();
   const orders = new Set<string>();

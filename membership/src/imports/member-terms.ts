@@ -1,4 +1,5 @@
-// Who a row of a members' file is, and what they have paid for.
+// Who a row of a members' file is, and what they have paid for. A subscription that renews gets a
+// few days of grace after its end, so that a late payment does not lock the member out.
 
 import type { StripeConnectionOptions } from 'anonpass/stripe';
 import type { Plan } from '../../../common/src/directory.ts';
@@ -77,7 +78,7 @@ export function entitlementOf(row: Cells, reading: ReadOptions): Entitlement | {
     throw new Error('email: Missing.');
   }
   const chosen = planOf(plan ?? price?.plan, fields, reading);
-  const count = read(fields, 'seats', wholeNumber);
+  const count = parseField(fields, 'seats', wholeNumber);
   // In Stripe's export the column is a quantity, of a price that may be for several seats.
   const seats =
     reading.format.plans === 'prices'
@@ -85,7 +86,7 @@ export function entitlementOf(row: Cells, reading: ReadOptions): Entitlement | {
       : (count ?? reading.seats ?? 1);
   const span =
     endsAt === undefined
-      ? { days: read(fields, 'days', wholeNumber) ?? reading.days ?? missing('end') }
+      ? { days: parseField(fields, 'days', wholeNumber) ?? reading.days ?? missing('end') }
       : { endsAt };
   const grant = {
     source: 'import',
@@ -118,7 +119,7 @@ function endOf(
   { dates, stripe }: ReadOptions,
 ): { endsAt?: number; graceDays: number } {
   if (paymentStatus.kind === 'lifetime') return { endsAt: LIFETIME_END, graceDays: 0 };
-  const end = read({ end: paymentStatus.end ?? fields.end ?? '' }, 'end', (text) =>
+  const end = parseField({ end: paymentStatus.end ?? fields.end ?? '' }, 'end', (text) =>
     parseEnd(text, dates),
   );
   if (end === undefined || paymentStatus.kind !== 'renewing') return { endsAt: end, graceDays: 0 };
@@ -145,15 +146,17 @@ function identityOf({ id, email, stripe, language }: Cells['fields']): MemberIde
 }
 
 function mappedPlan(name: string | undefined, { mapPlan = {} }: ReadOptions): string | undefined {
-  const alike = Object.keys(mapPlan).find((key) => key.toLowerCase() === name?.toLowerCase());
-  return ownValue(mapPlan, name) ?? ownValue(mapPlan, alike);
+  const inAnyCase = Object.keys(mapPlan).find((key) => key.toLowerCase() === name?.toLowerCase());
+  return ownProperty(mapPlan, name) ?? ownProperty(mapPlan, inAnyCase);
 }
 
+/** The config's terms for the Stripe price in the plan column. Null means it is no membership. */
 function priceOf(name: string | undefined, { stripe }: ReadOptions) {
-  const price = stripe && ownValue(stripe.prices, name);
+  const price = stripe && ownProperty(stripe.prices, name);
   return typeof price === 'string' ? { plan: price } : price;
 }
 
+/** The row's plan: the one that it names, or else the default where that is a safe guess. */
 function planOf(mapped: string | undefined, fields: Cells['fields'], reading: ReadOptions): Plan {
   const { plans, format, plan: fallback } = reading;
   const name = mapped ?? fields.plan;
@@ -173,18 +176,19 @@ function planOf(mapped: string | undefined, fields: Cells['fields'], reading: Re
   );
 }
 
+/** Corrects each value's letter case. One that matches nothing is left for the server to refuse. */
 function attributesOf(plan: Plan, fields: Cells['fields']): Record<string, string> {
   const pairs = plan.attributes.map(({ name, values }) => {
     const cell = fields[`attributes.${name}`] ?? '';
-    const alike = values.find((value) => value.toLowerCase() === cell.toLowerCase());
-    return [name, values.includes(cell) ? cell : (alike ?? cell)];
+    const inAnyCase = values.find((value) => value.toLowerCase() === cell.toLowerCase());
+    return [name, values.includes(cell) ? cell : (inAnyCase ?? cell)];
   });
   return Object.fromEntries(pairs);
 }
 
 function matchPlan(plans: readonly Plan[], text: string): Plan | undefined {
-  const alike = (name: string): boolean => name.toLowerCase() === text.toLowerCase();
-  return plans.find(({ id }) => alike(id)) ?? plans.find(({ name }) => alike(name));
+  const inAnyCase = (name: string): boolean => name.toLowerCase() === text.toLowerCase();
+  return plans.find(({ id }) => inAnyCase(id)) ?? plans.find(({ name }) => inAnyCase(name));
 }
 
 export function findPlan(plans: readonly Plan[], text = ''): Plan {
@@ -193,11 +197,12 @@ export function findPlan(plans: readonly Plan[], text = ''): Plan {
   return plan;
 }
 
-function ownValue<Value>(table: Readonly<Record<string, Value>>, key = ''): Value | undefined {
+/** A cell may say `constructor`, so inherited properties must not count. */
+function ownProperty<Value>(table: Readonly<Record<string, Value>>, key = ''): Value | undefined {
   return Object.hasOwn(table, key) ? table[key] : undefined;
 }
 
-function read<Value>(fields: Cells['fields'], field: string, parse: (text: string) => Value) {
+function parseField<Value>(fields: Cells['fields'], field: string, parse: (text: string) => Value) {
   const text = fields[field];
   try {
     return text ? parse(text) : undefined;

@@ -43,18 +43,27 @@ export interface MembersFile {
   rows(): AsyncGenerator<Row>;
 }
 
-/** `chosen` overrides the heading of any field. Each of the plans' `attributes` is a field too. */
+/**
+ * Tries each delimiter until one of the first rows has an id or e-mail heading. `chosen` overrides
+ * the heading of any field. Each of the plans' `attributes` is a field too.
+ */
 export async function openMembers(
   source: Source,
   attributes: string[],
   chosen: Record<string, string> = {},
 ): Promise<MembersFile> {
-  const own = attributes.map((name) => [`attributes.${name}`, [simplify(name)]]);
-  const usual: Record<string, readonly string[]> = { ...HEADINGS, ...Object.fromEntries(own) };
+  const attributeHeadings = attributes.map((name) => [`attributes.${name}`, [simplify(name)]]);
+  const usual: Record<string, readonly string[]> = {
+    ...HEADINGS,
+    ...Object.fromEntries(attributeHeadings),
+  };
   if (Object.keys(chosen).some((field) => !Object.hasOwn(usual, field))) {
     throw new Error(`--column takes one of ${Object.keys(usual).join(', ')}.`);
   }
-  const picked = Object.entries(chosen).map(([field, heading]) => [field, [simplify(heading)]]);
+  const chosenHeadings = Object.entries(chosen).map(([field, heading]) => [
+    field,
+    [simplify(heading)],
+  ]);
 
   let fault: string | undefined;
   for (const delimiter of DELIMITERS) {
@@ -63,18 +72,18 @@ export async function openMembers(
       if ('fault' in record) fault ??= `Line ${record.line}: ${record.fault}`;
       if ('fault' in record || skipped++ === LINES_BEFORE_HEADINGS) break;
       const header = record.cells;
-      const found = header.slice(0, MAX_COLUMNS).map(simplify);
-      const format = recognise(found);
+      const simplified = header.slice(0, MAX_COLUMNS).map(simplify);
+      const format = recognise(simplified);
       if (format.unusable) throw new Error(`${source.name} can't be used. ${format.unusable}`);
-      const wanted = { ...usual, ...format.headings, ...Object.fromEntries(picked) };
-      const columns = findColumns(header, found, wanted);
+      const wanted = { ...usual, ...format.headings, ...Object.fromEntries(chosenHeadings) };
+      const columns = findColumns(header, simplified, wanted);
       if (!columns.has('id') && !columns.has('email')) continue;
       const missing = Object.keys(chosen).find((field) => !columns.has(field));
       if (missing) throw new Error(`${source.name} has no column "${chosen[missing]}".`);
       const fields = new Map([...columns].map(([field, i]) => [field, header[i] as string]));
       const read = new Set(fields.values());
       const unread = header.slice(0, MAX_COLUMNS).filter((each) => each && !read.has(each));
-      const layout = { header, found, columns, line: record.line };
+      const layout = { header, simplified, columns, line: record.line };
       return { format, fields, unread, rows: () => rowsOf(recordsOf(source, delimiter), layout) };
     }
   }
@@ -84,16 +93,17 @@ export async function openMembers(
   throw new Error(`${source.name} can't be used. ${fault?.includes('1 MB') ? fault : advice}`);
 }
 
-function findColumns(header: string[], found: string[], wanted: Record<string, string[]>) {
+/** Maps each field to the index of the first of its headings that the file has. */
+function findColumns(header: string[], simplified: string[], wanted: Record<string, string[]>) {
   const columns = new Map<string, number>();
   for (const [field, names] of Object.entries(wanted)) {
-    const name = names.find((candidate) => found.includes(candidate));
+    const name = names.find((candidate) => simplified.includes(candidate));
     if (name === undefined) continue;
-    if (found.indexOf(name) !== found.lastIndexOf(name)) {
-      const heading = quote(header[found.indexOf(name)] as string);
+    if (simplified.indexOf(name) !== simplified.lastIndexOf(name)) {
+      const heading = quote(header[simplified.indexOf(name)] as string);
       throw new Error(`Two columns are headed ${heading}. Remove one.`);
     }
-    columns.set(field, found.indexOf(name));
+    columns.set(field, simplified.indexOf(name));
   }
   return columns;
 }
@@ -101,18 +111,18 @@ function findColumns(header: string[], found: string[], wanted: Record<string, s
 interface Layout {
   readonly header: string[];
   /** The header, simplified. */
-  readonly found: string[];
+  readonly simplified: string[];
   readonly columns: Map<string, number>;
   readonly line: number;
 }
 
 async function* rowsOf(records: AsyncIterable<CsvRecord>, layout: Layout): AsyncGenerator<Row> {
-  const { header, found, columns } = layout;
-  const hasColumn = (heading: string): boolean => found.includes(heading);
+  const { header, simplified, columns } = layout;
+  const hasColumn = (heading: string): boolean => simplified.includes(heading);
   for await (const record of records) {
     if ('fault' in record) return yield record;
     const { line, cells } = record;
-    // Files that were joined repeat their headings.
+    // Skips the headings, also where they come again because two files were joined.
     if (line <= layout.line || header.every((heading, i) => heading === cells[i])) continue;
     const fields = Object.fromEntries([...columns].map(([field, i]) => [field, cells[i] ?? '']));
     if (cells.slice(header.length).some(Boolean)) {
@@ -120,7 +130,12 @@ async function* rowsOf(records: AsyncIterable<CsvRecord>, layout: Layout): Async
     } else if (Object.values(fields).some((cell) => cell.includes('\ufffd'))) {
       yield { line, fault: 'It is not in UTF-8. Save the file as "CSV UTF-8".' };
     } else {
-      yield { line, fields, hasColumn, under: (heading) => cells[found.indexOf(heading)] ?? '' };
+      yield {
+        line,
+        fields,
+        hasColumn,
+        cell: (heading) => cells[simplified.indexOf(heading)] ?? '',
+      };
     }
   }
 }

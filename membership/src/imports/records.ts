@@ -30,12 +30,13 @@ export async function* recordsOf(source: Source, delimiter: string): AsyncGenera
     relax_quotes: true,
     relax_column_count: true,
     skip_empty_lines: true,
-    // A stream that fails drops the rows that it has read ahead.
+    // Errors are passed on as items, because a failed stream would drop the rows before them.
     skip_records_with_error: true,
     on_skip: (error) => void parser.push({ error }),
   });
 
-  // The parser's own limit does not count empty cells, so a line of commas would pass it.
+  // Ends the input at an overlong row. The parser's own limit does not count empty cells, so a
+  // line of commas would pass it.
   async function* limitRows(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     let [rowsEnded, rowBytes] = [0, 0];
     for await (const chunk of chunks) {
@@ -51,7 +52,8 @@ export async function* recordsOf(source: Source, delimiter: string): AsyncGenera
   const items: AsyncIterable<Parsed> = pipeline(source.open(), limitRows, parser, () => {});
   for await (const item of items) {
     if ('error' in item) {
-      const cause = faultOf(item.error, parser.info.lines > line + 1 + parser.info.empty_lines);
+      const spansLines = parser.info.lines > line + 1 + parser.info.empty_lines;
+      const cause = faultOf(item.error, spansLines);
       return yield { line: line + 1, fault: `${cause}, so the rest of the file was not read.` };
     }
     line = item.info.lines;
@@ -74,7 +76,7 @@ function faultOf(error: CsvError | 'too long', spansLines: boolean): string {
     : 'Text follows a closing quote';
 }
 
-/** Spreadsheets keep leading zeros with ="007". */
+/** Removes invisible characters, and unwraps ="007", with which spreadsheets keep leading zeros. */
 function cleanCell(cell: string): string {
   return cell
     .replace(/\p{Cf}/gu, '')

@@ -3,6 +3,7 @@
 import { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify';
+import { isoOrEmpty } from '../time.ts';
 import type { Import, ImportedRow, RefusedRow } from './import.ts';
 import { createLinksFile } from './links-file.ts';
 import { quote } from './words.ts';
@@ -20,7 +21,8 @@ export interface ReportOptions {
 export const emptyTotals = () => ({ created: 0, extended: 0, unchanged: 0, skipped: 0, bad: 0 });
 
 /**
- * Says how the columns were read. If a status column were missed, former members would get orders.
+ * Says how the columns were read, so that a person can spot a mistake. If a status column were
+ * missed, former members would get orders.
  */
 export function describeColumns({ format, fields, unread, lacksStatus }: Import): string[] {
   const read = [...fields].map(([field, heading]) => `${field} from ${quote(heading)}`);
@@ -31,16 +33,18 @@ export function describeColumns({ format, fields, unread, lacksStatus }: Import)
   ];
 }
 
-const iso = (time?: number) => (time === undefined ? '' : new Date(time).toISOString());
-
 function linkRow({ member, link }: ImportedRow) {
   const { orderId, email, plan, endsAt } = member;
-  return { order_id: orderId, email, plan, ends_at: iso(endsAt), link };
+  return { order_id: orderId, email, plan, ends_at: isoOrEmpty(endsAt), link };
 }
 
 function dryRunRow({ line, outcome, member, graceDays }: ImportedRow) {
   const { orderId, email, plan, seats, endsAt, readsUntil } = member;
-  const dates = { ends_at: iso(endsAt), grace_days: graceDays, reads_until: iso(readsUntil) };
+  const dates = {
+    ends_at: isoOrEmpty(endsAt),
+    grace_days: graceDays,
+    reads_until: isoOrEmpty(readsUntil),
+  };
   return { line, outcome, member: email ?? orderId, plan, seats, ...dates };
 }
 

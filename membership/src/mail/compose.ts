@@ -13,6 +13,10 @@ export type Compose = (job: QueuedMail) => Promise<Message | undefined>;
 export function composer(deps: Dependencies, render: Render, defaultLanguage = 'en'): Compose {
   const { vouchers, oneTimeLinks } = deps;
 
+  /**
+   * Picks the template and its link. A member whose order has ended is told so only if they asked
+   * for the mail themselves, which `requestedIn` shows.
+   */
   async function contentOf(
     { kind, requestedIn }: QueuedMail,
     member: Member,

@@ -9,6 +9,8 @@ import { DAY_MS } from '../time.ts';
 /** Stripe repeats an event for up to three days. */
 const REMEMBER_REQUESTS_MS = 7 * DAY_MS;
 const MAX_COUNTED = 200;
+/** The tables of mailings and outages each hold one record, under this key. */
+export const ONLY_KEY = '';
 
 export interface MailJob extends Note {
   readonly orderId: string;
@@ -42,7 +44,7 @@ export interface Outage extends Note {
 }
 
 export class Outbox {
-  /** Somebody is waiting for these. */
+  /** Mail that a member or support is waiting for. It is sent first. */
   readonly urgent: NoteTable<QueuedMail>;
   /** From imports and mailings. */
   readonly bulk: NoteTable<QueuedMail>;
@@ -86,7 +88,7 @@ export class Outbox {
   /** Mails every active member their present link. It does nothing while one is under way. */
   async mailEveryone(id: string): Promise<void> {
     const mailing = { id, startedAt: this.now(), queued: 0, withoutAddress: 0 };
-    await this.mailings.update('', (last) =>
+    await this.mailings.update(ONLY_KEY, (last) =>
       last && (!last.done || last.id === id) ? last : mailing,
     );
     this.wake();

@@ -6,7 +6,7 @@ import { digest, type NoteTable } from '../note-tables.ts';
 import { ignoreCode } from '../orders.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../time.ts';
 import type { Compose } from './compose.ts';
-import type { QueuedMail } from './outbox.ts';
+import { ONLY_KEY, type QueuedMail } from './outbox.ts';
 import type { Failure, Send } from './smtp.ts';
 
 const POLL_MS = 2000;
@@ -15,13 +15,13 @@ const AT_ONCE = 4;
 /** Enough to look past the jobs that other replicas hold. */
 const LOOK_AHEAD = 64;
 /** How long a sender holds a job. It exceeds SMTP's timeouts, so only a crash lets it run out. */
-const HOLD_MS = 2 * MINUTE_MS;
+const CLAIM_MS = 2 * MINUTE_MS;
 /** With waits that double from a minute to six hours, this is about two days. */
 const MAX_ATTEMPTS = 16;
 const KEEP_FAILURES_MS = 30 * DAY_MS;
 const MAILING_PAGE = 100;
 
-type Held = [queue: NoteTable<QueuedMail>, key: string, job: QueuedMail];
+type Claimed = [queue: NoteTable<QueuedMail>, key: string, job: QueuedMail];
 
 export class Sender {
   #running: Promise<void>;
@@ -52,7 +52,7 @@ export class Sender {
     let failedRounds = 0;
     while (!this.#stopped) {
       this.#woken = false;
-      const outcome = await this.#round().catch((error: Error) => {
+      const outcome = await this.#sendRound().catch((error: Error) => {
         if (failedRounds === 0) this.deps.logger.error(`Mail is held up: ${error.message}`);
         return 'failed' as const;
       });
@@ -76,47 +76,51 @@ export class Sender {
     });
   }
 
-  async #round(): Promise<'idle' | 'busy' | 'failed'> {
+  /** Sends a few jobs. With none due, it queues the next page of a mailing to all members. */
+  async #sendRound(): Promise<'idle' | 'busy' | 'failed'> {
     const { outbox, logger, now } = this.deps;
-    const held = await this.#hold();
-    if (held.length === 0) {
-      if ((await outbox.waiting()).count === 0) await outbox.outages.take('');
+    const claimed = await this.#claimDueJobs();
+    if (claimed.length === 0) {
+      if ((await outbox.waiting()).count === 0) await outbox.outages.take(ONLY_KEY);
       return (await this.#continueMailing()) ? 'busy' : 'idle';
     }
-    const failures = await Promise.all(held.map((each) => this.#deliver(...each)));
+    const failures = await Promise.all(claimed.map((each) => this.#deliver(...each)));
     const reason = failures.find((failure) => failure?.kind === 'server')?.reason;
-    const before = await outbox.outages.update('', (outage) =>
+    const before = await outbox.outages.update(ONLY_KEY, (outage) =>
       reason ? { since: outage?.since ?? now(), reason } : undefined,
     );
     if (reason && reason !== before?.reason) logger.warn(`Mail is waiting. ${reason}`);
     return reason ? 'failed' : 'busy';
   }
 
-  async #hold(): Promise<Held[]> {
+  /** Claims jobs by moving their `notBefore` ahead, so that other replicas leave them alone. */
+  async #claimDueJobs(): Promise<Claimed[]> {
     const { outbox, now } = this.deps;
-    const held: Held[] = [];
+    const claimed: Claimed[] = [];
     for (const queue of [outbox.urgent, outbox.retries, outbox.bulk]) {
       for (const [key, seen] of await queue.first(LOOK_AHEAD)) {
         const time = now();
         if (seen.notBefore > time) continue;
         const job = await queue.update(key, (latest) =>
-          latest && latest.notBefore <= time ? { ...latest, notBefore: time + HOLD_MS } : latest,
+          latest && latest.notBefore <= time ? { ...latest, notBefore: time + CLAIM_MS } : latest,
         );
         if (!job || job.notBefore > time) continue;
-        if (held.push([queue, key, job]) === AT_ONCE) return held;
+        if (claimed.push([queue, key, job]) === AT_ONCE) return claimed;
       }
     }
-    return held;
+    return claimed;
   }
 
-  async #deliver(...[queue, key, job]: Held): Promise<Failure | undefined> {
+  async #deliver(...[queue, key, job]: Claimed): Promise<Failure | undefined> {
     const { outbox, vouchers } = this.deps;
     const message = await this.compose(job);
     const failure = message && (await this.send(message));
     if (failure?.kind === 'server') {
-      await queue.update(key, (still) => still && job);
+      // The fault is not this message's, so release the claim without counting an attempt.
+      await queue.update(key, (current) => current && job);
       return failure;
     }
+    // The job is gone if its member was erased meanwhile, and must not come back as a retry.
     if (failure && (await queue.get(key))) await this.#retryOrGiveUp(job, failure);
     await queue.take(key);
     if (message && !failure) {
@@ -143,7 +147,7 @@ export class Sender {
 
   async #continueMailing(): Promise<boolean> {
     const { outbox, vouchers } = this.deps;
-    const mailing = await outbox.mailings.get('');
+    const mailing = await outbox.mailings.get(ONLY_KEY);
     if (!mailing || mailing.done) return false;
     const { id, after } = mailing;
     const page = await vouchers.listMembers({ status: 'active', limit: MAILING_PAGE, after });
@@ -158,7 +162,8 @@ export class Sender {
       withoutAddress: mailing.withoutAddress + page.members.length - reachable.length,
       ...(page.next === undefined && { done: true as const }),
     };
-    await outbox.mailings.update('', (latest) =>
+    // Another replica may have done the same page, which must be counted only once.
+    await outbox.mailings.update(ONLY_KEY, (latest) =>
       latest?.id === id && latest.after === after && !latest.done ? advanced : latest,
     );
     return true;

@@ -61,6 +61,7 @@ export function smtpSender({ url: text, from, site }: SmtpOptions): Send {
       .then(() => undefined, classify);
 }
 
+/** Wraps the publisher's own function. Its errors are not shown, as they may quote an address. */
 export function ownSender(sendMail: (message: Message) => unknown): Send {
   return async (message) => {
     try {
@@ -71,6 +72,7 @@ export function ownSender(sendMail: (message: Message) => unknown): Send {
   };
 }
 
+/** Reads `Name <address>` or a bare address. The default is the SMTP user, if that is one. */
 function senderOf(from: string | undefined, user: string, site: SmtpOptions['site']) {
   const [, name, address] = /^(?:"?(.*?)"?\s*<)?([^\s<>@]+@[^\s<>@]+)>?$/.exec(from ?? user) ?? [];
   if (from && !address) {
@@ -79,17 +81,20 @@ function senderOf(from: string | undefined, user: string, site: SmtpOptions['sit
   return { name: name || site.name, address: address ?? `members@${site.host}` };
 }
 
+const AUTH_REQUIRED = 530;
+const SHUTTING_DOWN = 421;
+
 function classify(error: { code?: string; command?: string; responseCode?: number }): Failure {
   const { code, command, responseCode: reply } = error;
   const server = (reason: string): Failure => ({ kind: 'server', reason });
-  if (code === 'EAUTH' || reply === 530) {
+  if (code === 'EAUTH' || reply === AUTH_REQUIRED) {
     return server('The mail server refuses the user or password in ANONPASS_SMTP_URL.');
   }
   if (code === 'ETLS') return server('The mail server offers no encryption that we can trust.');
   if (command === 'MAIL FROM' && reply) {
     return server(`The mail server refuses the sender (${reply}). Check ANONPASS_MAIL_FROM.`);
   }
-  if (reply !== 421 && (code === 'EENVELOPE' || code === 'EMESSAGE')) {
+  if (reply !== SHUTTING_DOWN && (code === 'EENVELOPE' || code === 'EMESSAGE')) {
     const what = code === 'EENVELOPE' ? 'address' : 'message';
     const reason = `The mail server refused the ${what}${reply ? ` (${reply})` : ''}.`;
     return { kind: reply && reply < 500 ? 'later' : 'never', reason };

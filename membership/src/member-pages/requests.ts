@@ -51,8 +51,8 @@ export class MailRequests {
     const [first] = all;
     if (!first) return;
     const { orderId } = first;
-    if (!(await this.#allow(digest(orderId), EACH_ADDRESS_HOURLY, orderId))) return;
-    if (!(await this.#allow('overall', OVERALL_HOURLY))) {
+    if (!(await this.#countIfUnderLimit(digest(orderId), EACH_ADDRESS_HOURLY, orderId))) return;
+    if (!(await this.#countIfUnderLimit('overall', OVERALL_HOURLY))) {
       const text = `Members' pages were asked for over ${OVERALL_HOURLY} messages in an hour, and did not send the rest.`;
       return problems.set('mail-limit', { text, time: now(), expiresAt: now() + 7 * DAY_MS });
     }
@@ -61,7 +61,7 @@ export class MailRequests {
     }
   }
 
-  async #allow(key: string, limit: number, orderId?: string): Promise<boolean> {
+  async #countIfUnderLimit(key: string, limit: number, orderId?: string): Promise<boolean> {
     const fresh = { count: 0, orderId, expiresAt: this.deps.now() + HOUR_MS };
     const before = await this.#tallies.update(key, (tally = fresh) =>
       tally.count < limit ? { ...tally, count: tally.count + 1 } : tally,

@@ -10,7 +10,7 @@ import { digest } from '../note-tables.ts';
 import type { Purpose } from '../one-time-links.ts';
 import { type Member, seatedDevices } from '../orders.ts';
 import { type Html, html } from '../web/html.ts';
-import { acceptForms, type Form, pageRenderer, statusOf } from '../web/scope.ts';
+import { acceptForms, type Form, logAndGetStatus, pageRenderer } from '../web/scope.ts';
 import { BASE_STYLE } from '../web/style.ts';
 import { de, en } from './messages.ts';
 import type { MailRequests } from './requests.ts';
@@ -41,6 +41,7 @@ export function memberPages(deps: Dependencies, requests: MailRequests): Fastify
     const t = createTranslator({ en, de }, { languages: languagesOf(request), timeZone: 'UTC' });
     const [title, body, status = 200] = await page(t, (request.body ?? {}) as Form, request);
     const { name: site, origins, branding } = deps.service();
+    // The setting is a URL or a bare e-mail address.
     const support = branding?.support?.replace(/^(?=[^/]+@)/, 'mailto:');
     const others = topics.filter((topic) => pathOf(topic) !== request.routeOptions.url);
     const main = html`<main class="narrow">
@@ -55,7 +56,7 @@ export function memberPages(deps: Dependencies, requests: MailRequests): Fastify
     return renderer.send(reply.code(status), t.language, `${title} · ${site}`, main);
   }
 
-  const ask =
+  const askForAddress =
     (topic: Topic): Page =>
     (t, form, request) => {
       const email = form.email?.trim() ?? '';
@@ -74,6 +75,7 @@ export function memberPages(deps: Dependencies, requests: MailRequests): Fastify
       page: (t: Translate, member: Member, secret: string, form: Form) => Promise<View>,
     ): Page =>
     async (t, form) => {
+      // Without JavaScript, the member may paste the whole link.
       const secret = (form.secret ?? '').trim().replace(/^.*#/, '');
       const member = await oneTimeLinks.memberOf(secret, purpose);
       if (member) return page(t, member, secret, form);
@@ -86,7 +88,10 @@ export function memberPages(deps: Dependencies, requests: MailRequests): Fastify
     const title = t('lost-device.title');
     if (member.status !== 'active') return [title, html`<p>${t('ended.text')}</p>`];
     const until = member.overlapUntil;
-    if (member.devices.length < (until ? member.seats : 1)) {
+    // During an overlap (while an earlier device's passes still work) no replacement is allowed,
+    // but a free seat serves as well. With no device at all there is nothing to replace.
+    const canUseFreeSeat = member.devices.length < (until ? member.seats : 1);
+    if (canUseFreeSeat) {
       const { link } = await vouchers.reveal(member.orderId, { by: 'member' });
       return [title, html`<p>${t('free.text')}</p>${button(link, t('continue'))}`];
     }
@@ -145,13 +150,13 @@ export function memberPages(deps: Dependencies, requests: MailRequests): Fastify
     await acceptForms(scope);
     scope.addHook('onRequest', async (request, reply) => limitExchange(request.raw, reply.raw));
     scope.setErrorHandler((error, request, reply) =>
-      send((t) => errorView(t, statusOf(error, deps.logger)), request, reply),
+      send((t) => errorView(t, logAndGetStatus(error, deps.logger)), request, reply),
     );
     const route = (method: string[], url: string, page: Page) =>
       scope.route({ method, url, handler: (request, reply) => send(page, request, reply) });
 
     for (const topic of topics) {
-      route(['GET', 'POST'], pathOf(topic), ask(topic));
+      route(['GET', 'POST'], pathOf(topic), askForAddress(topic));
       if (topic === 'link') continue;
       const confirm = `${pathOf(topic)}/confirm`;
       route(['GET'], confirm, (t) => secretForm(t, topic, confirm));

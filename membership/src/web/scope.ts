@@ -19,6 +19,7 @@ export interface Mountable {
   handle(request: IncomingMessage, response: ServerResponse, next?: () => void): void;
 }
 
+/** Wraps a plugin, whose routes all lie below `path`, so that any Node server can mount it. */
 export async function mountable(
   path: string,
   plugin: FastifyPluginAsync,
@@ -84,8 +85,8 @@ export function pageRenderer(style: string, script: string) {
   return { headers, send };
 }
 
-/** The status for an error that no route expected. Only our own failures are logged. */
-export function statusOf(error: unknown, logger: Logger): number {
+/** The HTTP status for a thrown error. Only a failure of the server (5xx) is logged. */
+export function logAndGetStatus(error: unknown, logger: Logger): number {
   const { status, statusCode = status ?? 500, stack } = error as Error & Record<string, number>;
   if (statusCode >= 500) logger.error(stack ?? String(error));
   return statusCode || 400;
