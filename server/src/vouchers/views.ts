@@ -1,4 +1,6 @@
-// An order's record as the publisher reads it.
+// Turns an order's stored record into what the publisher reads. A `Voucher` has the terms and
+// devices. A `Member` adds the contact details and the grants, which are the time that each source
+// has given. A device gets one pass for each period (a week by default).
 
 import { periodAt, periodStart } from '../../../common/src/epochs.ts';
 import {
@@ -34,7 +36,9 @@ function withGiftStarted(record: OrderRecord, time: number): OrderRecord {
 }
 
 function withoutUndefined<Value extends object>(value: Value): Value {
-  return Object.fromEntries(Object.entries(value).filter(([, one]) => one !== undefined)) as Value;
+  const defined = {} as Value;
+  for (const key in value) if (value[key] !== undefined) defined[key] = value[key];
+  return defined;
 }
 
 export function voucherOf(stored: OrderRecord, context: Context): Voucher {
@@ -71,22 +75,24 @@ export function voucherOf(stored: OrderRecord, context: Context): Voucher {
 
 export function memberOf(record: OrderRecord, context: Context): Member {
   const voucher = voucherOf(record, context);
-  const { setBy, ...contact } = record.contact ?? {};
+  const { email, name, language } = record.contact ?? {};
   const { billing } = record.grants;
   const giftMs = giftMsOf(record);
-  return withoutUndefined({
-    ...voucher,
-    ...contact,
+  const details = withoutUndefined({
+    email,
+    name,
+    language,
     outsideIds: record.outsideIds,
     grants: Object.entries(record.grants).map(([source, one]) => grantOf(source as Source, one)),
     readsUntil: readsUntil(record, voucher, context) || undefined,
     cancelledAt: (voucher.status === 'cancelled' && endingOf(record).time) || undefined,
-    cancelledByHand: record.cancelled && true,
+    cancelledByHand: record.cancelled && (true as const),
     giftDays: giftMs && giftMs / DAY_MS,
     unpaid: billing?.unpaid,
     joinedByEmail: billing?.joinedByEmail,
     erasedAt: record.erasedAt,
   });
+  return Object.assign(voucher, details);
 }
 
 function grantOf(source: Source, grant: StoredGrant): Grant {
@@ -103,16 +109,20 @@ function grantOf(source: Source, grant: StoredGrant): Grant {
   });
 }
 
-/** A pass lasts a whole period, so reading goes on past the order's end. */
+/**
+ * When the member's last pass stops working. A pass lasts a whole period, so this may be after the
+ * order's end. Passes of devices that were removed count too.
+ */
 function readsUntil(record: OrderRecord, { status, endsAt }: Voucher, context: Context): number {
   const { service } = context;
-  const inHand = record.seats.flatMap((seat) => [
+  const issuedPasses = record.seats.flatMap((seat) => [
     ...workingPasses(seat, context),
     ...seat.passes.filter(({ period }) => period < periodAt(service, context.time)),
     { period: seat.usedThrough },
   ]);
-  const granted = status === 'active' ? periodStart(service, periodAt(service, endsAt - 1) + 1) : 0;
-  return Math.max(granted, endOfPasses(inHand, context), record.overlap?.until ?? 0);
+  const endOfLastPeriod =
+    status === 'active' ? periodStart(service, periodAt(service, endsAt - 1) + 1) : 0;
+  return Math.max(endOfLastPeriod, endOfPasses(issuedPasses, context), record.overlap?.until ?? 0);
 }
 
 export function historyTermsOf(record: OrderRecord, context: Context): HistoryEntry['terms'] {
