@@ -157,6 +157,7 @@ export async function importWallet(
   const imported = parseWallet(await decrypt(text, passphrase));
   await wallet.update((data) => {
     adoptSeeds(data, imported);
+    data.socks ??= imported.socks;
     for (const subscription of imported.subscriptions.map(withoutSessions)) {
       const known = data.subscriptions.find(
         ({ serviceId }) => serviceId === subscription.serviceId,

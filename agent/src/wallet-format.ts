@@ -159,6 +159,8 @@ const WalletData = v.object({
    * subscription, because its recovery code brings back the same tokens.
    */
   shown: v.record(id, v.array(Span)),
+  /** The SOCKS proxy that the Node client was last given, as `HOST:PORT`. */
+  socks: v.optional(v.string()),
 });
 export type WalletData = v.InferOutput<typeof WalletData>;
 

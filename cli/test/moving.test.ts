@@ -49,7 +49,9 @@ async function start() {
 }
 
 async function read(agent, { url }) {
-  const client = new SiteClient(agent.session((await subscriptionFor(agent, url)).serviceId));
+  const client = new SiteClient(agent.session((await subscriptionFor(agent, url)).serviceId), {
+    chooseProxy: async () => undefined,
+  });
   onTestFinished(() => client.close());
   return (await client.request(new URL('/article', url))).body.text();
 }

@@ -9,14 +9,17 @@ import {
   type Subscription,
 } from '../../agent/src/index.ts';
 import { readVoucher } from '../../common/src/typed-codes.ts';
-import { parseSocks, type SocksProxy } from './connector.ts';
 import { localAgent, subscriptionFor } from './local-agent.ts';
+import { type ProxyChoice, proxyChoiceOf } from './proxy-choice.ts';
 import { SiteClient } from './site-client.ts';
 import { Spender } from './spending.ts';
 import { bodyOf, fetchFromSite, toResponse } from './standard-fetch.ts';
 
 export interface ClientOptions {
-  /** A SOCKS5 proxy for every connection, as `HOST:PORT`. Tor's is `127.0.0.1:9050`. */
+  /**
+   * A SOCKS5 proxy for every connection, as `HOST:PORT`. Tor's is `127.0.0.1:9050`. The wallet
+   * remembers it, until another one or `none` is given.
+   */
   readonly socks?: string;
   /** Called when a request has to wait for a new identity or another device, with the time. */
   readonly onWait?: (wait: Extract<SessionState, { status: 'waiting' }>) => void;
@@ -43,13 +46,13 @@ export class Client {
   readonly #options: ClientOptions;
   readonly #sites = new Map<string, SiteClient>();
   readonly #spenders = new Map<string, Spender>();
-  readonly #socks?: SocksProxy;
+  readonly #chooseProxy: ProxyChoice;
   #stopTopUps?: () => void;
   #closed = false;
 
   constructor(walletPath: string, options: ClientOptions = {}) {
-    this.#socks = options.socks === undefined ? undefined : parseSocks(options.socks);
-    this.agent = localAgent(walletPath, this.#socks);
+    this.#chooseProxy = proxyChoiceOf(walletPath, options.socks);
+    this.agent = localAgent(walletPath, this.#chooseProxy);
     this.#options = options;
   }
 
@@ -92,7 +95,7 @@ export class Client {
     if (!site) {
       const session = this.agent.session(serviceId);
       session.onChange((state) => state.status === 'waiting' && onWait?.(state));
-      site = new SiteClient(session, { idleMs, socks: this.#socks });
+      site = new SiteClient(session, { idleMs, chooseProxy: this.#chooseProxy });
       this.#sites.set(serviceId, site);
     }
     return site;
@@ -102,7 +105,7 @@ export class Client {
   async spender(url: string): Promise<Spender> {
     const serviceId = await this.#serviceAt(url);
     const spender =
-      this.#spenders.get(serviceId) ?? new Spender(this.agent, serviceId, this.#socks);
+      this.#spenders.get(serviceId) ?? new Spender(this.agent, serviceId, this.#chooseProxy);
     this.#spenders.set(serviceId, spender);
     return spender;
   }

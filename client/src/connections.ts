@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import { type buildConnector, Agent as ConnectionPool } from 'undici';
-import { createConnector, type SocksProxy } from './connector.ts';
+import { createConnector } from './connector.ts';
+import type { ProxyChoice } from './proxy-choice.ts';
 
 /** One identity's connections to a site, with a cache of TLS sessions and a Tor circuit of their own. */
 export class Connections {
@@ -11,8 +12,8 @@ export class Connections {
   readonly #connect: buildConnector.connector;
   #early?: { readonly origin: string; readonly socket: Promise<Socket | null> };
 
-  constructor(socks?: SocksProxy) {
-    this.#connect = createConnector(socks);
+  constructor(chooseProxy: ProxyChoice) {
+    this.#connect = createConnector(chooseProxy);
   }
 
   /** Opens a connection before the first request, which saves that request a round trip or more. */

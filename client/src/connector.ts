@@ -3,27 +3,18 @@
 import { randomUUID } from 'node:crypto';
 import { buildConnector } from 'undici';
 import { AnonPassError } from '../../agent/src/index.ts';
+import type { ProxyChoice, SocksProxy } from './proxy-choice.ts';
 
 /** Tor may have to build several circuits before it reaches an onion service. */
 const SOCKS_TIMEOUT_MS = 60_000;
 
-export interface SocksProxy {
-  readonly host: string;
-  readonly port: number;
-}
-
-export function parseSocks(address: string): SocksProxy {
-  const [, bracketed, plain, port] =
-    /^(?:\[([\da-f:]+)\]|([\w.-]+)):(\d{1,5})$/i.exec(address) ?? [];
-  const host = bracketed ?? plain;
-  if (!host || Number(port) < 1 || Number(port) > 65_535)
-    throw new TypeError('Expected a SOCKS proxy as HOST:PORT, such as 127.0.0.1:9050.');
-  return { host, port: Number(port) };
-}
-
 /** Each connector has its own cache of TLS sessions, so that a server can't link two connectors. */
-export function createConnector(socks: SocksProxy | undefined): buildConnector.connector {
-  return socks ? socksConnector(socks) : directConnector();
+export function createConnector(chooseProxy: ProxyChoice): buildConnector.connector {
+  let chosen: Promise<buildConnector.connector> | undefined;
+  return (target, done) => {
+    chosen ??= chooseProxy().then((socks) => (socks ? socksConnector(socks) : directConnector()));
+    chosen.then((connect) => connect(target, done)).catch((error: Error) => done(error, null));
+  };
 }
 
 /** Refuses onion addresses, since looking one up would reveal it to a public resolver. */
@@ -58,7 +49,7 @@ function socksConnector(socks: SocksProxy): buildConnector.connector {
             ? startTls({ ...target, httpSocket: socket }, done)
             : done(null, socket.setNoDelay()),
         ({ message }: Error) => {
-          const detail = `No connection to ${target.hostname} through ${socks.host}:${socks.port} (${message}).`;
+          const detail = `No connection to ${target.hostname} through ${socks.host}:${socks.port} (${message}). The wallet keeps using this proxy until you give --socks another one, or none.`;
           done(new AnonPassError('network_error', detail), null);
         },
       );

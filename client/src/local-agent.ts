@@ -12,12 +12,13 @@ import {
   type Subscription,
   systemClock,
 } from '../../agent/src/node.ts';
-import { connectorError, createConnector, type SocksProxy } from './connector.ts';
+import { connectorError, createConnector } from './connector.ts';
+import { type ProxyChoice, proxyChoiceOf } from './proxy-choice.ts';
 import { walletFile } from './wallet-file.ts';
 
 /** Gives each channel a connection pool of its own, so that a server can't link two channels. */
-function openChannel(socks: SocksProxy | undefined): Channel {
-  const dispatcher = new ConnectionPool({ connect: createConnector(socks) });
+function openChannel(chooseProxy: ProxyChoice): Channel {
+  const dispatcher = new ConnectionPool({ connect: createConnector(chooseProxy) });
   return fetchChannel(
     (url, init) =>
       fetch(url, { ...(init as RequestInit), dispatcher }).catch((error: unknown) => {
@@ -27,13 +28,12 @@ function openChannel(socks: SocksProxy | undefined): Channel {
   );
 }
 
-export function localAgent(walletPath: string, socks?: SocksProxy): Agent {
-  const storage = walletFile(walletPath);
+export function localAgent(walletPath: string, chooseProxy = proxyChoiceOf(walletPath)): Agent {
   return createAgent({
-    storage,
+    storage: walletFile(walletPath),
     clock: systemClock,
     random: randomBytes,
-    openChannel: () => openChannel(socks),
+    openChannel: () => openChannel(chooseProxy),
     loadSuite,
     handlesOnions: true,
   });

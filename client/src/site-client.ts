@@ -16,7 +16,8 @@ import {
 } from '../../agent/src/index.ts';
 import { Activity } from './activity.ts';
 import { Connections } from './connections.ts';
-import { connectorError, createConnector, type SocksProxy } from './connector.ts';
+import { connectorError, createConnector } from './connector.ts';
+import type { ProxyChoice } from './proxy-choice.ts';
 
 export interface SiteRequest {
   readonly method?: string;
@@ -40,7 +41,7 @@ export class SiteClient {
 
   constructor(
     private readonly session: Session,
-    private readonly options: { idleMs?: number; socks?: SocksProxy } = {},
+    private readonly options: { idleMs?: number; chooseProxy: ProxyChoice },
   ) {
     this.activity = new Activity(options.idleMs, () => {
       // A failure to write the wallet is ignored here, because the next request reports it.
@@ -135,7 +136,7 @@ export class SiteClient {
 
   /** Sends a request with no session cookie, on a connection that nothing else uses. */
   requestWithoutSession(url: URL, options: SiteRequest = {}): Promise<Dispatcher.ResponseData> {
-    const dispatcher = new ConnectionPool({ connect: createConnector(this.options.socks) });
+    const dispatcher = new ConnectionPool({ connect: createConnector(this.options.chooseProxy) });
     return request(url, { ...options, dispatcher, reset: true }).catch(
       rethrowAsNetworkError(url, options),
     );
@@ -190,7 +191,7 @@ export class SiteClient {
 
   private reconnect(): Connections {
     this.disconnect();
-    this.connections = { toSite: new Connections(this.options.socks) };
+    this.connections = { toSite: new Connections(this.options.chooseProxy) };
     return this.connections.toSite;
   }
 

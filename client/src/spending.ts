@@ -5,7 +5,7 @@ import { Readable } from 'node:stream';
 import { type Dispatcher, request } from 'undici';
 import { type Agent, AnonPassError, parseChallenge } from '../../agent/src/index.ts';
 import { Connections } from './connections.ts';
-import type { SocksProxy } from './connector.ts';
+import type { ProxyChoice } from './proxy-choice.ts';
 import { rethrowAsNetworkError, type SiteRequest, unlessAborted } from './site-client.ts';
 
 /**
@@ -21,7 +21,7 @@ export class Spender {
   constructor(
     private readonly agent: Agent,
     private readonly serviceId: string,
-    private readonly socks?: SocksProxy,
+    private readonly chooseProxy: ProxyChoice,
   ) {}
 
   /** Pays for and sends the request. If the gateway says that the index was used, tries another. */
@@ -52,7 +52,7 @@ export class Spender {
   async #send(allowance: string, url: URL, options: SiteRequest): Promise<Dispatcher.ResponseData> {
     if (this.#closed) throw new AnonPassError('session_ended', 'The client was closed.');
     options.signal?.throwIfAborted();
-    const connections = new Connections(this.socks);
+    const connections = new Connections(this.chooseProxy);
     const release = (): void => {
       this.#open.delete(connections);
       void connections.destroy();

@@ -84,6 +84,31 @@ test.concurrent('registration, each identity and each spend have a SOCKS user of
   expect(asked.map(({ port }) => port)).toEqual(expect.arrayContaining(peers));
 });
 
+test.concurrent('a wallet and its export keep to their proxy until it is given up', async (context) => {
+  const { expect } = context;
+  const { site, open, wallet } = await start(context);
+  const { socks, asked } = await startSocks(context, site.server.address().port);
+  const peers = [];
+  site.server.on('connection', ({ remotePort }) => peers.push(remotePort));
+  const directPeers = () => peers.filter((peer) => !asked.some(({ port }) => port === peer));
+  await open(wallet, { socks }).subscribe(site.url, await site.mint());
+
+  const later = open(wallet);
+  await later.subscribe(site.url);
+  expect(await (await later.fetch(`${site.url}/article`)).text()).toBe('The article');
+  await later.close();
+  const copy = open(`${wallet}.copy`);
+  await copy.agent.importWallet(await later.agent.exportWallet('a long phrase'), 'a long phrase');
+  await copy.subscribe(site.url);
+  expect(directPeers()).toEqual([]);
+
+  const proxied = asked.length;
+  await open(wallet, { socks: 'none' }).subscribe(site.url);
+  await open(wallet).subscribe(site.url);
+  expect(directPeers()).not.toEqual([]);
+  expect(asked).toHaveLength(proxied);
+});
+
 test.concurrent('without Tor a reader never meets the onion origin', async (context) => {
   const { expect } = context;
   const { site, open, wallet } = await start(context);

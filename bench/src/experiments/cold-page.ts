@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Page } from '@playwright/test';
 import { localAgent } from '../../../dist/client/src/local-agent.js';
+import { proxyChoiceOf } from '../../../dist/client/src/proxy-choice.js';
 import { SiteClient } from '../../../dist/client/src/site-client.js';
 import { browse, startArticles, timeArticle } from '../load/browser.ts';
 import { tempFolder } from '../load/children.ts';
@@ -48,11 +49,13 @@ export async function measureColdPage(rounds: number) {
 
   async function command(roundTripMs = ROUND_TRIP_MS): Promise<number> {
     link.roundTripMs = 0;
-    const agent = localAgent(join(tempFolder(), 'wallet.json'));
+    const wallet = join(tempFolder(), 'wallet.json');
+    const agent = localAgent(wallet);
     const session = agent.session((await agent.subscribe(link.origin, voucher)).serviceId);
     link.roundTripMs = roundTripMs;
     const start = performance.now();
-    const page = await (await new SiteClient(session).request(new URL(url))).body.text();
+    const client = new SiteClient(session, { chooseProxy: proxyChoiceOf(wallet) });
+    const page = await (await client.request(new URL(url))).body.text();
     const ms = performance.now() - start;
     await session.end();
     if (!page.startsWith('<article>')) throw new Error(`This is not the page: ${page}`);

@@ -63,7 +63,9 @@ test.each(['SQLite', 'Redis'])('a member reads whenever they have paid, on %s', 
     });
   /** Each visit is a day after the last, so that it starts a session of its own. */
   async function visit(agent, path) {
-    const client = new SiteClient(agent.session(auth.service().serviceId));
+    const client = new SiteClient(agent.session(auth.service().serviceId), {
+      chooseProxy: async () => undefined,
+    });
     try {
       return await (await client.request(new URL(path, site))).body.text();
     } catch (error) {
