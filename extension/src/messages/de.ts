@@ -316,7 +316,7 @@ export const de: Translation<typeof en> = {
   claim_lateCookie: 'Verspätete Cookies von nicht genannten Subdomains',
   claim_lateRequest: 'Ein Cookie für eine Anfrage, die eine Seite beim Schließen absetzt',
   claim_windows: 'Fenster, die ihre Seiten geöffnet haben',
-  claim_popup: 'Ihre Popups auf anderen Websites',
+  claim_popup: 'Popups, in denen diese Website eine andere Website geöffnet hat',
   claim_partners: 'Cache und partitionierte Cookies eingebetteter Websites',
   claim_thirdParty: 'Cookies von Drittanbietern',
   claim_favicon: 'Website-Symbole im Cache',

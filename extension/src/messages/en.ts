@@ -300,7 +300,7 @@ export const en = {
   claim_lateCookie: 'Late cookies from unlisted subdomains',
   claim_lateRequest: 'A cookie for a request that a page sends as it closes',
   claim_windows: 'Windows that its pages opened',
-  claim_popup: 'Its popups on other sites',
+  claim_popup: 'Popups that this site opened to show another site',
   claim_partners: 'Embedded sites’ cached files and partitioned cookies',
   claim_thirdParty: 'Third-party cookies',
   claim_favicon: 'Cached site icons',
