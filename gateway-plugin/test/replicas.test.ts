@@ -3,7 +3,7 @@ import { recordingLogger } from '../../common/test/support/logger.ts';
 import { cleanUp, freePort, until } from '../../common/test/support/process.ts';
 import { startRedis, startRelay } from '../../common/test/support/redis.ts';
 import { SessionCache } from '../src/sessions/cache.ts';
-import { makeVisitor } from '../src/sessions/holdings.ts';
+import { makeVisitor } from '../src/sessions/spans.ts';
 import { MemorySessionStore } from '../src/stores/memory.ts';
 import { get, open } from './support/http.ts';
 import { newService, newSession, postTicket } from './support/service.ts';
@@ -193,12 +193,12 @@ test('a flood of unknown cookies neither grows the cache nor evicts a session', 
     return cookie;
   };
   const live = visit(({ id }) =>
-    cache.hold({ visitor: makeVisitor(id, 'basic', {}), firstEpoch: 7, lastEpoch: 7 }, 7),
+    cache.addSpan({ visitor: makeVisitor(id, 'basic', {}), firstEpoch: 7, lastEpoch: 7 }, 7),
   );
   for (let i = 0; i < 100; i++) visit();
   expect(cache.size).toBe(11);
   cache.sweep(8);
-  expect([cache.size, cache.find(live).holdings.length]).toEqual([1, 1]);
+  expect([cache.size, cache.find(live).spans.length]).toEqual([1, 1]);
   cache.sweep(9);
   expect(cache.size).toBe(0);
 });

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { recordingLogger } from '../../common/test/support/logger.ts';
 import { cleanUp, until } from '../../common/test/support/process.ts';
 import { startCluster, startRedis, startSentinel } from '../../common/test/support/redis.ts';
-import { covers, makeVisitor } from '../src/sessions/holdings.ts';
+import { covers, makeVisitor } from '../src/sessions/spans.ts';
 import { MemorySessionStore } from '../src/stores/memory.ts';
 import { openRedisPair, RedisSessionStore } from '../src/stores/redis.ts';
 
@@ -32,7 +32,7 @@ async function redisStore(topology, serviceId = SERVICE) {
   return new RedisSessionStore(pair, serviceId, 120_000);
 }
 
-function holding(sessionId, from, to, plan = 'basic', attributes = {}) {
+function span(sessionId, from, to, plan = 'basic', attributes = {}) {
   const visitor = makeVisitor(sessionId, plan, attributes);
   return { visitor, firstEpoch: NOW + from, lastEpoch: NOW + to };
 }
@@ -41,8 +41,8 @@ const add = (store, added, at = 0) => store.add(added, NOW + at, NOW + at);
 const seconds = async (wait) => Math.round((await wait) / 100_000) * 100;
 
 async function plansByEpoch(store, sessionId, offsets) {
-  const holdings = await store.holdings(sessionId);
-  const during = (offset) => holdings.filter((each) => covers(each, NOW + offset));
+  const spans = await store.spans(sessionId);
+  const during = (offset) => spans.filter((each) => covers(each, NOW + offset));
   return offsets.map(
     (offset) =>
       `${during(offset)
@@ -59,17 +59,17 @@ describe.each([
 ])('%s', (_name, openStore) => {
   test('gives back a ticket to its own session, however often it came', async () => {
     const [store, id] = [await openStore(), newId()];
-    const added = holding(id, 0, 1, 'gold', { region: 'süd "&" west\\' });
+    const added = span(id, 0, 1, 'gold', { region: 'süd "&" west\\' });
     await add(store, added);
     await add(store, added);
-    expect(await store.holdings(id)).toEqual([added]);
-    expect(await store.holdings(newId())).toEqual([]);
+    expect(await store.spans(id)).toEqual([added]);
+    expect(await store.spans(newId())).toEqual([]);
     await store.ping();
   });
 
   test('keeps gaps, and keeps plans apart, whatever the order and however they race', async () => {
     const [store, id] = [await openStore(), newId()];
-    const tickets = [holding(id, 4, 4), holding(id, 1, 2), holding(id, 0, 1, 'gold')];
+    const tickets = [span(id, 4, 4), span(id, 1, 2), span(id, 0, 1, 'gold')];
     await Promise.all(tickets.map((each) => add(store, each)));
     expect(await plansByEpoch(store, id, [-1, 0, 1, 2, 3, 4, 5])).toEqual([
       '',
@@ -84,10 +84,10 @@ describe.each([
 
   test('keeps the last epoch for a slower clock, and forgets those before it', async () => {
     const [store, id] = [await openStore(), newId()];
-    await add(store, holding(id, 0, 0, 'gold'));
-    await add(store, holding(id, 1, 1), 1);
+    await add(store, span(id, 0, 0, 'gold'));
+    await add(store, span(id, 1, 1), 1);
     expect(await plansByEpoch(store, id, [0])).toEqual(['gold']);
-    await add(store, holding(id, 2, 2), 2);
+    await add(store, span(id, 2, 2), 2);
     expect(await plansByEpoch(store, id, [0, 1, 2])).toEqual(['', 'basic', 'basic']);
   });
 
@@ -129,13 +129,13 @@ describe.each(['single', 'sentinel', 'cluster'])('replicas on a %s Redis', (topo
     const [[one, other], id] = [await replicas(), newId()];
     const heard = [];
     await other.listen({ announced: (each) => heard.push(each), missed() {} });
-    const [login, late] = [holding(id, 0, 0, 'gold', { age: 'adult' }), holding(id, 1, 2)];
-    await add(one, holding(id, 0, 0));
-    await add(one, holding(id, 0, 1));
+    const [login, late] = [span(id, 0, 0, 'gold', { age: 'adult' }), span(id, 1, 2)];
+    await add(one, span(id, 0, 0));
+    await add(one, span(id, 0, 1));
     await add(one, login);
     await one.add(late, NOW + 1, NOW + 2);
     await until(() => heard.length >= 3);
-    expect(heard).toEqual([holding(id, 0, 0), login, late]);
+    expect(heard).toEqual([span(id, 0, 0), login, late]);
   });
 });
 
@@ -145,9 +145,9 @@ test('services that share a Redis share no session, and every key expires', asyn
     await redisStore('single', newId()),
     newId(),
   ];
-  await add(store, holding(id, 0, 1));
+  await add(store, span(id, 0, 1));
   await store.reserve(id, BUCKET, 1);
-  expect(await foreign.holdings(id)).toEqual([]);
+  expect(await foreign.spans(id)).toEqual([]);
   const [, keys, expiring] = /keys=(\d+),expires=(\d+)/.exec(await servers.single.call('info'));
   expect(expiring).toBe(keys);
 });

@@ -11,7 +11,8 @@ import { Cookies, mayLogIn, setInPageSession } from './cookies.ts';
 
 /**
  * Renews only a cookie that the request already has, and only if `grant` is for that very session.
- * Otherwise it does nothing, and the client asks the `cookie` route, which says what is wrong.
+ * The request must come from the wallet's frame, in a browser that is in anonymous mode. Otherwise
+ * this does nothing, and the client asks the `cookie` route, which says what is wrong.
  */
 export function renewCookie(
   service: Service,

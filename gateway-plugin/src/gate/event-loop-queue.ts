@@ -17,12 +17,12 @@ export class EventLoopQueue {
   next(): Promise<void> | undefined {
     if (this.#waiting.length >= this.maxWaiting) return undefined;
     return new Promise((resolve) => {
-      if (this.#waiting.push(resolve) === 1) setImmediate(() => this.#serve());
+      if (this.#waiting.push(resolve) === 1) setImmediate(() => this.#releaseBatch());
     });
   }
 
-  #serve(): void {
+  #releaseBatch(): void {
     for (const resolve of this.#waiting.splice(0, this.perTurn)) resolve();
-    if (this.#waiting.length > 0) setImmediate(() => this.#serve());
+    if (this.#waiting.length > 0) setImmediate(() => this.#releaseBatch());
   }
 }

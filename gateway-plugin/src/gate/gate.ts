@@ -1,5 +1,11 @@
-// One service's gate: its directory, its store and its sessions. A session's secret and a rule go in,
-// and a verdict comes out, with a permit that names the visitor, meters bytes and cuts at lapse.
+// The gate decides which requests may reach one service's paid pages. It holds the service's
+// directory (its signed list of plans and keys) and its sessions. A session's secret and a guard's
+// rule go in, and a verdict comes out. An admitted request's verdict has a permit, which limits the
+// response's bandwidth and cuts it off when the session runs out.
+//
+// Under an optional rule, a request without a session goes on too, and the site shows a teaser (a
+// free preview). A challenge is a header that tells the reader's agent which login would open the
+// page. A spend is a proof that pays for one request from an allowance, in place of a session.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Counter } from 'prom-client';
@@ -54,10 +60,11 @@ interface SubscriberCheck {
 }
 
 export class Gate {
+  /** The auth server, if it runs in this process. Otherwise `remote` fetches its directory. */
   readonly local: LocalAuth | undefined;
   readonly remote: RemoteDirectory | undefined;
   readonly logger: Logger;
-  /** The site's cookies that outlast a wipe. */
+  /** The site's cookies that are kept when the others are cleared for a new anonymous identity. */
   readonly keepCookies: readonly string[];
   /** Undefined until the directory and the store have both answered. */
   admission: Admission | undefined;
@@ -85,6 +92,7 @@ export class Gate {
     this.#auth = auth;
     this.keepCookies = keepCookies;
     this.#walletOrigin = walletOrigin;
+    // Parsed now only so that a malformed URL throws at start-up.
     if (redis !== undefined) parseRedisUrl(redis);
     this.#redisUrl = redis;
     this.logger = logger;
@@ -162,12 +170,14 @@ export class Gate {
     check: SubscriberCheck,
     earlier?: Permit,
   ): Verdict | Promise<Verdict> {
+    // A request that passes two guards must meet both, but the latest says whether it may go on
+    // without a session.
     const rule = earlier
       ? { ...combineRules(earlier.rule, guardRule), optional: guardRule.optional }
       : guardRule;
     const permit = this.admission?.admit(sender.secret, rule, earlier);
     if (permit) return this.#admitted(permit, rule, method);
-    return this.#decideSlowly(sender, rule, method, check, earlier);
+    return this.#decideViaStore(sender, rule, method, check, earlier);
   }
 
   /** Decides a request whose rule has an allowance. */
@@ -217,6 +227,7 @@ export class Gate {
     }
   }
 
+  /** Verifies and stores a ticket: the auth server's signed word that a session is valid. */
   async acceptTicket(ticket: Uint8Array): Promise<void> {
     const admission = await this.started();
     const refresh = this.remote && (() => this.#refresh());
@@ -235,7 +246,7 @@ export class Gate {
   }
 
   /** Asks the store. Without a fitting session, the verdict is a teaser or a refusal. */
-  async #decideSlowly(
+  async #decideViaStore(
     { secret, onAccountPath, spend }: Sender,
     rule: Rule,
     method: string | undefined,
@@ -245,7 +256,7 @@ export class Gate {
     let error: AnonPassError;
     try {
       const admission = this.admission ?? (await this.started());
-      const outcome = await admission.admitSlowly(secret, rule, earlier);
+      const outcome = await admission.admitViaStore(secret, rule, earlier);
       if (typeof outcome === 'object') return this.#admitted(outcome, rule, method);
       error = standardError(outcome);
     } catch (thrown) {
@@ -253,15 +264,16 @@ export class Gate {
     }
     if ((await check.isSubscriber?.()) === true)
       return { policy: { ...PRIVATE, varies: rule.optional } };
-    // No session is honoured on an account path or beside a spend, so don't invite a login there.
+    // Sessions are ignored on an account path (such as the checkout) and beside a spend, so don't
+    // invite a login there.
     if (rule.optional && (onAccountPath || spend))
       return { policy: { caching: 'site', varies: true } };
     if (rule.optional && error.code !== 'budget_exceeded') {
       // A session cookie may still get a ticket. The browser must then not reuse this teaser.
-      const lasting = !secret && error.code === 'session_required';
+      const isStranger = !secret && error.code === 'session_required';
       return {
         policy: {
-          ...this.#policy(rule, method, lasting ? 'site' : 'revalidated'),
+          ...this.#policy(rule, method, isStranger ? 'site' : 'revalidated'),
           teaser: true,
         },
       };
@@ -279,6 +291,7 @@ export class Gate {
     return this.refuse(rule, error);
   }
 
+  /** Checks spends with the auth server: directly if it is in this process, or else over HTTP. */
   #spendChecker(): SpendChecker {
     const auth = this.#auth;
     const refresh = this.remote && (() => this.#refresh());
@@ -292,6 +305,10 @@ export class Gate {
     };
   }
 
+  /**
+   * How the response's headers must change. Under an optional rule, one URL has both a teaser and a
+   * paid version, so it varies by cookie and carries a challenge.
+   */
   #policy(
     rule: Rule,
     method: string | undefined,
@@ -312,6 +329,7 @@ export class Gate {
     });
   }
 
+  /** Connects once. After a failure, callers get that error until `REOPEN_MS` has passed. */
   #openRedis(): Promise<RedisPair> | undefined {
     const url = this.#redisUrl;
     if (url === undefined) return undefined;
@@ -327,16 +345,18 @@ export class Gate {
     return this.#redis;
   }
 
+  /** Concurrent callers share one attempt to start, and a failed attempt can be repeated. */
   #start(): Promise<Admission> {
     if (this.#closed) return Promise.reject(new AnonPassError('store_unavailable'));
-    this.#starting ??= this.#assemble().catch((error) => {
+    this.#starting ??= this.#createAdmission().catch((error) => {
       this.#starting = undefined;
       throw error;
     });
     return this.#starting;
   }
 
-  async #assemble(): Promise<Admission> {
+  /** Waits for Redis and the directory, and then sets up the session store and the admission. */
+  async #createAdmission(): Promise<Admission> {
     const redis = await this.#openRedis()?.catch(() => {
       throw new AnonPassError('store_unavailable');
     });

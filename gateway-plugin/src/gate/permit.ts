@@ -12,19 +12,22 @@ import type { Rule } from './rules.ts';
 export interface Transport {
   /** Whether the client has disconnected with no `close` event. It is checked once an epoch. */
   readonly gone: boolean;
-  /** Ends the response so that no client can take what it got for the whole. */
+  /** Aborts the response in such a way that the client can tell that it is incomplete. */
   cut(): void;
 }
 
 export class Permit {
   /** The adapter sets it on admission. */
   transport: Transport | undefined;
-  /** Every byte of the response is charged to each of these meters. */
+  /** The bandwidth limiters that every byte of the response is charged to. */
   meters: readonly Meter[];
   /** Its index in `open`, or -1 once it is released. An array is cheaper here than a `Set`. */
   #index: number;
 
-  /** The caller must first have taken a request and a stream with `session.take`. */
+  /**
+   * `open` lists the permits of all responses in flight, and this one adds itself. The caller must
+   * first have counted the request against the session's budgets with `session.takeFromLease`.
+   */
   constructor(
     private readonly open: Permit[],
     readonly session: Session,
@@ -46,8 +49,10 @@ export class Permit {
     this.meters = this.session.meters(rule.throttles);
   }
 
+  /** Call when the response has ended, so that it no longer counts against the session's budget. */
   release(): void {
     if (this.released) return;
+    // Moving the last permit into this one's place removes it in constant time.
     const last = this.open.pop() as Permit;
     if (last !== this) {
       this.open[this.#index] = last;
@@ -56,10 +61,11 @@ export class Permit {
     this.#index = -1;
     // An idle connection remembers its last permit, which must not keep that response in memory.
     this.transport = undefined;
-    this.session.open--;
+    this.session.openResponses--;
     this.session.returnSpareStreams();
   }
 
+  /** Aborts the response, as when its session has run out. */
   cut(): void {
     this.transport?.cut();
     this.release();

@@ -15,7 +15,9 @@ const RECIPIENT_IDS = new Set([
 export const isRecipientId = (name: string): boolean =>
   RECIPIENT_IDS.has(percentDecode(name).toLowerCase().replace(/^amp;/, ''));
 
-/** The other parameters stay as they were spelt. */
+/**
+ * Removes the parameters that would identify an anonymous reader. The others stay byte for byte.
+ */
 export function withoutRecipientIds(url: string): string {
   const start = url.indexOf('?');
   if (start < 0) return url;

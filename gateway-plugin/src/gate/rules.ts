@@ -1,4 +1,6 @@
-// What a guard asks of a session.
+// What a guard (the protection on a route) asks of a session: a plan, attributes, or an allowance.
+// An allowance is a quota of single requests, each paid for with a proof called a spend. A span is
+// a run of epochs for which a session has tickets.
 
 import type { Service } from '../../../common/src/directory.ts';
 import {
@@ -10,7 +12,7 @@ import {
   type Throttle,
   type Visitor,
 } from '../options.ts';
-import { covers, type Holding } from '../sessions/holdings.ts';
+import { covers, type TicketSpan } from '../sessions/spans.ts';
 
 export interface Rule {
   /** Undefined admits any plan. */
@@ -43,11 +45,12 @@ export function makeRule(options: GuardOptions): Rule {
 
 /** Throws if the rule names something that no ticket of the service could have. */
 export function checkOffered(rule: Rule, service: Service): void {
-  const unknown = findUnknown(rule, service);
+  const unknown = describeUnoffered(rule, service);
   if (unknown) throw new TypeError(`Anon-Pass guard: The service offers no ${unknown}.`);
 }
 
-function findUnknown(rule: Rule, service: Service): string | undefined {
+/** Names the first plan, allowance, attribute or value in the rule that the service lacks. */
+function describeUnoffered(rule: Rule, service: Service): string | undefined {
   const plan = rule.plans?.find((id) => !service.plans.some((offered) => offered.id === id));
   if (plan) return `plan "${plan}"`;
   const isPublished = ({ name, plan }: { name: string; plan: string }) =>
@@ -69,18 +72,25 @@ function findUnknown(rule: Rule, service: Service): string | undefined {
 /** For a request that passes through two guards. If nothing can meet both, it admits no plan. */
 export function combineRules(outer: Rule, inner: Rule): Rule {
   const allowance = outer.allowance ?? inner.allowance;
-  const agree = [outer, inner].every((each) => each.optional || each.allowance === allowance);
+  // A request is paid either by a session or from one allowance, so required guards must agree.
+  const allowancesAgree = [outer, inner].every(
+    (each) => each.optional || each.allowance === allowance,
+  );
+  const commonPlans =
+    outer.plans?.filter((plan) => inner.plans?.includes(plan) ?? true) ?? inner.plans;
   return {
     allowance,
-    plans: !agree
-      ? []
-      : (outer.plans?.filter((plan) => inner.plans?.includes(plan) ?? true) ?? inner.plans),
+    plans: allowancesAgree ? commonPlans : [],
     attributes: [...outer.attributes, ...inner.attributes],
     throttles: [...outer.throttles, ...inner.throttles],
     optional: outer.optional && inner.optional,
   };
 }
 
+/**
+ * Why a visitor does not meet the rule, if so. A wrong value outranks a missing attribute, because
+ * showing more attributes would not help.
+ */
 function shortfallOf({ plan, attributes }: Visitor, rule: Rule): Shortfall | undefined {
   if (rule.plans && !rule.plans.includes(plan)) return 'plan_required';
   let shortfall: Shortfall | undefined;
@@ -98,15 +108,15 @@ function shortfallOf({ plan, attributes }: Visitor, rule: Rule): Shortfall | und
  * shortfall. The plans and attributes of different tickets are never combined.
  */
 export function matchRule(
-  holdings: readonly Holding[],
+  spans: readonly TicketSpan[],
   epoch: number,
   rule: Rule,
 ): Visitor | Shortfall {
   let nearest: Shortfall = 'session_required';
-  for (const holding of holdings) {
-    if (!covers(holding, epoch)) continue;
-    const shortfall = shortfallOf(holding.visitor, rule);
-    if (!shortfall) return holding.visitor;
+  for (const span of spans) {
+    if (!covers(span, epoch)) continue;
+    const shortfall = shortfallOf(span.visitor, rule);
+    if (!shortfall) return span.visitor;
     if (SHORTFALLS.indexOf(shortfall) > SHORTFALLS.indexOf(nearest)) nearest = shortfall;
   }
   return nearest;

@@ -1,5 +1,6 @@
-// A spend pays for one request from an allowance. The gate checks that it was made for this request
-// and rule, and the auth server checks its proof and uses up its token.
+// An allowance is a quota of single, unlinkable requests, and a spend is the proof that pays for
+// one of them. The gate checks that a spend was made for this request and rule. It then claims the
+// spend at the auth server, which checks the proof and uses up its one-time token.
 
 import { randomBytes } from 'node:crypto';
 import * as v from 'valibot';
@@ -35,7 +36,8 @@ const REFUSALS: readonly ErrorCode[] = [
 ];
 
 /**
- * A spend with its request as it arrived, before the gate removed the header and any recipient ids.
+ * A spend with its request as it arrived, before the gate removed the `Authorization` header and
+ * any tracking parameters. The spend was made for that original target.
  */
 export interface OfferedSpend {
   readonly authorization: string;
@@ -91,14 +93,19 @@ function checkRule({ allowance, plans }: Rule, visitor: Visitor): Visitor {
   return visitor;
 }
 
+/**
+ * Whether `hash`, from the spend, is that of this request's method, origin and target. Behind a
+ * proxy a second header may name a target too, and then the two must agree.
+ */
 function isMadeFor(request: GateRequest, hash: Uint8Array, service: Service): boolean {
   const { method = '', target, otherTarget = target, headers } = request;
   const { origins: all } = service;
   const matching = all.filter((origin) => isHostOf(origin, headers));
   // A proxy may hide the Host header, and then any of the service's origins will do.
   const origins = matching.length > 0 ? matching : all;
-  const fits = (origin: string) => Buffer.compare(requestHash(method, origin, target), hash) === 0;
-  return otherTarget === target && origins.some(fits);
+  const hashMatches = (origin: string) =>
+    Buffer.compare(requestHash(method, origin, target), hash) === 0;
+  return otherTarget === target && origins.some(hashMatches);
 }
 
 /**
@@ -125,13 +132,14 @@ export async function claimOverHttp(
   if (!v.is(ReceiptReply, reply)) {
     throw new AnonPassError('store_unavailable', 'The auth server did not answer.');
   }
-  const lists = ({ ticketKeys }: Service) =>
+  const listsSigningKey = ({ ticketKeys }: Service) =>
     ticketKeys.some((each) => each.period === period && each.publicKey === reply.key);
   const receipt = { serviceId: fromBase64url(service.serviceId), nonce, spend };
   const signature = fromBase64url(reply.signature);
   const isSigned =
     signature.length === 64 &&
     (await loadCore()).verifyReceipt(fromBase64url(reply.key), receipt, signature);
-  if (isSigned && (lists(service) || (refresh && lists(await refresh())))) return;
+  if (isSigned && (listsSigningKey(service) || (refresh && listsSigningKey(await refresh()))))
+    return;
   throw new AnonPassError('store_unavailable', "The auth server's receipt does not verify.");
 }

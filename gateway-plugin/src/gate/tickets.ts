@@ -1,3 +1,6 @@
+// Verifies tickets. A ticket is the auth server's signed statement that a session may read during
+// certain epochs, and the grant is what it states.
+
 import type { Service } from '../../../common/src/directory.ts';
 import { epochAt, periodOf } from '../../../common/src/epochs.ts';
 import { AnonPassError } from '../../../common/src/errors.ts';
@@ -13,7 +16,7 @@ export async function verifyTicket(
   now: number,
   refresh: (() => Promise<Service>) | undefined,
 ): Promise<Grant> {
-  const { grant, signerKey } = await open(ticket, service);
+  const { grant, signerKey } = await checkSignature(ticket, service);
   const furthest = epochAt(service, now + SKEW_MS) + service.maxAhead;
   // A ticket that has only just expired is accepted. It admits nobody, but an error would stop an
   // honest agent.
@@ -26,7 +29,7 @@ export async function verifyTicket(
   throw new AnonPassError('ticket_invalid', 'The directory does not list its key.');
 }
 
-async function open(ticket: Uint8Array, { serviceId }: Service) {
+async function checkSignature(ticket: Uint8Array, { serviceId }: Service) {
   const core = await loadCore();
   try {
     return core.openTicket(fromBase64url(serviceId), ticket);
@@ -37,6 +40,7 @@ async function open(ticket: Uint8Array, { serviceId }: Service) {
   }
 }
 
+/** Each period has its own ticket keys, which may sign only for epochs inside that period. */
 function listsTicketKey(service: Service, key: string, { firstEpoch, lastEpoch }: Grant): boolean {
   return service.ticketKeys.some(
     ({ period, publicKey }) =>

@@ -18,7 +18,10 @@ export const USER_AGENTS = {
   ],
 } as const;
 
-/** Programs other than browsers count as the commonest browser. */
+/**
+ * Picks the standard value nearest to the one sent, so that a rare browser version can't link a
+ * reader's visits. Programs other than browsers count as Chrome.
+ */
 export function commonUserAgent(sent: string): string {
   let engine: keyof typeof USER_AGENTS = 'blink';
   if (sent.includes('Firefox/')) engine = 'gecko';

@@ -1,4 +1,6 @@
-// What the gate decides about a request, and the reply that a refusal gets.
+// What the gate decides about a request, and the reply that a refusal gets. A challenge is the
+// `WWW-Authenticate` header that tells the reader's agent which plans and attributes would be let
+// in.
 
 import { AnonPassError, type ErrorCode } from '../../../common/src/errors.ts';
 import { type Challenge, formatChallenge } from '../../../common/src/http.ts';
@@ -17,7 +19,10 @@ import type { ResponseHeaderPolicy } from './site-response.ts';
 export interface Verdict {
   readonly policy: ResponseHeaderPolicy;
   readonly visitor?: Visitor;
-  /** Set for a session's visitor. A spend has no permit, as it is neither paced nor cut. */
+  /**
+   * Limits the bandwidth of a session's response, and cuts it off when the session runs out. A
+   * request that is paid from an allowance has none.
+   */
   readonly permit?: Permit;
   readonly refused?: Refused;
 }
@@ -79,12 +84,14 @@ export class Refused {
     const problem = problems.get(error) ?? problemReply(error);
     problems.set(error, problem);
     const { status, plans, attributes } = refusal;
-    // By the challenge, a client tells the gate's refusal of a spend from the site's own answer.
+    // Under an allowance every refusal has a challenge, by which a client tells it from the site's
+    // own error.
     const { allowance } = this.rule;
     if (!serviceId || (status !== 401 && status !== 403 && !allowance)) return problem;
     const challenge = formatChallenge({ serviceId, plans, attributes });
     const headers = { ...problem.headers, 'www-authenticate': challenge };
     if (allowance || !requestHeaders.accept?.includes('text/html')) return { ...problem, headers };
+    // The in-page client can read no header of its own page but `Server-Timing`.
     const timing = challengeTiming(status, challenge, frameVersion(this.page.service));
     Object.assign(headers, { 'server-timing': timing });
     if (ownPaywall) return { status, headers: { ...headers, 'content-type': HTML } };

@@ -1,4 +1,5 @@
-// How a site in any language learns of the visitor.
+// The request headers that tell the site about an admitted visitor, whatever language it is written
+// in.
 
 import { createHmac } from 'node:crypto';
 import type { Visitor } from '../options.ts';
@@ -19,7 +20,8 @@ export function checkSiteSecret(secret: string | undefined): void {
 }
 
 /**
- * The site gets a signature, because a page that echoes its request would reveal a plain secret.
+ * With `siteSecret`, the headers are signed, so that the site can tell that the gateway set them.
+ * The secret itself is not sent, because a page that echoes its request would reveal it.
  */
 export function visitorHeaders(visitor: Visitor, siteSecret?: string): Record<string, string> {
   const { sessionId = '', plan, allowance } = visitor;

@@ -5,15 +5,18 @@ import type { Logger } from '../../../common/src/node/logger.ts';
 
 const LOOPBACK = /^(?:127\.[\d.]+|\[::1\]|(?:.+\.)?localhost)$/;
 
-/** `known` is the wallet's origin as the gate knew it at start, before any directory was fetched. */
+/**
+ * Warns if the in-page wallet has no origin of its own, or if the gate learns that origin only from
+ * a fetched directory. `configured` is the wallet's origin as the gate knew it at start.
+ */
 export function warnOfWalletOrigin(
   { inPage, origins }: Service,
-  known: string | undefined,
+  configured: string | undefined,
   logger: Logger,
 ): void {
   if (!inPage) return;
   if (inPage.origin) {
-    if (inPage.origin === known) return;
+    if (inPage.origin === configured) return;
     logger.warn(
       `Set walletOrigin to ${inPage.origin}. Until a directory arrives, your pages could be served there and read wallets.`,
     );

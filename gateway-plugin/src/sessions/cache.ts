@@ -1,10 +1,13 @@
-// The sessions that this replica has seen, found by cookie so that a request costs no hashing.
+// The sessions that this replica (one gateway process) has seen, found by cookie so that a request
+// costs no hashing. A session's `spans` are the runs of epochs for which it has tickets. A cookie
+// that someone made up also gets an entry, with no spans, so that it costs only one store lookup
+// per epoch.
 
 import { hash } from 'node:crypto';
 import * as v from 'valibot';
 import { id } from '../../../common/src/schemas.ts';
-import { covers, type Holding } from './holdings.ts';
 import { Session, type SessionTerms } from './session.ts';
+import { covers, type TicketSpan } from './spans.ts';
 
 /** Past this many in an epoch, cookies with no ticket are forgotten as soon as they are refused. */
 const MAX_UNKNOWN_COOKIES = 20_000;
@@ -30,8 +33,8 @@ export class SessionCache {
   /** Counts the sessions with a ticket for this epoch. `size` also counts made-up cookies. */
   countLive(epoch: number): number {
     let count = 0;
-    for (const { holdings } of this.#byId.values()) {
-      if (holdings.some((holding) => covers(holding, epoch))) count++;
+    for (const { spans } of this.#byId.values()) {
+      if (spans.some((span) => covers(span, epoch))) count++;
     }
     return count;
   }
@@ -43,35 +46,42 @@ export class SessionCache {
   /** Keeps the session cached until `release`. A cookie of the wrong shape has none. */
   acquire(cookie: string): Session | undefined {
     const session = this.find(cookie) ?? this.#create(cookie);
-    if (session) session.waiting++;
+    if (session) session.waitingRequests++;
     return session;
   }
 
+  /** Undoes `acquire`. During a flood of made-up cookies, it also drops the one just refused. */
   release(cookie: string, session: Session): void {
-    session.waiting--;
+    session.waitingRequests--;
     session.returnSpareStreams();
-    if (session.holdings.length > 0 || session.waiting > 0) return;
+    if (session.spans.length > 0 || session.waitingRequests > 0) return;
     if (++this.#unknownCookies > this.maxUnknownCookies) this.#drop(cookie, session);
   }
 
-  /** `all` is every holding of that session, where the store gave them. */
-  hold(holding: Holding, epoch: number, all?: readonly Holding[]): void {
-    const session = this.#byId.get(holding.visitor.sessionId);
-    if (session && all) session.holdings = all;
-    else session?.hold(holding, epoch);
+  /**
+   * Adds a new ticket's span to its session, if that is cached. An in-process store also passes
+   * `all` of the session's spans, so that both can share one array.
+   */
+  addSpan(span: TicketSpan, epoch: number, all?: readonly TicketSpan[]): void {
+    const session = this.#byId.get(span.visitor.sessionId);
+    if (session && all) session.spans = all;
+    else session?.addSpan(span, epoch);
   }
 
+  /** Makes every session ask the store again, for when news of tickets may have been missed. */
   invalidateLookups(): void {
     for (const session of this.#byId.values()) session.invalidateLookups();
   }
 
+  /** Runs once per epoch, and drops the sessions that are idle and whose tickets have run out. */
   sweep(epoch: number): void {
     this.#unknownCookies = 0;
     for (const [cookie, session] of this.#byCookie) {
-      if (session.open > 0 || session.waiting > 0 || session.lookupEpoch === epoch) continue;
+      if (session.openResponses > 0 || session.waitingRequests > 0 || session.lookupEpoch === epoch)
+        continue;
       // A session is kept for one more epoch, since it has probably been extended on another
       // replica.
-      if (session.holdings.every(({ lastEpoch }) => lastEpoch < epoch - 1)) {
+      if (session.spans.every(({ lastEpoch }) => lastEpoch < epoch - 1)) {
         this.#drop(cookie, session);
       }
     }

@@ -1,3 +1,6 @@
+// Limits a session's bandwidth. A response must pay for each byte with credit from a meter, and the
+// meter refills from a token bucket in the session store, which all gateway replicas share.
+
 import type { Bucket, SessionStore } from '../stores/store.ts';
 import { pacingClock } from './pacing-clock.ts';
 
@@ -7,6 +10,7 @@ const SMALL_REFILL_BYTES = 32 * 1024;
 
 /** The bytes that one session may send from this replica, drawn in blocks from a shared bucket. */
 export class Meter {
+  /** Bytes that may be sent now. */
   credit = 0;
   #refilling: Promise<void> | undefined;
 
@@ -22,6 +26,7 @@ export class Meter {
     return this.#refilling;
   }
 
+  /** Reserves the next block of bytes, and waits until the bucket's rate allows sending it. */
   async #draw(): Promise<void> {
     const { store, bucket } = this;
     const { burstBytes, bytesPerSecond } = bucket;

@@ -1,10 +1,12 @@
-// What this replica knows of one session, and its share of the session's budgets.
+// What this replica (one gateway process) knows of one session, and its share of the session's
+// budgets. The budgets limit requests per epoch and streams (responses open at once) over all
+// replicas. Each replica leases a share from the store, and spends it without asking again.
 
 import { AnonPassError } from '../../../common/src/errors.ts';
 import type { Throttle } from '../options.ts';
 import type { Bucket, Limits, SessionStore } from '../stores/store.ts';
-import { type Holding, NO_HOLDINGS, withHolding } from './holdings.ts';
 import { Meter } from './meter.ts';
+import { NO_SPANS, type TicketSpan, withSpan } from './spans.ts';
 
 /**
  * A replica leases about 1/128 of a budget at a time, so that little lies unused on any one
@@ -20,19 +22,22 @@ export interface SessionTerms {
 }
 
 export class Session {
-  holdings = NO_HOLDINGS;
-  /** The epoch in which the store last answered. Later tickets arrive as announcements. */
+  /** The runs of epochs for which the session has tickets, newest first. */
+  spans = NO_SPANS;
+  /** The epoch in which the store last answered. The store announces any later ticket itself. */
   lookupEpoch = NEVER;
   /** The number of requests that are waiting for a decision. */
-  waiting = 0;
+  waitingRequests = 0;
   /** Responses in flight. */
-  open = 0;
+  openResponses = 0;
   pendingLookup: Promise<void> | undefined;
+  /** The lease request in flight, which concurrent callers share. */
   #leasing: Promise<boolean> | undefined;
   #leaseEpoch = NEVER;
+  /** The last epoch in which the store granted fewer requests than were wanted. */
   #exhaustedEpoch = NEVER;
-  #requests = 0;
-  #streams = 0;
+  #leasedRequests = 0;
+  #leasedStreams = 0;
   #throttles: Map<string, Meter> | undefined;
   readonly #bandwidth: Meter;
 
@@ -43,21 +48,21 @@ export class Session {
     this.#bandwidth = new Meter(id, terms.store, terms.bandwidth);
   }
 
-  hold(holding: Holding, epoch: number): void {
-    this.holdings = withHolding(this.holdings, holding, epoch);
+  addSpan(span: TicketSpan, epoch: number): void {
+    this.spans = withSpan(this.spans, span, epoch);
   }
 
   invalidateLookups(): void {
     this.lookupEpoch = NEVER;
   }
 
-  /** Loads the session's holdings from the store. Concurrent callers share one lookup. */
+  /** Loads the session's spans from the store. Concurrent callers share one lookup. */
   lookUp(epoch: number): Promise<void> {
     this.pendingLookup ??= this.terms.store
-      .holdings(this.id)
-      .then((holdings) => {
-        if (this.holdings.length === 0) this.holdings = holdings;
-        else for (const holding of holdings.toReversed()) this.hold(holding, epoch);
+      .spans(this.id)
+      .then((spans) => {
+        if (this.spans.length === 0) this.spans = spans;
+        else for (const span of spans.toReversed()) this.addSpan(span, epoch);
         this.lookupEpoch = epoch;
       })
       .finally(() => {
@@ -67,24 +72,32 @@ export class Session {
   }
 
   /** Takes one request and one stream from the lease, if it has both. */
-  take(epoch: number): boolean {
-    if (this.#leaseEpoch !== epoch || this.#requests === 0 || this.open >= this.#streams) {
+  takeFromLease(epoch: number): boolean {
+    if (
+      this.#leaseEpoch !== epoch ||
+      this.#leasedRequests === 0 ||
+      this.openResponses >= this.#leasedStreams
+    ) {
       return false;
     }
-    this.#requests--;
-    this.open++;
+    this.#leasedRequests--;
+    this.openResponses++;
     return true;
   }
 
-  /** For when `take` failed: leases more, or throws if the session has no more. */
+  /** For when `takeFromLease` failed: leases more, or throws if the session has no more. */
   async extendLease(epoch: number): Promise<void> {
-    if (this.#exhaustedEpoch === epoch && this.#requests === 0) {
+    if (this.#exhaustedEpoch === epoch && this.#leasedRequests === 0) {
       throw new AnonPassError('budget_exceeded', 'It has used up its requests for this epoch.');
     }
-    const full = this.open >= this.terms.limits.streams || (await this.#renewLease(epoch));
-    if (full && this.open >= Math.min(this.#streams, this.terms.limits.streams)) {
+    const isOutOfStreams =
+      this.openResponses >= this.terms.limits.streams || (await this.#renewLease(epoch));
+    if (
+      isOutOfStreams &&
+      this.openResponses >= Math.min(this.#leasedStreams, this.terms.limits.streams)
+    ) {
       // A refusal counts as a request, so that retries cannot load the store without limit.
-      if (this.#requests > 0) this.#requests--;
+      if (this.#leasedRequests > 0) this.#leasedRequests--;
       throw new AnonPassError('budget_exceeded', 'It has too many responses open.');
     }
   }
@@ -92,18 +105,20 @@ export class Session {
   /**
    * Renews the lease, so that responses which are still open count against the new epoch's budget.
    */
-  keepStreams(epoch: number): void {
+  carryStreamsInto(epoch: number): void {
     // If this fails, other replicas count too few streams until the next renewal.
     if (this.#leaseEpoch !== epoch) this.#renewLease(epoch).catch(() => {});
   }
 
+  /** Gives streams back when this replica has far more than it needs, so others can use them. */
   returnSpareStreams(): void {
-    if (this.#streams - this.open - this.waiting <= 2 * this.#spareStreams()) return;
+    if (this.#leasedStreams - this.openResponses - this.waitingRequests <= 2 * this.#spareStreams())
+      return;
     // If this fails, the share runs out by itself.
     this.#renewLease(this.#leaseEpoch).catch(() => {});
   }
 
-  /** Every meter that a response under these throttles must pay. */
+  /** The bandwidth limiters for a response: the session's own, and one for each throttle. */
   meters(throttles: readonly Throttle[]): readonly Meter[] {
     if (throttles.length === 0) return [this.#bandwidth];
     const { store } = this.terms;
@@ -118,6 +133,7 @@ export class Session {
     return [...meters];
   }
 
+  /** How many streams to lease beyond the present need, so that most requests need not wait. */
   #spareStreams(): number {
     return Math.floor(this.terms.limits.streams / LEASES_PER_BUDGET);
   }
@@ -125,10 +141,10 @@ export class Session {
   /** Resolves to true if the store granted fewer streams than were wanted. */
   #renewLease(epoch: number): Promise<boolean> {
     this.#leasing ??= this.#lease(epoch).then(
-      (short) => {
+      (gotTooFewStreams) => {
         this.#leasing = undefined;
         this.returnSpareStreams();
-        return short;
+        return gotTooFewStreams;
       },
       (error) => {
         this.#leasing = undefined;
@@ -138,20 +154,21 @@ export class Session {
     return this.#leasing;
   }
 
+  /** Asks the store for enough to serve the waiting requests. Resolves like `#renewLease`. */
   async #lease(epoch: number): Promise<boolean> {
     const { store, limits } = this.terms;
-    if (this.#leaseEpoch !== epoch) this.#requests = 0;
-    const lacking = this.waiting - this.#requests;
+    if (this.#leaseEpoch !== epoch) this.#leasedRequests = 0;
+    const missingRequests = this.waitingRequests - this.#leasedRequests;
     const block = Math.ceil(limits.requestsPerEpoch / (store.isShared ? LEASES_PER_BUDGET : 1));
     const wanted = {
-      requests: lacking > 0 ? Math.max(lacking, block) : 0,
-      streams: this.open + this.waiting + this.#spareStreams(),
+      requests: missingRequests > 0 ? Math.max(missingRequests, block) : 0,
+      streams: this.openResponses + this.waitingRequests + this.#spareStreams(),
     };
-    this.#streams = Math.min(this.#streams, wanted.streams);
+    this.#leasedStreams = Math.min(this.#leasedStreams, wanted.streams);
     const granted = await store.lease(this.id, epoch, wanted, limits);
     this.#leaseEpoch = epoch;
-    this.#requests += granted.requests;
-    this.#streams = granted.streams;
+    this.#leasedRequests += granted.requests;
+    this.#leasedStreams = granted.streams;
     if (granted.requests < wanted.requests) this.#exhaustedEpoch = epoch;
     return granted.streams < wanted.streams;
   }

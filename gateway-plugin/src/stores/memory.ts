@@ -1,10 +1,12 @@
-import { type Holding, NO_HOLDINGS, withHolding } from '../sessions/holdings.ts';
 import { pacingClock } from '../sessions/pacing-clock.ts';
+import { NO_SPANS, type TicketSpan, withSpan } from '../sessions/spans.ts';
 import type { Bucket, Lease, Limits, SessionStore } from './store.ts';
 
 interface Entry {
-  holdings: readonly Holding[];
+  /** The runs of epochs for which the session has tickets. */
+  spans: readonly TicketSpan[];
   epoch: number;
+  /** How many requests have been leased in `epoch`. */
   requests: number;
   /** When the session's bandwidth bucket will be full again. Throttles have named buckets. */
   fullAt: number;
@@ -17,17 +19,18 @@ export class MemorySessionStore implements SessionStore {
   readonly #entries = new Map<string, Entry>();
   #sweptEpoch = 0;
 
-  async add(holding: Holding, epoch: number): Promise<readonly Holding[]> {
+  async add(span: TicketSpan, epoch: number): Promise<readonly TicketSpan[]> {
     if (epoch !== this.#sweptEpoch) this.#sweep(epoch);
-    const entry = this.#entry(holding.visitor.sessionId);
-    entry.holdings = withHolding(entry.holdings, holding, epoch - 1);
-    return entry.holdings;
+    const entry = this.#entry(span.visitor.sessionId);
+    entry.spans = withSpan(entry.spans, span, epoch - 1);
+    return entry.spans;
   }
 
-  async holdings(sessionId: string): Promise<readonly Holding[]> {
-    return this.#entries.get(sessionId)?.holdings ?? NO_HOLDINGS;
+  async spans(sessionId: string): Promise<readonly TicketSpan[]> {
+    return this.#entries.get(sessionId)?.spans ?? NO_SPANS;
   }
 
+  /** Grants as many of the wanted requests and open responses as the session's limits allow. */
   async lease(sessionId: string, epoch: number, wanted: Lease, limits: Limits): Promise<Lease> {
     const entry = this.#entry(sessionId);
     if (entry.epoch !== epoch) entry.requests = 0;
@@ -37,6 +40,10 @@ export class MemorySessionStore implements SessionStore {
     return { requests, streams: Math.min(wanted.streams, limits.streams) };
   }
 
+  /**
+   * Takes bytes from a token bucket, and returns how many milliseconds to wait before sending them.
+   * The bucket is stored as the time at which it will be full again, and each byte moves that on.
+   */
   async reserve(sessionId: string, bucket: Bucket, bytes: number): Promise<number> {
     const entry = this.#entry(sessionId);
     const now = pacingClock.now();
@@ -55,16 +62,17 @@ export class MemorySessionStore implements SessionStore {
   #entry(sessionId: string): Entry {
     let entry = this.#entries.get(sessionId);
     if (!entry) {
-      entry = { holdings: NO_HOLDINGS, epoch: 0, requests: 0, fullAt: 0, namedFullAt: undefined };
+      entry = { spans: NO_SPANS, epoch: 0, requests: 0, fullAt: 0, namedFullAt: undefined };
       this.#entries.set(sessionId, entry);
     }
     return entry;
   }
 
+  /** Drops the sessions whose tickets ran out before the previous epoch. */
   #sweep(epoch: number): void {
     this.#sweptEpoch = epoch;
-    for (const [sessionId, { holdings }] of this.#entries) {
-      if (holdings.every(({ lastEpoch }) => lastEpoch < epoch - 1)) this.#entries.delete(sessionId);
+    for (const [sessionId, { spans }] of this.#entries) {
+      if (spans.every(({ lastEpoch }) => lastEpoch < epoch - 1)) this.#entries.delete(sessionId);
     }
   }
 }

@@ -1,10 +1,13 @@
+// The session store that several gateway replicas share through Redis. A span is a run of epochs for
+// which a session has tickets, and a lease is one replica's share of the session's budgets.
+//
 // Each script touches one key, so all of this runs on a Cluster. A script that is sent twice after
 // a dropped connection costs the session at most one lease or block, and refuses nobody.
 
 import { randomBytes } from 'node:crypto';
 import type { Logger } from '../../../common/src/node/logger.ts';
 import { RedisConnection, type RedisScript } from '../../../common/src/node/redis.ts';
-import { type Holding, makeVisitor, NO_HOLDINGS, withHolding } from '../sessions/holdings.ts';
+import { makeVisitor, NO_SPANS, type TicketSpan, withSpan } from '../sessions/spans.ts';
 import type { Bucket, Lease, Limits, SessionStore, TicketListener } from './store.ts';
 
 // Sessions stay out of Redis's append-only file. Redis writes the name of each expired key there
@@ -40,6 +43,10 @@ redis.call('HSET', KEYS[1], id, cjson.encode(session))
 redis.call('PEXPIRE', KEYS[1], lifetime)
 return reply`;
 
+/**
+ * Adds a ticket's epochs, and forgets those before `oldest`. It publishes the ticket if another
+ * replica may already have looked for one of the new epochs and not found it.
+ */
 const ADD = onSession(`
 local first, last, terms = tonumber(ARGV[3]), tonumber(ARGV[4]), ARGV[5]
 local oldest, latest = tonumber(ARGV[6]), tonumber(ARGV[7])
@@ -69,6 +76,10 @@ if news then
   redis.call('PUBLISH', ARGV[8], '["' .. id .. '",' .. first .. ',' .. last .. ',' .. terms .. ']')
 end`);
 
+/**
+ * Grants this replica as many of the wanted requests and streams (open responses) as the other
+ * replicas have left. ARGV 5 and 6 are the wanted amounts, and 7 and 8 the session's limits.
+ */
 const LEASE = onSession(`
 local epoch, leased, mine = tonumber(ARGV[3]), 'r' .. ARGV[3], 's' .. ARGV[4]
 local requestsLeft, streamsLeft = ARGV[7] - (session[leased] or 0), tonumber(ARGV[8])
@@ -87,7 +98,10 @@ local streams = math.max(0, math.min(tonumber(ARGV[6]), streamsLeft))
 session[leased], session[mine] = whole((session[leased] or 0) + requests), ARGV[3] .. ' ' .. streams
 reply = { requests, streams }`);
 
-// By Redis's clock, so that the replicas' own need not agree.
+/**
+ * Takes ARGV[4] bytes from a token bucket of ARGV[5] bytes that refills at ARGV[6] a second, and
+ * replies with the milliseconds to wait. It uses Redis's clock, so the replicas' need not agree.
+ */
 const RESERVE = onSession(`
 local now = time[1] * 1e6 + time[2]
 local name, perByte = 'b' .. ARGV[3], 1e6 / ARGV[6]
@@ -97,7 +111,7 @@ reply = math.max(0, math.floor((fullAt - now - ARGV[5] * perByte) / 1000))`);
 
 type Terms = [plan: string, attributes: Record<string, string>];
 
-function toHolding(sessionId: string, firstEpoch: number, lastEpoch: number, terms: Terms) {
+function toSpan(sessionId: string, firstEpoch: number, lastEpoch: number, terms: Terms) {
   return { visitor: makeVisitor(sessionId, ...terms), firstEpoch, lastEpoch };
 }
 
@@ -140,31 +154,32 @@ export class RedisSessionStore implements SessionStore {
     this.#reserve = redis.commands.script(RESERVE);
   }
 
-  async add(holding: Holding, epoch: number, latestEpoch: number): Promise<undefined> {
-    const { sessionId, plan, attributes } = holding.visitor;
+  async add(span: TicketSpan, epoch: number, latestEpoch: number): Promise<undefined> {
+    const { sessionId, plan, attributes } = span.visitor;
     const terms = JSON.stringify([plan, attributes] satisfies Terms);
-    const run = [holding.firstEpoch, holding.lastEpoch, terms];
+    const run = [span.firstEpoch, span.lastEpoch, terms];
     await this.#add(
       [this.#keyOf(sessionId)],
       [sessionId, this.lifetimeMs, ...run, epoch - 1, latestEpoch, this.#channel],
     );
   }
 
-  async holdings(sessionId: string): Promise<readonly Holding[]> {
+  /** Redis lists a session's epochs one by one, so this merges consecutive ones into spans. */
+  async spans(sessionId: string): Promise<readonly TicketSpan[]> {
     const text = await this.redis.commands.run((client) =>
       client.hget(this.#keyOf(sessionId), sessionId),
     );
     const fields: Record<string, string> = JSON.parse(text ?? '{}');
-    const single: Holding[] = [];
+    const oneEpochSpans: TicketSpan[] = [];
     for (const [name, epochs] of Object.entries(fields)) {
       if (!name.startsWith('[')) continue;
       const terms = JSON.parse(name);
       for (const epoch of epochs.split(' ').map(Number)) {
-        single.push(toHolding(sessionId, epoch, epoch, terms));
+        oneEpochSpans.push(toSpan(sessionId, epoch, epoch, terms));
       }
     }
-    single.sort((one, other) => one.firstEpoch - other.firstEpoch);
-    return single.reduce((all, holding) => withHolding(all, holding, 0), NO_HOLDINGS);
+    oneEpochSpans.sort((one, other) => one.firstEpoch - other.firstEpoch);
+    return oneEpochSpans.reduce((all, span) => withSpan(all, span, 0), NO_SPANS);
   }
 
   async lease(sessionId: string, epoch: number, wanted: Lease, limits: Limits): Promise<Lease> {
@@ -183,14 +198,15 @@ export class RedisSessionStore implements SessionStore {
     );
   }
 
+  /** Reports the tickets that any replica publishes, and subscribes again after a reconnection. */
   async listen(listener: TicketListener): Promise<void> {
     const { announcements } = this.redis;
     const subscribe = () =>
       announcements.run((client) => client.subscribe(this.#channel).then(() => client));
     const client = await subscribe();
     client.on('message', (_channel: string, message: string) => {
-      const holding = JSON.parse(message) as Parameters<typeof toHolding>;
-      listener.announced(toHolding(...holding));
+      const span = JSON.parse(message) as Parameters<typeof toSpan>;
+      listener.announced(toSpan(...span));
     });
     // If this fails, the connection has dropped again and will be ready again.
     client.on('ready', () => subscribe().then(listener.missed, () => {}));
@@ -200,6 +216,7 @@ export class RedisSessionStore implements SessionStore {
     return this.redis.commands.ping();
   }
 
+  /** Two base64url characters choose one of the 4,096 hashes. */
   #keyOf(sessionId: string): string {
     return `${this.#prefix}:${sessionId.slice(0, 2)}`;
   }

@@ -1,5 +1,8 @@
+// Where gateway replicas keep what they share about a session: the epochs for which it has tickets
+// (its spans), and how much of its request, stream and bandwidth budgets it has used.
+
 import type { Throttle } from '../options.ts';
-import type { Holding } from '../sessions/holdings.ts';
+import type { TicketSpan } from '../sessions/spans.ts';
 
 export interface Limits {
   readonly streams: number;
@@ -21,7 +24,7 @@ export interface Bucket extends Throttle {
 
 /** Tells a replica of tickets that another replica accepted after this one's last lookup. */
 export interface TicketListener {
-  readonly announced: (holding: Holding) => void;
+  readonly announced: (span: TicketSpan) => void;
   /** Called after a reconnection, when announcements may have been lost. */
   readonly missed: () => void;
 }
@@ -31,16 +34,17 @@ export interface SessionStore {
   /** Whether other replicas may draw on the same budgets. */
   readonly isShared: boolean;
   /**
-   * Keeps a ticket, and may forget epochs before `epoch - 1`. Other replicas are told of it, unless
-   * it only extends a run beyond `latestEpoch`, the furthest that any of their clocks has come.
-   * A store in this process gives all the session's holdings, so that the cache can share them.
+   * Stores a ticket's span, and may forget epochs before `epoch - 1`. Other replicas are told of it,
+   * unless it only adds epochs after `latestEpoch` to an existing span. No replica's clock is past
+   * `latestEpoch`, so each will still look those epochs up. An in-process store returns all the
+   * session's spans, so that the cache can share the array.
    */
   add(
-    holding: Holding,
+    span: TicketSpan,
     epoch: number,
     latestEpoch: number,
-  ): Promise<readonly Holding[] | undefined>;
-  holdings(sessionId: string): Promise<readonly Holding[]>;
+  ): Promise<readonly TicketSpan[] | undefined>;
+  spans(sessionId: string): Promise<readonly TicketSpan[]>;
   /** Grants what it can of `wanted`. A share of streams lasts through the next epoch. */
   lease(sessionId: string, epoch: number, wanted: Lease, limits: Limits): Promise<Lease>;
   /** Books bytes against a bucket, and tells how many milliseconds to wait before sending them. */
