@@ -50,6 +50,11 @@ export function anonpass(options: AnonPassOptions): AnonPass {
     },
   });
 
+  /**
+   * Rewrites the URL to one canonical spelling, so that a guard and the route behind it see the
+   * same path. A request to an image resizer is redirected to the original picture, which has its
+   * own guard.
+   */
   function normalizePath(request: Request, response: Response, next: Next): void {
     let picture: string | undefined;
     try {

@@ -40,8 +40,8 @@ export function anonpass(options: AnonPassOptions): AnonPass {
       return (request, ...rest) => guard.run(request, rule, () => handler(request, ...rest));
     },
     guard(handler, guardOptions = {}) {
-      const made = gate.rule(guardOptions);
-      const rule = () => made;
+      const fixedRule = gate.rule(guardOptions);
+      const rule = () => fixedRule;
       return (request, ...rest) => guard.run(request, rule, () => handler(request, ...rest));
     },
     visitor: (request) => guard.visitor(request),

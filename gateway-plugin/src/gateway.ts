@@ -123,7 +123,8 @@ export async function createGateway(
       return pathRules.ruleFor(target);
     },
   };
-  const guardFor = (audience: Audience): Guard => ({
+  /** For a static site, where the files decide whether a path is free, paid or has a teaser. */
+  const staticSiteGuard = (audience: Audience): Guard => ({
     rule({ target }) {
       if (audience === 'everyone') return undefined;
       const rule = pathRules.ruleFor(target) ?? anySubscriber;
@@ -147,6 +148,7 @@ export async function createGateway(
     sendReply(response, { ...problem, ...page });
   }
 
+  /** The gate's own reply, such as a paywall. Undefined if something else must answer. */
   function replyTo({ headers }: GateRequest, outcome: Outcome): Reply | undefined {
     if (outcome.type === 'reply') return outcome.reply;
     const refusal =
@@ -154,11 +156,14 @@ export async function createGateway(
     return refusal ? { ...refusal, body: refusal.body ?? paywall } : undefined;
   }
 
+  /**
+   * Runs a request through the gate, and then hands it to the site or to Anon-Pass's own routes.
+   */
   async function serve(request: IncomingMessage, response: ServerResponse, upgrade?: 'websocket') {
     const gateRequest = new NodeGateRequest(request, request.url, !isFromTrustedProxy(request));
     const guard =
       site?.audienceOf && !isWellKnown(gateRequest.target) && !isMemberPage(gateRequest.target)
-        ? guardFor(await site.audienceOf(gateRequest.target))
+        ? staticSiteGuard(await site.audienceOf(gateRequest.target))
         : servingGuard;
     const decided = runGate(gate, gateRequest, request, response, guard);
     const outcome = decided instanceof Promise ? await decided : decided;
@@ -174,6 +179,7 @@ export async function createGateway(
     else throw new AnonPassError('not_found');
   }
 
+  /** Answers nginx, Caddy or Traefik, which ask whether they may serve a request themselves. */
   async function answerForwardAuth(request: IncomingMessage, response: ServerResponse) {
     const gateRequest = originalRequestOf(request);
     const outcome = await handle(gate, gateRequest, forwardAuthGuard);
@@ -204,6 +210,7 @@ export async function createGateway(
 
   return {
     handle(request, response) {
+      // A pipelined request has no socket until the responses before it have been sent.
       if (response.socket) route(request, response);
       else if (!queuePipelined(response, () => route(request, response)))
         sendProblem(response, standardError('overloaded'));

@@ -69,7 +69,10 @@ export interface GateOptions {
    * before a remote directory has been fetched.
    */
   readonly walletOrigin?: string;
-  /** The site's cookies that outlast a wipe, such as a theme. They must hold no unique value. */
+  /**
+   * The site's cookies, such as a theme, that are kept when a reader's other cookies are cleared
+   * for a new anonymous identity. They must hold no unique value.
+   */
   readonly keepCookies?: readonly string[];
   /** Where replicas share sessions and budgets. Without it they stay in this process. */
   readonly redis?: string;
@@ -93,6 +96,7 @@ export interface AdapterOptions<Request, Reply> extends GateOptions {
 const MAX_COUNT = 1e9;
 const MAX_BYTES = 1e13;
 
+/** A positive integer. Anything above `ceiling`, such as `Infinity`, is lowered to it. */
 const amount = (ceiling: number) =>
   v.pipe(v.number(), v.toMaxValue(ceiling), v.integer(), v.minValue(1));
 
@@ -149,6 +153,7 @@ export const GuardSchema = v.strictObject({
 export const ALLOWANCE_CONFLICT =
   'An allowance takes no attributes or throttle, and is not optional';
 
+/** A request that is paid from an allowance has no session, which these options would need. */
 export const hasNoAllowanceConflict = (guard: GuardOptions): boolean =>
   !(guard.allowance && (guard.attributes || guard.throttle || guard.optional));
 
@@ -172,6 +177,7 @@ export const OptionsSchema = v.strictObject({
   isSubscriber: v.optional(v.function()),
 });
 
+/** Parses settings, or throws a TypeError that names `subject` and the first wrong setting. */
 export function checked<Schema extends v.GenericSchema>(
   schema: Schema,
   input: unknown,

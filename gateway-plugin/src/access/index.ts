@@ -45,7 +45,7 @@ export function addAccessProxy(
   for (const site of sites) {
     const relay = new Relay(site, sites, app.log.child({ upstream: site.upstream }));
     relays.set(new URL(site.origin).host, relay);
-    keepFresh(app, relay);
+    keepAccountsSignedIn(app, relay);
   }
 
   // This is a hook because the operator's own routes would win over a wildcard route. They would
@@ -67,7 +67,7 @@ export function addAccessProxy(
 }
 
 /** Starting does not wait for the sites, so one that is down holds up nothing else. */
-function keepFresh(app: FastifyInstance, { pool, site: { login } }: Relay): void {
+function keepAccountsSignedIn(app: FastifyInstance, { pool, site: { login } }: Relay): void {
   if (!pool || !login) return;
   let timer: NodeJS.Timeout | undefined;
   app.addHook('onReady', async () => {
@@ -98,6 +98,7 @@ async function forward(
   reply.code(status).headers(headers).send(body);
 }
 
+/** Sends an error: as a page to a browser, and as a problem document to anything else. */
 function refuse(
   context: PageContext,
   request: FastifyRequest,

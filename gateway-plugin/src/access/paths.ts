@@ -1,5 +1,8 @@
 // The operator's lists of a site's paths. Many sites serve `/account.json` from the same code as
 // `/account`, so a list is also asked about each path without its format.
+//
+// A reading of a path is one way in which a server might decode and normalize it. A path with too
+// many readings to check counts as blocked, and as not permitted.
 
 import { readingsOfTarget } from '../../../common/src/paths/readings.ts';
 import { prefixTable } from '../../../common/src/paths/table.ts';
@@ -14,6 +17,7 @@ export class SitePaths {
     const table = prefixTable(prefixes);
     const longest = Math.max(0, ...prefixes.map(({ length }) => length));
     this.#covers = (reading) => {
+      // A suffix that begins after the longest prefix cannot change the answer.
       const ends = [...reading.slice(0, longest + 1).matchAll(NAME_END)].map(({ index }) => index);
       return [reading.length, ...ends].some((end) => table.covers(reading.slice(0, end)));
     };

@@ -14,7 +14,8 @@ export class Account {
   #jar?: CookieJar;
   #isSignedIn = false;
   #renewal?: Promise<CookieJar>;
-  #refusal?: AnonPassError;
+  /** Set once the site has refused the password. It stops further tries until `refresh`. */
+  #signInError?: AnonPassError;
 
   constructor(
     private readonly site: SiteConfig,
@@ -40,7 +41,7 @@ export class Account {
    * locked.
    */
   async refresh(): Promise<void> {
-    this.#refusal = undefined;
+    this.#signInError = undefined;
     await this.renew();
   }
 
@@ -49,16 +50,16 @@ export class Account {
       this.#isSignedIn = !!this.#jar && (await isSignedIn(this.site, this.login, this.#jar));
       const jar = (this.#isSignedIn && this.#jar) || (await this.#signIn());
       this.#isSignedIn = true;
-      this.#refusal = undefined;
+      this.#signInError = undefined;
       return jar;
     } catch (error) {
-      if (error !== this.#refusal) this.log.warn((error as Error).message);
+      if (error !== this.#signInError) this.log.warn((error as Error).message);
       throw error;
     }
   }
 
   async #signIn(): Promise<CookieJar> {
-    if (this.#refusal) throw this.#refusal;
+    if (this.#signInError) throw this.#signInError;
     const { site, login, credentials } = this;
     const form = await fillForm(site, login, credentials);
     this.#jar = form.jar;
@@ -66,11 +67,11 @@ export class Account {
       await submit(site, login, form);
       return form.jar;
     } catch (error) {
-      if (!isRefusal(error)) throw error;
+      if (!isSignInRefused(error)) throw error;
       // This throws if the site no longer shows its form. The site is then failing, and the account
       // is not to blame.
       await fillForm(site, login, credentials);
-      this.#refusal = error;
+      this.#signInError = error;
       this.log.warn(error.message);
       throw error;
     }
@@ -88,7 +89,10 @@ export class AccountPool {
     );
   }
 
-  /** A session keeps its account for as long as the site accepts that account. */
+  /**
+   * Runs `work` with the session's account, or else with the next one that the site accepts. A
+   * session keeps its account for as long as that works.
+   */
   async use<Result>(
     sessionId: string,
     work: (account: Account) => Promise<Result>,
@@ -101,7 +105,7 @@ export class AccountPool {
       try {
         return await work(account);
       } catch (error) {
-        if (!isRefusal(error)) throw error;
+        if (!isSignInRefused(error)) throw error;
         refusal = error;
       }
     }
@@ -118,6 +122,6 @@ export class AccountPool {
   }
 }
 
-function isRefusal(error: unknown): error is AnonPassError {
+function isSignInRefused(error: unknown): error is AnonPassError {
   return error instanceof AnonPassError && error.code === 'upstream_login_failed';
 }

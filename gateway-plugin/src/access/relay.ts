@@ -1,4 +1,5 @@
-// Answers one subscriber's request from one site. Headers cross in neither direction unless listed.
+// The access proxy lets subscribers read another site (the upstream) through the operator's
+// accounts there. This relays one request to it. Headers cross in neither direction unless listed.
 
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
@@ -72,7 +73,7 @@ export class Relay {
       signal,
     };
     const [answer, jar] = await this.#fetch(incoming.sessionId, outgoing);
-    const relayed = this.#translate(answer, incoming.addsClient);
+    const relayed = this.#toRelayed(answer, incoming.addsClient);
     const passed = jar
       .getCookiesSync(url.href)
       .filter(({ key }) => this.site.passCookies.includes(key));
@@ -101,6 +102,10 @@ export class Relay {
     return url;
   }
 
+  /**
+   * Sends the request with an account's cookies. If that looks signed out, it renews the sign-in
+   * and tries once more. If the cookies were still good, the page is closed to that account.
+   */
   async #fetch(sessionId: string, outgoing: Outgoing): Promise<[Answer, CookieJar]> {
     const { site, pool } = this;
     const { login } = site;
@@ -119,7 +124,8 @@ export class Relay {
     });
   }
 
-  #translate({ response, redirect, text }: Answer, addsClient: boolean): Relayed {
+  /** Turns the site's answer into the proxy's, with its redirect or links pointed at the proxy. */
+  #toRelayed({ response, redirect, text }: Answer, addsClient: boolean): Relayed {
     const { status } = response;
     if (redirect) {
       const target = redirect.pathname + redirect.search + redirect.hash;

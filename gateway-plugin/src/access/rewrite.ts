@@ -72,6 +72,7 @@ interface Edit {
   readonly text: string;
 }
 
+/** Edits the source text in place, since serializing the parsed page would change other bytes. */
 export function rewriteHtml(source: string, mapUrl: MapUrl): string {
   const document = parse(source, { sourceCodeLocationInfo: true, scriptingEnabled: false });
   const edits = [...elementsOf(document)].flatMap((element) => [
@@ -90,6 +91,7 @@ export function rewriteHtml(source: string, mapUrl: MapUrl): string {
   return result + source.slice(copied);
 }
 
+/** The replacements in the source text that one element needs. */
 function* editsOf(element: Element, source: string, mapUrl: MapUrl): Generator<Edit> {
   const location = element.sourceCodeLocation;
   if (!location) return;
@@ -140,7 +142,11 @@ function rewriteAttribute(element: Element, name: string, value: string, mapUrl:
   return value;
 }
 
-/** The source's own bytes stay bytes. Any other character came from a reference, and becomes one. */
+/**
+ * Escapes a value for a double-quoted attribute. A non-ASCII character that is in `raw`, the
+ * attribute's source text, is a byte of the page's own encoding and is kept. Any other came from a
+ * character reference such as `&eacute;`, and is written as one again.
+ */
 function escapeAttribute(value: string, raw: string): string {
   return value.replace(/[&"]|\P{ASCII}/gu, (character) =>
     character > '~' && raw.includes(character) ? character : `&#${character.codePointAt(0)};`,

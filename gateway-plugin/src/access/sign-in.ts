@@ -63,6 +63,10 @@ export function looksSignedOut(site: SiteConfig, login: Login, answer: Answer): 
   return login.signedOutText !== undefined && text?.bytes.includes(login.signedOutText) === true;
 }
 
+/**
+ * Whether the site could take `url` for its sign-in page, however the path is spelt. The query
+ * counts too, for a page such as `/index.php?action=login`.
+ */
 export function isLoginPage(site: SiteConfig, login: Login, url: URL): boolean {
   const page = new URL(login.page, site.upstream);
   return (
@@ -88,6 +92,7 @@ async function browse(
     if (response.status >= 500 || TRY_LATER.includes(response.status))
       throw unavailable(site, answer);
     if (redirect?.origin !== site.upstream) return { ...answer, url: outgoing.url };
+    // A 307 or 308 repeats the method and body. Other redirects are followed with a GET.
     outgoing = response.status >= 307 ? { ...outgoing, url: redirect } : { url: redirect };
   }
   throw failure(site, 'redirects without end');
@@ -104,7 +109,7 @@ function findForm(page: string, fields: readonly string[]): Element | undefined 
 /** What the form sends untouched, such as its CSRF token and its first submit button. */
 function defaultsOf(form: Element): URLSearchParams {
   const fields = new URLSearchParams();
-  let submitted = false;
+  let hasSubmitButton = false;
   for (const control of elementsOf(form)) {
     if (control.tagName !== 'input' && control.tagName !== 'button') continue;
     const type =
@@ -114,8 +119,8 @@ function defaultsOf(form: Element): URLSearchParams {
     if (attribute(control, 'disabled') !== undefined || type === 'button' || type === 'reset')
       continue;
     if (isChoice && attribute(control, 'checked') === undefined) continue;
-    if (type === 'submit' && submitted) continue;
-    submitted ||= type === 'submit';
+    if (type === 'submit' && hasSubmitButton) continue;
+    hasSubmitButton ||= type === 'submit';
     const name = attribute(control, 'name');
     if (name) fields.append(name, attribute(control, 'value') ?? (isChoice ? 'on' : ''));
   }

@@ -71,6 +71,7 @@ export async function discard({ response }: Answer): Promise<void> {
   if (!response.bodyUsed) await response.body?.cancel();
 }
 
+/** Buffers an HTML or CSS body for rewriting. A partial body (206) can't be rewritten. */
 async function readText({ headers, status, body }: Response): Promise<Answer['text']> {
   const kind = /^text\/(html|css)\b/.exec(headers.get('content-type')?.toLowerCase() ?? '')?.[1];
   if (!body || status === 206 || (kind !== 'html' && kind !== 'css')) return undefined;

@@ -53,18 +53,24 @@ export function originalRequestOf(request: IncomingMessage): GateRequest {
   return { method, target, otherTarget, headers, fixedTarget: true };
 }
 
-/** Tells the proxy to pass the request on, and what to change in it and in the site's reply. */
+/**
+ * Tells the proxy to pass the request on, and what to change in it and in the site's reply. The
+ * proxy's config copies each `anonpass-` header to where it belongs.
+ */
 export function sendForwardAuthReply(
   request: IncomingMessage,
   response: ServerResponse,
   { verdict, edits, cookiePolicy, sender }: Forward,
   siteSecret: string | undefined,
 ): void {
+  // nginx has already refused this request, and cannot pass it on any more.
   if (routeOf(request) === REFUSAL_ROUTE) {
     throw new AnonPassError('overloaded', 'The request was refused a moment ago.');
   }
   const { policy, visitor } = verdict ?? {};
   const challenge = policy?.teaser && policy.challenge ? formatChallenge(policy.challenge) : '';
+  // If the site sets a cookie, the proxy must either drop it or add a flag cookie. The flag records
+  // that the browser's cookies must be cleared before its next anonymous visit.
   const cookies = cookiePolicy?.();
   const flag = cookies && cookies !== 'drop' ? setGateCookie(cookies) : '';
   // Each is sent even when empty: where one is missing, Caddy keeps the client's or makes one up.
@@ -75,6 +81,7 @@ export function sendForwardAuthReply(
     'anonpass-timing': challenge && challengeTiming(200, challenge, policy?.frameVersion),
     'anonpass-caching': policy && policy.caching !== 'site' ? 'private, no-cache' : '',
     'anonpass-vary': policy?.varies ? 'Cookie' : '',
+    // A `named` request is an ordinary one, whose sender the site may know.
     'anonpass-anonymous': sender.kind === 'named' ? '' : 'yes',
     'anonpass-drop-cookies': cookies === 'drop' ? 'yes' : '',
     'anonpass-flag': flag,
@@ -88,8 +95,8 @@ export function sendForwardAuthReply(
     if (value && 'x-forwarded-uri' in request.headers) headers[name] = value;
   }
   for (const name of REVALIDATION_HEADERS) {
-    const left = edits.get(name) ?? request.headers[name];
-    if (left) headers[name] = left;
+    const value = edits.get(name) ?? request.headers[name];
+    if (value) headers[name] = value;
   }
   // Traefik cannot see whether the site sets a cookie, so it flags every reply that no cache keeps.
   if (flag && (cookies === 'visitFlag' || sender.onAccountPath)) headers['set-cookie'] = flag;

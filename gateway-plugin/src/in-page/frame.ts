@@ -1,5 +1,5 @@
-// The Content-Security-Policy of the wallet's frame. Nothing else in the frame differs between
-// services.
+// The Content-Security-Policy of the wallet's frame: the iframe in which the in-page client keeps a
+// reader's passes. Nothing else in that frame differs between services.
 
 import { hash } from 'node:crypto';
 import type { Service } from '../../../common/src/directory.ts';

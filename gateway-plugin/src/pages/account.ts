@@ -1,4 +1,5 @@
-// What an anonymous browser gets in place of an account page.
+// What a browser in anonymous mode gets in place of an account page, such as the checkout. It asks
+// the reader to leave anonymous mode first, so that their name is not tied to what they have read.
 
 import escapeHtml from 'escape-html';
 import { IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';

@@ -42,6 +42,7 @@ export function scriptTag(context: PageContext): string {
   return `<script src="${file.path}" integrity="${file.integrity}" data-cfasync="false"></script>`;
 }
 
+/** Headers for one of these pages, with a Content-Security-Policy that allows only its needs. */
 export function pageHeaders(context = NO_SERVICE, needs: PageNeeds = {}): Record<string, string> {
   const { inlineScript, client, form } = needs;
   const { service } = context;

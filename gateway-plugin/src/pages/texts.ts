@@ -31,10 +31,12 @@ export function supportLink({ service }: PageContext): string | undefined {
   return support && !/^(?:https:|\/)/.test(support) ? `mailto:${support}` : support;
 }
 
+/** The publisher's colour for buttons, with black or white text, whichever has more contrast. */
 export function accentOf({ service }: PageContext): Accent | undefined {
   const background = service?.branding?.color;
   if (!background) return undefined;
   const digits = background.length === 4 ? background.replace(/\w/g, '$&$&') : background;
+  // The constants are WCAG's, for turning sRGB into relative luminance.
   const [red = 0, green = 0, blue = 0] = [...Buffer.from(digits.slice(1), 'hex')].map((byte) =>
     byte <= 10 ? byte / 255 / 12.92 : ((byte / 255 + 0.055) / 1.055) ** 2.4,
   );
@@ -43,7 +45,10 @@ export function accentOf({ service }: PageContext): Accent | undefined {
   return { background, text: isLight ? '#000' : '#fff' };
 }
 
-/** The address is the same for everyone, and only the browser's own header chooses the language. */
+/**
+ * The JSON with the in-page client's phrases, colour and links. Later layers override earlier ones:
+ * English, then the language, then its region, each with the publisher's own words on top.
+ */
 export function readerTexts(context: PageContext): string {
   const { service, links } = context;
   const { language } = translatorFor(context);

@@ -1,4 +1,5 @@
-// The page that a voucher link opens.
+// The page that a voucher link opens. A voucher is the secret code that a subscriber gets for
+// paying. It is in the link's fragment, so only the page's script sees it.
 
 import { ROUTES } from '../../../common/src/http.ts';
 import type { PageContext } from '../page-context.ts';

@@ -1,5 +1,6 @@
-// Chooses the guard for a path. A request must meet the guard of every way in which its path can be
-// read, so a path is open only if it is open however it is read.
+// Chooses the guard for a path. Servers decode and normalize paths differently, and each possible
+// result is called a reading: `/free/..%2fpaid` can be read as `/paid`. A request must meet the
+// guards of all its readings, so a path is open only if it is open however it is read.
 
 import * as v from 'valibot';
 import { AnonPassError } from '../../../common/src/errors.ts';

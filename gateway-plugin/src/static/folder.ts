@@ -51,7 +51,10 @@ export class Folder {
     );
   }
 
-  // Synchronous, because asynchronous calls would queue behind the proofs on the thread pool.
+  /**
+   * Finds a regular file inside the folder. It is synchronous, because asynchronous calls would
+   * queue behind the verification of logins on Node's thread pool.
+   */
   #file(name: string, needsSlash: boolean): FoundFile | undefined {
     try {
       const given = join(this.#root, name);

@@ -30,6 +30,7 @@ export class StaticSite implements Site {
     return [this.#strangers, this.#members].some((own) => own.contains(new Folder(folder)));
   }
 
+  /** Who may ask for a path. With `teaser`, anyone may, but subscribers get a different file. */
   async audienceOf(target: string): Promise<Audience> {
     const path = filePathOf(target);
     const paid = path && this.#members.find(path);
@@ -51,7 +52,7 @@ export class StaticSite implements Site {
     const target = request.url as string;
     const path = filePathOf(target);
     const [free, paid] = path ? [this.#strangers.find(path), this.#members.find(path)] : [];
-    // Only a visitor opens the second folder, whatever `audienceOf` said before a rebuild.
+    // Only an admitted subscriber gets a paid file, even if a rebuild has outdated `audienceOf`.
     const file = (visitor && paid) || free;
     response.setHeader('x-content-type-options', 'nosniff');
     if (!file) return this.#sendNotFound(response);
@@ -61,8 +62,8 @@ export class StaticSite implements Site {
       response.writeHead(301, { location }).end();
       return;
     }
-    const isOneOfTwo = free && paid && !(await haveSameContent(paid, free));
-    return sendFile(request, response, file, !isOneOfTwo);
+    const buildsDiffer = free && paid && !(await haveSameContent(paid, free));
+    return sendFile(request, response, file, !buildsDiffer);
   }
 
   async close(): Promise<void> {}
@@ -80,8 +81,8 @@ export class StaticSite implements Site {
 }
 
 /**
- * Both builds of a file are often made in the same second. If they were sent with that date, a
- * browser could resume the download of one with bytes of the other.
+ * Pass `lastModified: false` for a file that differs between the builds. Both versions are often
+ * made in the same second, so a browser could resume the download of one with bytes of the other.
  */
 async function sendFile(
   request: IncomingMessage,

@@ -1,4 +1,5 @@
-// Serves the in-page client's files, and the wallet's frame.
+// Serves the in-page client's files, and the wallet's frame: the iframe that keeps a reader's
+// passes.
 
 import { extname } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -27,6 +28,10 @@ export const EMPTY_SCRIPT: Reply = {
   headers: { 'content-type': TYPES['.js'] as string, 'cache-control': 'public, max-age=3600' },
 };
 
+/**
+ * Serves the frame, or redirects to it if the wallet has an origin of its own. The frame may be
+ * cached only when its URL names the current version.
+ */
 export const frameReply: InPageHandler = (request, _gate, service) => {
   const origin = service.inPage?.origin;
   const { query } = request;
@@ -73,6 +78,7 @@ export const textsReply: InPageHandler = ({ headers: requestHeaders }, gate) => 
   };
 };
 
+/** Serves a built file. One with a hash in its name never changes, so it is cached for a year. */
 export function fileReply(
   { path, headers: requestHeaders }: RouteRequest,
   extra?: Record<string, string>,

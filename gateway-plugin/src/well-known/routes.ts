@@ -24,6 +24,7 @@ type Route = readonly [method: 'GET' | 'POST' | 'OPTIONS', path: string, handler
 
 const NO_STORE = { 'cache-control': 'no-store' };
 
+/** Wraps a route that exists only if the service offers the in-page client. */
 function inPage(handler: InPageHandler, whenOff?: Reply): Handler {
   return (request, gate) => {
     const service = gate.service();
@@ -43,13 +44,15 @@ const preflightReply = inPage((request, gate) => ({
   headers: corsFor(request, gate),
 }));
 
+/** An agent posts the ticket from its login here, so that this gateway admits its session. */
 const ticketReply: Handler = async (request, gate) => {
   const { 'content-type': type, origin } = request.headers;
   let reply: Reply = { status: 204, headers: NO_STORE };
   try {
     // The wallet's frame sends no Content-Type, which saves it a CORS preflight.
-    const fits = type === undefined ? isWalletOrigin(gate.service(), origin) : type === BINARY_TYPE;
-    if (!fits) throw new AnonPassError('unsupported_media_type');
+    const isTypeAllowed =
+      type === undefined ? isWalletOrigin(gate.service(), origin) : type === BINARY_TYPE;
+    if (!isTypeAllowed) throw new AnonPassError('unsupported_media_type');
     await gate.acceptTicket(await request.body(MAX_MESSAGE_BYTES));
   } catch (error) {
     // The frame must be able to read a refusal too.
@@ -96,7 +99,10 @@ const WITH_DIRECTORY: readonly Route[] = [...ALWAYS, ['GET', ROUTES.directory, d
 /** An auth server in this process serves the directory itself. */
 export const routesOf = (gate: Gate): readonly Route[] => (gate.local ? ALWAYS : WITH_DIRECTORY);
 
-/** Undefined leaves the request to the auth server in this process. The reply never rejects. */
+/**
+ * Answers a request under `/.well-known/anonpass`, with a promise that never rejects. Returns
+ * undefined if the auth server in this process should answer instead.
+ */
 export function answerWellKnown(
   gate: Gate,
   request: GateRequest,
@@ -110,15 +116,16 @@ export function answerWellKnown(
       forMethod === method &&
       (forPath.endsWith('*') ? path.startsWith(forPath.slice(0, -1)) : path === forPath),
   );
-  // A member's page gets here only under an unusual spelling. Refuse it, because its request has
-  // not had the header edits that an account path needs.
+  // A member's page gets here only under an unusual spelling of its path. Refuse it: such pages
+  // know the member's name, and the session cookie has not been removed from this request.
   const isForAuth =
     isWellKnown(target) && !path.startsWith(MEMBER_PATH) && !isAccountUrl(undefined, path);
   if (!route && gate.local && isForAuth) return undefined;
   const answer = async (): Promise<Reply> => {
     if (!route) throw new AnonPassError('not_found');
     const query = new URLSearchParams(target.slice(path.length));
-    return route[2]({ ...request, path, query, body }, gate);
+    const [, , handler] = route;
+    return handler({ ...request, path, query, body }, gate);
   };
   return answer().catch((error) => problemReply(asAnonPassError(error, gate.logger)));
 }

@@ -1,4 +1,5 @@
-// Sets the session's cookie for the wallet's frame, so that no script can read it.
+// Sets the session's cookie when the in-page wallet asks. The server does it so that the cookie can
+// be HttpOnly, which keeps it from the site's scripts.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AnonPassError } from '../../../common/src/errors.ts';
@@ -14,10 +15,15 @@ import { type InPageHandler, jsonReply } from './route.ts';
  */
 const LOGIN_WAIT_MS = 50;
 
+/** How long the session's tickets last, or 0 if its login has not been accepted in time. */
 async function secondsLeft(gate: Gate, secret: string): Promise<number> {
   const admission = await gate.started();
-  const timeLeft = () => admission.timeLeft(secret);
-  return Math.ceil(((await timeLeft()) || (await sleep(LOGIN_WAIT_MS).then(timeLeft))) / 1000);
+  let msLeft = await admission.timeLeft(secret);
+  if (!msLeft) {
+    await sleep(LOGIN_WAIT_MS);
+    msLeft = await admission.timeLeft(secret);
+  }
+  return Math.ceil(msLeft / 1000);
 }
 
 /**
@@ -29,16 +35,20 @@ export const cookieReply: InPageHandler = async (request, gate, service) => {
   const match = /^(?:([\w-]{43})(?: (\d{1,7}))?)?$/.exec(`${await request.body(64)}`);
   if (!match) throw new AnonPassError('malformed_message');
   const [, secret, statedSeconds] = match;
+  // An empty body clears the cookie.
   if (!secret) return { status: 204, headers: { 'set-cookie': setSessionCookie('', 0) } };
   const state = cookieStateOf(new Cookies(request.headers.cookie), gate.keepCookies);
+  // The browser may still have an account's cookies, which must be cleared before a session starts.
   if (!state.mayLogIn) return jsonReply(WIPE_REQUIRED_STATUS, state);
   const seconds =
     statedSeconds === undefined ? await secondsLeft(gate, secret) : Number(statedSeconds);
   if (statedSeconds === undefined && seconds === 0) return { status: 409, headers: {} };
   const maxAge = Math.min(seconds, (service.maxAhead + 1) * service.epochSeconds);
+  // An auth server in this process can renew the cookie in its replies to session renewals.
   const offer = gate.local && { [RENEWAL_HEADER]: 'offered' };
   return { status: 204, headers: { 'set-cookie': setInPageSession(secret, maxAge), ...offer } };
 };
 
+/** Tells the wallet whether this host's cookies must be cleared before a login. */
 export const stateReply: InPageHandler = ({ headers }, gate) =>
   jsonReply(200, cookieStateOf(new Cookies(headers.cookie), gate.keepCookies));

@@ -1,5 +1,13 @@
-// Wipes a host's cookies in two steps. `Clear-Site-Data` also takes the cookies that its own reply
-// sets, and Firefox spares a parent domain's and partitioned ones, so a second step must follow.
+// A wipe clears the site's cookies when a reader changes identity, so that they can't link the old
+// one to the new. It leaves the browser `anonymous`, or `named` (free to sign in to an account). It
+// takes two requests, because `Clear-Site-Data` also removes the cookies that its own reply sets,
+// and Firefox spares a parent domain's cookies and partitioned ones.
+//
+// The gate's own cookies record the state:
+//   marker      the browser is in anonymous mode
+//   namedFlag   the site's cookies may hold a sign-in
+//   visitFlag   the site has set a cookie during an anonymous session
+//   unwiped     the wipe failed, so the gate withholds the site's cookies from it
 
 import { isIP } from 'node:net';
 import type { Service } from '../../../common/src/directory.ts';
@@ -25,9 +33,9 @@ const MAX_EXPIRY_BYTES = 2200;
 /** Browsers follow 20 redirects. */
 const MAX_ROUNDS = 16;
 const MAX_RESTORE_BYTES = 16 * 1024;
-const SENDABLE = /^[\x20-\x7e\x80-\xff]*$/;
+const VALID_HEADER_VALUE = /^[\x20-\x7e\x80-\xff]*$/;
 
-function modeIn(text: string | null): BrowserMode {
+function parseMode(text: string | null): BrowserMode {
   if (text === 'anonymous' || text === 'named') return text;
   throw new AnonPassError('malformed_message');
 }
@@ -40,7 +48,7 @@ function beginWipe(request: RouteRequest, gate: Gate, service: Service, mode: Br
   const keep = keptCookies(cookies, gate.keepCookies).join(';');
   // Expire the visible cookies now, or those that Firefox spares would be sent with no marker until
   // the second step.
-  const expired = expiriesOfSome(cookies.site, domainsOf(request, service));
+  const expired = expiryLinesThatFit(cookies.site, domainsOf(request, service));
   const own = (['marker', 'namedFlag', 'visitFlag'] as const).map((each) => setGateCookie(each, 0));
   // This one survives only in a browser that ignores `Clear-Site-Data`.
   const probe = setGateCookie('unwiped', mode === 'anonymous' ? LASTING_SECONDS : 0);
@@ -61,17 +69,17 @@ function domainsOf({ headers }: RouteRequest, { origins }: Service): string[] {
 }
 
 /** A request does not say which domain or partition a cookie has, so each is tried. */
-function expiries(pair: string, domains: readonly string[]): string[] {
+function expiryLines(pair: string, domains: readonly string[]): string[] {
   const line = `${nameOf(pair)}=; Max-Age=0; Path=/; Secure; SameSite=None`;
   const scoped = [line, ...domains.map((domain) => `${line}; Domain=${domain}`)];
   return scoped.flatMap((each) => [each, `${each}; Partitioned`]);
 }
 
 /** Returns the expiry lines for as many cookies as fit in one reply. */
-function expiriesOfSome(pairs: readonly string[], domains: readonly string[]): string[] {
+function expiryLinesThatFit(pairs: readonly string[], domains: readonly string[]): string[] {
   const lines: string[] = [];
   for (const pair of pairs) {
-    const more = expiries(pair, domains);
+    const more = expiryLines(pair, domains);
     const size = [...lines, ...more].join('\r\nset-cookie: ').length;
     if (lines.length > 0 && size > MAX_EXPIRY_BYTES) break;
     lines.push(...more);
@@ -84,7 +92,10 @@ function expireSome(request: RouteRequest, service: Service, { site }: Cookies):
   const round = Number(request.query.get('round')) || 0;
   if (site.length === 0 || round >= MAX_ROUNDS) return undefined;
   // Odd rounds start from the end, so that cookies which cannot be expired don't block the others.
-  const lines = expiriesOfSome(round % 2 ? site.toReversed() : site, domainsOf(request, service));
+  const lines = expiryLinesThatFit(
+    round % 2 ? site.toReversed() : site,
+    domainsOf(request, service),
+  );
   const query = new URLSearchParams(request.query);
   query.set('round', `${round + 1}`);
   const headers = { location: `${request.path}?${query}`, 'cache-control': 'no-store' };
@@ -94,7 +105,7 @@ function expireSome(request: RouteRequest, service: Service, { site }: Cookies):
 /** Returns the last reply's Set-Cookie lines, and the browser's state after them. */
 function finishWipe(gate: Gate, remaining: Cookies, mode: BrowserMode, keep: string | null) {
   const kept = keptCookies(new Cookies(keep ?? ''), gate.keepCookies).filter((each) =>
-    SENDABLE.test(each),
+    VALID_HEADER_VALUE.test(each),
   );
   const lines = kept.map(
     (pair) => `${pair.trim()}; Max-Age=${LASTING_SECONDS}; Path=/; Secure; SameSite=Lax`,
@@ -113,32 +124,40 @@ function finishWipe(gate: Gate, remaining: Cookies, mode: BrowserMode, keep: str
   return { lines, state: cookieStateOf(after, gate.keepCookies) };
 }
 
+/** Step one. The client sends this reply's text back as the body of step two. */
 export const wipeReply: InPageHandler = async (request, gate, service) => {
   const { headers, params } = beginWipe(
     request,
     gate,
     service,
-    modeIn(`${await request.body(16)}`),
+    parseMode(`${await request.body(16)}`),
   );
   return { status: 200, headers: { ...headers, 'content-type': 'text/plain' }, body: `${params}` };
 };
 
+/** Step two: expires the cookies that survived, and puts back those that the site may keep. */
 export const restoreReply: InPageHandler = async (request, gate, service) => {
   const params = new URLSearchParams(`${await request.body(MAX_RESTORE_BYTES)}`);
-  const mode = modeIn(params.get('mode'));
+  const mode = parseMode(params.get('mode'));
   const cookies = new Cookies(request.headers.cookie);
-  const again = expireSome(request, service, cookies);
-  if (again) return again;
+  const redirect = expireSome(request, service, cookies);
+  if (redirect) return redirect;
   const { lines, state } = finishWipe(gate, cookies, mode, params.get('keep'));
   return jsonReply(200, state, { 'set-cookie': lines });
 };
 
+/**
+ * The path to open afterwards. Anything but a local path becomes `/`, to avoid an open redirect.
+ */
 function destinationOf({ query }: RouteRequest): string {
   const to = query.get('to') ?? '';
   return /^\/(?![/\\])[\x21-\x7e]*$/.test(to) ? to : '/';
 }
 
-/** The form's reply is a page, as browsers are not known to wipe on a redirect. */
+/**
+ * Step one for the "Use my account" form, which needs no script. The reply is a page that moves on
+ * by itself, because browsers can't be relied on to obey `Clear-Site-Data` on a redirect.
+ */
 export const useAccountReply: InPageHandler = (request, gate, service) => {
   const { 'sec-fetch-site': from, origin = '' } = request.headers;
   if (from ? from !== 'same-origin' : !service.origins.includes(origin)) {
@@ -165,10 +184,11 @@ export const finishUseAccountReply: InPageHandler = (request, gate, service) => 
   const cookies = new Cookies(request.headers.cookie);
   const { marker, namedFlag, visitFlag, unwiped } = cookies;
   const headers = { location: destinationOf(request), 'cache-control': 'no-store' };
-  const isForeign = request.headers['sec-fetch-site']?.endsWith('-site');
-  if (isForeign || marker || namedFlag || visitFlag || unwiped) return { status: 303, headers };
-  const again = expireSome(request, service, cookies);
-  if (again) return again;
+  const isFromOtherOrigin = request.headers['sec-fetch-site']?.endsWith('-site');
+  if (isFromOtherOrigin || marker || namedFlag || visitFlag || unwiped)
+    return { status: 303, headers };
+  const redirect = expireSome(request, service, cookies);
+  if (redirect) return redirect;
   const { lines } = finishWipe(gate, cookies, 'named', request.query.get('keep'));
   return { status: 303, headers: { ...headers, 'set-cookie': lines } };
 };

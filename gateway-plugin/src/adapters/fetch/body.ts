@@ -1,4 +1,6 @@
-// Ties a permit to a Response: its body is paced as it is read, and fails at lapse.
+// Applies a session's limits to a Fetch API Response. The body is slowed to the session's bandwidth
+// as it is read, and fails if the session lapses (runs out). The permit is the gate's record of
+// this response, and counts against the session's open responses until it is released.
 
 import type { Permit, Transport } from '../../gate/permit.ts';
 import { payForSome } from '../../sessions/meter.ts';

@@ -1,4 +1,8 @@
 // Runs a Request through the gate, and applies the outcome to it and its Response.
+//
+// An admitted request has a permit, which limits the response's bandwidth and counts against the
+// session's open responses until it is released. A policy lists the changes to the response's
+// headers.
 
 import { AnonPassError } from '../../../../common/src/errors.ts';
 import { problemReply } from '../../../../common/src/node/problems.ts';
@@ -36,7 +40,8 @@ interface RequestGuardState {
 }
 
 /**
- * The target is fixed, because a framework's subclass of Request cannot be copied with another URL.
+ * `fixedTarget` tells the gate that it can't rewrite the URL, because a framework's subclass of
+ * Request cannot be copied with another one.
  */
 function gateRequestOf({ method, url, headers }: Request): GateRequest {
   const { host, pathname, search } = new URL(url);
@@ -58,7 +63,10 @@ export class FetchGuard {
     return this.#visitors.get(request);
   }
 
-  /** Changes the request's headers to what the site may see. */
+  /**
+   * Calls `respond` if the request is admitted, and otherwise answers with a refusal. It first
+   * changes the request's headers to what the site may see.
+   */
   async run(request: Request, ruleFor: Guard['rule'], respond: Respond): Promise<Response> {
     const outer = this.#states.get(request);
     // A guard inside another leaves the response to the outer one.
@@ -85,6 +93,7 @@ export class FetchGuard {
     return finish(request, await this.#refuse(request, refused), { forward: outcome, policy });
   }
 
+  /** Applies one guard, and records what it decided in `state`. A request may meet several. */
   async #guard(
     request: Request,
     state: RequestGuardState,
@@ -118,6 +127,7 @@ export class FetchGuard {
     return verdict === PREFLIGHT ? withoutContent(response) : response;
   }
 
+  /** The gate leaves the body out when a browser is to see the publisher's own paywall. */
   async #refuse(request: Request, refused: Refused): Promise<Response> {
     const { paywall } = this.options;
     const { body, ...head } = refused.reply(gateRequestOf(request).headers, paywall !== undefined);
@@ -135,7 +145,10 @@ function editHeaders({ headers }: Request, { edits }: Forward): void {
   }
 }
 
-/** Headers reach code that the Request itself does not, such as a page of Next.js. */
+/**
+ * Replaces any visitor headers that the client forged with the true ones. They are for code that
+ * gets the headers but not the Request, such as a page of Next.js.
+ */
 function setVisitorHeaders({ headers }: Request, visitor: Visitor | undefined): void {
   for (const name of VISITOR_HEADERS) if (headers.has(name)) headers.delete(name);
   const added = visitor && visitorHeaders(visitor);
@@ -150,12 +163,14 @@ function discard(response: Response): void {
   response.body?.cancel().catch(() => {});
 }
 
+/** A CORS preflight passes without a session, so its reply must not carry paid content. */
 function withoutContent(response: Response): Response {
   discard(response);
   const headers = [...response.headers].filter(([name]) => PREFLIGHT_HEADERS.test(name));
   return new Response(null, { status: response.status, headers });
 }
 
+/** Applies the gate's header changes to the site's response, and limits its body's bandwidth. */
 function finish(request: Request, response: Response, state: RequestGuardState): Response {
   const { policy, transport, forward } = state;
   if (!policy && !(forward.cookiePolicy && response.headers.has('set-cookie'))) return response;

@@ -7,7 +7,7 @@ import { type InjectOptions, inject } from 'light-my-request';
 import type { Gate } from '../../gate/gate.ts';
 import { serveWellKnown } from '../node/well-known.ts';
 
-const OF_THE_CONNECTION = /^(?:connection|keep-alive|transfer-encoding)$/;
+const HOP_BY_HOP_HEADERS = /^(?:connection|keep-alive|transfer-encoding)$/;
 
 export async function fetchWellKnown(gate: Gate, request: Request): Promise<Response> {
   const serve = (incoming: IncomingMessage, outgoing: ServerResponse) =>
@@ -19,7 +19,7 @@ export async function fetchWellKnown(gate: Gate, request: Request): Promise<Resp
     payload: request.body ? Readable.fromWeb(request.body as ReadableStream) : undefined,
     validate: false,
   });
-  const kept = Object.entries(headers).filter(([name]) => !OF_THE_CONNECTION.test(name));
+  const kept = Object.entries(headers).filter(([name]) => !HOP_BY_HOP_HEADERS.test(name));
   return new Response(rawPayload.length > 0 ? new Uint8Array(rawPayload) : null, {
     status: statusCode,
     headers: kept.flatMap(([name, values]) =>
