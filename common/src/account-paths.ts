@@ -1,4 +1,5 @@
-// Paths where people give their name, such as checkout and sign-in. No session may meet them.
+// Account paths are those where people give their name, such as checkout and sign-in. An anonymous
+// session must never be used on them, or the name would be tied to what was read in that session.
 
 import * as v from 'valibot';
 import { ROUTES } from './http.ts';

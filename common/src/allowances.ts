@@ -1,4 +1,6 @@
-// Allowances: what clients, gateways and the auth server agree on about counted requests.
+// An allowance is a quota of single requests that a subscriber may make in a period, none of which
+// can be linked to another. A spend is the proof that pays for one. This is what clients, gateways
+// and the auth server agree on about them.
 
 import { sha256 } from '@noble/hashes/sha2.js';
 import * as v from 'valibot';
@@ -39,7 +41,10 @@ export const PublishedAllowances = v.pipe(
 );
 export type PublishedAllowance = v.InferOutput<typeof PublishedAllowances>[number];
 
-/** What a spend is bound to. `target` is the path and query, as they stand in the request line. */
+/**
+ * A spend is bound to this hash, so that it can't pay for any other request. `target` is the path
+ * and query, exactly as in the request line.
+ */
 export function requestHash(method: string, origin: string, target: string): Uint8Array {
   return sha256(new TextEncoder().encode(`anonpass/1/request\n${method}\n${origin}\n${target}`));
 }

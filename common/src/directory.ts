@@ -1,4 +1,5 @@
-// The signed directory: what a service says about itself, the same to everyone.
+// The directory is the signed list of origins, plans and public keys that a service publishes. It
+// is the same for everyone, so that the service can't single a subscriber out with a special key.
 
 import { sha256 } from '@noble/hashes/sha2.js';
 import * as v from 'valibot';
@@ -144,6 +145,10 @@ export function signDirectory(directory: Directory, root: Signer): string {
   return JSON.stringify({ version: 1, rootKey: toBase64url(root.publicKey), signature, document });
 }
 
+/**
+ * Parses a signed directory and checks its signature. The signing key comes with it, so the caller
+ * must still check that `serviceId` is that of the service it expects.
+ */
 export function openDirectory(body: string, verify: Signatures['verifyDirectory']): Service {
   const signed = parse(SignedDirectory, body);
   const rootKey = fromBase64url(signed.rootKey);
@@ -164,6 +169,9 @@ function parse<Schema extends v.GenericSchema>(
   return result.output;
 }
 
+/**
+ * What the issuer key of one plan and period is valid for, in the form that the Rust core takes.
+ */
 export function keyTerms(
   service: Pick<Service, 'serviceId' | 'epochSeconds' | 'periodEpochs'>,
   plan: Plan,

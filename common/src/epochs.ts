@@ -1,4 +1,6 @@
-// Times are Unix milliseconds. Epochs and periods both count from 1970.
+// An epoch is the time slot for which a session is renewed, 15 seconds by default. A period is a
+// whole number of epochs for which one pass is valid, a week by default. Both are numbered from
+// 1970, and times are Unix milliseconds.
 
 export interface Calendar {
   readonly epochSeconds: number;

@@ -78,6 +78,7 @@ export interface Challenge {
   readonly attributes: readonly string[];
 }
 
+/** Builds a `WWW-Authenticate` value, such as `AnonPass service="…", plans="basic gold"`. */
 export function formatChallenge({ serviceId, plans, attributes }: Challenge): string {
   const parameters = {
     service: serviceId,
@@ -94,7 +95,8 @@ export function parseChallenge(header: string | null | undefined): Challenge | u
   const words = (name: string): string[] =>
     new RegExp(`\\b${name}="([^"]+)"`).exec(parameters)?.[1]?.split(' ') ?? [];
   const [serviceId] = words('service');
-  // A regex is used because the schema would add valibot to the script that every visitor loads.
+  // The id must be 32 bytes in base64url. The schema for that would add valibot to the script that
+  // every visitor loads, so this is a regex.
   if (!serviceId || !/^[\w-]{42}[AEIMQUYcgkosw048]$/.test(serviceId)) return undefined;
   return { serviceId, plans: words('plans'), attributes: words('attributes') };
 }

@@ -1,4 +1,10 @@
-// What the in-page client and the servers agree on.
+// What the servers agree on with the in-page client: the script that logs a reader in with nothing
+// installed. It keeps the reader's passes in a wallet, which runs in an iframe (the wallet's
+// frame).
+//
+// A browser is either anonymous, which the marker cookie shows, or named, which means that the site
+// may know who it is. A wipe clears the site's cookies on every change between the two, and between
+// anonymous visits. A re-up is the message that extends a session by one epoch.
 
 import type { Directory } from './directory.ts';
 import { COOKIE_NAME, ROUTES, TIME_HEADER } from './http.ts';
@@ -62,8 +68,8 @@ export interface CookieState {
    */
   readonly siteCookies: boolean;
   /**
-   * False without the marker, and after a slow, named reply got past the last wipe. The gate then
-   * honours no session, even a live one, until the next wipe.
+   * False without the marker, and if a slow reply from before the last wipe has since set an
+   * account's cookie. The gate then honours no session, even a live one, until the next wipe.
    */
   readonly mayLogIn: boolean;
   /** Whether a new identity must begin with a wipe. It is true whenever `mayLogIn` is false. */
@@ -110,6 +116,10 @@ export const CHALLENGE_TIMING = 'anonpass';
  */
 export const FRAME_TIMING = 'anonpass-frame';
 
+/**
+ * Builds the `Server-Timing` value that tells a page's script that the page was a paywall or a
+ * teaser. `challenge` is the `WWW-Authenticate` value, which names the plans that would open it.
+ */
 export function challengeTiming(status: number, challenge: string, frameVersion?: string): string {
   const entry = `${CHALLENGE_TIMING};desc=${JSON.stringify(`${status}, ${challenge}`)}`;
   return frameVersion ? `${entry}, ${FRAME_TIMING};desc=${frameVersion}` : entry;

@@ -1,6 +1,9 @@
 // Reads the headers of binary messages, so that a server can choose a key and refuse stale
 // messages before any arithmetic. Nothing read here is trusted until the core has verified the
 // same bytes; the core also refuses every other spelling of a token.
+//
+// A token is the value that a pass yields for one epoch, by which a server notices a pass used
+// twice. A suite is the cryptography that a plan uses, and fixes the size of a token.
 
 import type { SpendClaim, SuiteName } from '../../wasm-core/src/core.ts';
 import { AnonPassError } from './errors.ts';
@@ -31,6 +34,7 @@ export interface Disclosure {
   readonly value: number;
 }
 
+/** A message that proves possession of a pass: a login, a re-up (renewal) or a transit scan. */
 export interface Presentation {
   readonly suite: SuiteName;
   readonly keyId: Uint8Array;
@@ -43,6 +47,7 @@ export interface Presentation {
   readonly proof: Uint8Array;
 }
 
+/** The proof that pays for one request from an allowance, which is a quota of single requests. */
 export interface Spend extends SpendClaim {
   readonly suite: SuiteName;
   readonly keyId: Uint8Array;
@@ -71,6 +76,7 @@ class Reader {
     return this.message.subarray(this.offset - length, this.offset);
   }
 
+  /** Reads a big-endian 64-bit epoch. It must leave room to count `MAX_TOKENS` further exactly. */
   epoch(): number {
     let epoch = 0;
     for (let i = 0; i < 8; i++) epoch = epoch * 256 + this.byte();
@@ -86,7 +92,7 @@ function malformed(): never {
   throw new AnonPassError('malformed_message');
 }
 
-function readStart(reader: Reader, kind: keyof typeof KINDS) {
+function readCommonHeader(reader: Reader, kind: keyof typeof KINDS) {
   if (reader.byte() !== WIRE_VERSION) throw new AnonPassError('unsupported_version');
   if (reader.byte() !== KINDS[kind]) malformed();
   const suite = SUITES[reader.byte()] ?? malformed();
@@ -95,7 +101,7 @@ function readStart(reader: Reader, kind: keyof typeof KINDS) {
 
 export function readPassRequest(message: Uint8Array): PassRequest {
   const reader = new Reader(message);
-  const { suite, keyId } = readStart(reader, 'passRequest');
+  const { suite, keyId } = readCommonHeader(reader, 'passRequest');
   return { suite: suite.name, keyId, commitment: reader.bytes(suite.pointBytes) };
 }
 
@@ -104,10 +110,11 @@ export function readPresentation(
   kind: 'login' | 'reup' | 'scan',
 ): Presentation {
   const reader = new Reader(message);
-  const { suite, keyId } = readStart(reader, kind);
+  const { suite, keyId } = readCommonHeader(reader, kind);
   const sessionId = reader.bytes(kind === 'scan' ? 0 : ID_BYTES);
   const firstEpoch = reader.epoch();
   const tokenCount = reader.byte();
+  // A re-up shows the token of an epoch that its session already has, and at least one new token.
   if (tokenCount < (kind === 'reup' ? 2 : 1) || tokenCount > MAX_TOKENS) malformed();
   const disclosed: Disclosure[] = [];
   for (let left = reader.byte(); left > 0; left--) {
@@ -128,10 +135,11 @@ export function readPresentation(
 
 export function readSpend(message: Uint8Array): Spend {
   const reader = new Reader(message);
-  const { suite, keyId } = readStart(reader, 'spend');
+  const { suite, keyId } = readCommonHeader(reader, 'spend');
   const request = reader.bytes(ID_BYTES);
   const index = reader.bytes(4).reduce((sum, byte) => sum * 256 + byte, 0);
-  // Without `ignoreBOM`, a name with a leading mark would be a second spelling with tokens of its own.
+  // `ignoreBOM` keeps a leading byte order mark. If it were stripped, one allowance would have two
+  // spellings, each with tokens of its own, and so twice the quota.
   const allowance = new TextDecoder('utf-8', { ignoreBOM: true }).decode(
     reader.bytes(reader.byte()),
   );

@@ -50,6 +50,7 @@ export const origin = v.pipe(
   ),
 );
 
+/** Whether no two items have the same key. */
 export function distinct<T>(items: readonly T[], key: (item: T) => unknown): boolean {
   return new Set(items.map(key)).size === items.length;
 }

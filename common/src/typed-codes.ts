@@ -6,6 +6,7 @@ import { ROUTES } from './http.ts';
 
 export const VOUCHER_BYTES = 20;
 
+/** Four characters of a code, which a line wrap may have split. */
 const GROUP = '(?:[0-9a-z]\\n?){3}[0-9a-z]';
 const LINK = new RegExp(`https?://[^/?#]+(?=${ROUTES.subscribe.replace('.', '\\.')})`, 'i');
 
@@ -36,6 +37,7 @@ function tidy(text: string): string {
 export function parseCode(text: string, length: number): Uint8Array | undefined {
   const characters = Math.ceil((length * 8) / 5);
   const tidied = tidy(text);
+  // Groups of four joined by dashes, with no further group directly before or after them.
   const asPrinted = new RegExp(
     `(?<![0-9a-z]-?|${GROUP}-${GROUP}\\s)${GROUP}(?:-${GROUP}){${characters / 4 - 1}}` +
       `(?!-?[0-9a-z]|\\s${GROUP}-${GROUP})`,
@@ -43,8 +45,11 @@ export function parseCode(text: string, length: number): Uint8Array | undefined 
   );
   // Without its dashes, a code is told from words only by standing apart from them. A link's
   // parameters are left out, as a tracker's id may look the same.
-  const apart = tidied.replace(/[?&][\w-]+=[\w-]+(?![\w:])/g, '?').split(/[^0-9a-z\s-]|\n\n/i);
-  for (const candidates of [tidied.match(asPrinted) ?? [], [tidied], apart]) {
+  const standalonePieces = tidied
+    .replace(/[?&][\w-]+=[\w-]+(?![\w:])/g, '?')
+    .split(/[^0-9a-z\s-]|\n\n/i);
+  // The strictest search comes first. Text with two different codes in it gives neither.
+  for (const candidates of [tidied.match(asPrinted) ?? [], [tidied], standalonePieces]) {
     const [code, ...others] = candidates
       .map((candidate) => candidate.replace(/[\s-]/g, ''))
       .filter((candidate) => candidate.length === characters && /^[0-9a-tv-z]+$/i.test(candidate))
@@ -54,7 +59,7 @@ export function parseCode(text: string, length: number): Uint8Array | undefined 
   return undefined;
 }
 
-/** Also when a mailer has escaped the `#`, which makes the code a part of the path. */
+/** Matches by prefix, because a mailer that escapes the `#` makes the code part of the path. */
 export function isVoucherPath(pathname: string): boolean {
   return pathname.startsWith(ROUTES.subscribe);
 }

@@ -1,4 +1,5 @@
-// What a catalogue is. The English one is written `as const`, and fixes the keys and their values.
+// A catalogue holds one language's phrases by key. The English one is written `as const`, so its
+// type fixes the keys and the placeholders that each phrase takes.
 
 /**
  * `{name}` stands for a value. `{name:date}`, `{name:time}` and `{name:datetime}` take Unix
@@ -35,6 +36,7 @@ export type ValuesFor<Form> = [ValueNames<Form>] extends [never]
 
 export const PLACEHOLDER = /\{(\w+)(?::(date|time|datetime))?\}/g;
 
+/** The names of a phrase's placeholders. A phrase with plural forms always takes `count`. */
 export function valueNames(phrase: Phrase): Set<string> {
   const texts = typeof phrase === 'string' ? [phrase] : ['{count}', ...Object.values(phrase)];
   return new Set(

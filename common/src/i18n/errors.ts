@@ -12,6 +12,7 @@ export interface ErrorFacts {
   readonly params?: Values;
 }
 
+/** Uses the most specific phrase that exists: for the reason, for the code, or the general one. */
 export function describeError(
   { lookUp }: { lookUp(key: string, values?: Values): string | undefined },
   { code, params = {} }: ErrorFacts,

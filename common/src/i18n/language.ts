@@ -1,4 +1,5 @@
-// Choosing a language. The choice stays on the screen: never put it in a wallet's request.
+// Chooses the language for a reader. Never put the choice in a request to the auth server, where it
+// would help to tell subscribers apart.
 
 /** Browsers send a few. More would only cost time. */
 const MAX_LANGUAGES = 32;

@@ -35,6 +35,10 @@ export interface TranslatorOptions {
   readonly timeZone?: string;
 }
 
+/**
+ * Picks the reader's best language. A key is looked up in that language, then without its region,
+ * then in English. At each step the publisher's own phrase wins over the built-in one.
+ */
 export function createTranslator<English extends Catalogue>(
   catalogues: Catalogues<English>,
   { languages, custom = {}, timeZone }: TranslatorOptions,

@@ -40,6 +40,7 @@ export const LEDGER_COMMANDS = [
 
 type Call = (command: string, ...args: (string | number)[]) => Promise<unknown>;
 
+/** A command's error message, or an empty string if it succeeded. */
 async function failureOf(reply: Promise<unknown>): Promise<string> {
   return reply.then(
     () => '',
@@ -83,10 +84,14 @@ function forbidden(what: string): Error {
  * Throws if this is one node of a larger Cluster, which serves only some keys.
  */
 export async function isSharded(call: Call): Promise<boolean> {
-  const across = await failureOf(call('EVAL', 'return', SCATTERED_KEYS.length, ...SCATTERED_KEYS));
-  if (!/CROSSSLOT|MOVED|CLUSTERDOWN/.test(across)) return false;
-  const singly = await Promise.all(SCATTERED_KEYS.map((key) => failureOf(call('EXISTS', key))));
-  if (singly.some((failure) => /^(MOVED|CLUSTERDOWN)/.test(failure))) {
+  const multiKeyError = await failureOf(
+    call('EVAL', 'return', SCATTERED_KEYS.length, ...SCATTERED_KEYS),
+  );
+  if (!/CROSSSLOT|MOVED|CLUSTERDOWN/.test(multiKeyError)) return false;
+  const singleKeyErrors = await Promise.all(
+    SCATTERED_KEYS.map((key) => failureOf(call('EXISTS', key))),
+  );
+  if (singleKeyErrors.some((failure) => /^(MOVED|CLUSTERDOWN)/.test(failure))) {
     throw new Error(
       'it is a node of a Cluster. Begin its URL with redis+cluster or rediss+cluster.',
     );
@@ -95,13 +100,16 @@ export async function isSharded(call: Call): Promise<boolean> {
 }
 
 export interface Expectations {
-  /** It holds the ledger, or the lockouts of transit gates. */
+  /** It holds data that must survive a restart: the orders, or the lockouts of transit gates. */
   readonly durable: boolean;
   /** A replica can take its place even if none is connected at this moment. */
   readonly failsOver: boolean;
 }
 
-/** Settings under which a master drops keys early, admits twice or forgets writes. */
+/**
+ * Returns a warning for each setting under which a master could lose keys or writes. The stores use
+ * those to notice a pass that is used twice.
+ */
 export async function unsafeSettings(node: Redis, expected: Expectations): Promise<string[]> {
   const askedAt = Date.now();
   // INFO, unlike CONFIG, is open on hosted Redis too.

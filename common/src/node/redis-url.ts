@@ -36,6 +36,7 @@ export function parseRedisUrl(text: string): RedisAddress {
   }
 }
 
+/** Its errors need no real message, because `parseRedisUrl` replaces them. */
 function parse(text: string): RedisAddress {
   const [, scheme, kind, credentials = '', hosts, rest = ''] = SHAPE.exec(text) ?? [];
   if (!scheme || !hosts) throw new Error('shape');
@@ -53,12 +54,17 @@ function parse(text: string): RedisAddress {
   const query = Object.fromEntries(url.searchParams);
   const known: string[] = [...SENTINEL_LOGIN, ...(tls ? TLS_FILES : [])];
   const { sentinelUsername, sentinelPassword, ...tlsFiles } = query;
+  const fitsTopology = {
+    single: nodes.length === 1,
+    sentinel: Boolean(masterName),
+    cluster: db === '0',
+  }[topology];
   const wellFormed =
     /^\d+$/.test(db) &&
     extra.length === 0 &&
     nodes.every(({ host }) => host) &&
     Object.keys(query).every((name) => known.includes(name)) &&
-    { single: nodes.length === 1, sentinel: masterName, cluster: db === '0' }[topology];
+    fitsTopology;
   if (!wellFormed) throw new Error('parts');
   return {
     topology,

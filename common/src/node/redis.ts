@@ -109,7 +109,7 @@ export class RedisConnection {
     const client = connection.#client;
     try {
       await once(client, 'ready', { signal: AbortSignal.timeout(START_TIMEOUT_MS) });
-      client.on('error', (error: Error) => connection.#report(error));
+      client.on('error', (error: Error) => connection.#logFailure(error));
       const call = (name: string, ...args: Argument[]) => client.call(name, ...args);
       await checks.requireCommands(call);
       connection.isSharded ||= await checks.isSharded(call);
@@ -133,7 +133,10 @@ export class RedisConnection {
     return connection;
   }
 
-  /** Settles within the deadline. Every failure is `store_unavailable`. */
+  /**
+   * Runs a command, retrying through a short outage or failover, and settles within `DEADLINE_MS`.
+   * Every failure is `store_unavailable`.
+   */
   run<Reply>(command: (client: RedisClient) => Promise<Reply>): Promise<Reply> {
     return new Promise((resolve, reject) => {
       let waiting = true;
@@ -141,7 +144,7 @@ export class RedisConnection {
         if (!waiting) return;
         waiting = false;
         clearTimeout(timer);
-        this.#report(error);
+        this.#logFailure(error);
         // No `cause`: an ioredis error carries the command's arguments.
         reject(new AnonPassError('store_unavailable'));
       };
@@ -218,7 +221,8 @@ export class RedisConnection {
     return name !== 'ReplyError' || /READONLY|LOADING|CLUSTERDOWN|TRYAGAIN|MOVED|ASK/.test(message);
   }
 
-  #report(error: Error): void {
+  /** Logs at most one failure in each interval, so that an outage does not flood the log. */
+  #logFailure(error: Error): void {
     if (performance.now() - this.#loggedAt < LOG_INTERVAL_MS) return;
     this.#loggedAt = performance.now();
     this.#logger.error(`Redis at ${this.label} is failing: ${causeOf(error)}`);

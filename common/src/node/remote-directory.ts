@@ -1,5 +1,6 @@
-// Keeps a copy of a service's signed directory fresh, for a gateway or a transit gate. It lists keys
-// for periods ahead, so either goes on working while the service is out of reach.
+// Keeps a fresh copy of a service's directory (its signed list of plans and public keys), for a
+// gateway or a transit gate. The directory lists keys for future periods too, so both keep working
+// while the auth server is unreachable.
 
 import type { ReadableStream } from 'node:stream/web';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -91,7 +92,8 @@ export class RemoteDirectory {
   async #keepFresh(): Promise<void> {
     while (!this.#closed.signal.aborted) {
       const interval = await this.refresh().then(
-        // Agents look in the relayed copy for the keys of the periods ahead.
+        // Fetch at least twice in each period, because subscribers' agents look in the gateway's
+        // copy for the keys of the coming periods.
         (service) => Math.min(MAX_INTERVAL_MS, epochStart(service, service.periodEpochs) / 2),
         () => (this.copy ? RETRY_MS : MIN_INTERVAL_MS),
       );
@@ -100,8 +102,8 @@ export class RemoteDirectory {
   }
 
   async #fetchWhenDue(): Promise<Service> {
-    const early = this.#fetchedAt + MIN_INTERVAL_MS - performance.now();
-    if (early > 0) await sleep(early);
+    const waitMs = this.#fetchedAt + MIN_INTERVAL_MS - performance.now();
+    if (waitMs > 0) await sleep(waitMs);
     this.#fetchedAt = performance.now();
     try {
       this.copy = await this.#fetch();

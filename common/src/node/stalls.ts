@@ -18,7 +18,7 @@ export function limitExchange(request: IncomingMessage, response: ServerResponse
     if (!request.complete) {
       sendProblem(response, new AnonPassError('request_timeout'), { connection: 'close' });
     }
-    // The reply is yet to leave, or the server is still working on it.
+    // Check again later: the server is still working, or the client has yet to read the reply.
     timer.refresh();
   }, EXCHANGE_MS).unref();
   // An error reply can be sent before the request's body has arrived. The timer must then keep
