@@ -1,5 +1,6 @@
 // The script tag on a site's pages. It holds no secret and decides little: it tells the wallet's
-// frame what happens on the page, and does what the frame answers.
+// frame (a hidden iframe that holds the reader's passes and logs in) what happens on the page, and
+// does what the frame answers. A refusal means that the page came as a paywall or a free preview.
 
 import { systemClock } from '../../agent/src/platform.ts';
 import { retryRefusals } from '../../agent/src/refusal.ts';
@@ -50,7 +51,7 @@ class Client {
     if (currentRefusal()?.status === 401 && expectsSubscriber()) hidePaywall();
     watchReader(() => this.report());
     // The frame let go of its locks when the page was left.
-    addEventListener('pageshow', ({ persisted }) => persisted && this.report('again'));
+    addEventListener('pageshow', ({ persisted }) => persisted && this.report('force'));
     watchRefusal(() => this.report());
     watchRouters((wanted) => this.open(wanted, 'asked'));
     watchMedia(() => this.retryMedia());
@@ -68,7 +69,7 @@ class Client {
     this.setWallet('off');
   }
 
-  /** Resolves to undefined if no session could be opened. */
+  /** Asks the frame for a session. Resolves to what it shows the site, or undefined on failure. */
   async open(wanted: Wanted, intent: Intent, origins?: string[]): Promise<Shown | undefined> {
     await this.walletKnown;
     if (this.wallet !== 'subscribed') return undefined;
@@ -81,7 +82,7 @@ class Client {
   }
 
   private receive(message: ToPage): void {
-    if (message.type === 'started') this.report('again');
+    if (message.type === 'started') this.report('force');
     else if (message.type === 'ready') this.setWallet(message.subscribed ? 'subscribed' : 'empty');
     else if (message.type === 'opened') {
       this.pendingOpens.get(message.id)?.(message.shown);
@@ -101,10 +102,13 @@ class Client {
     }
   }
 
+  /**
+   * Records the frame's state. Without a subscription, it ends whatever was waiting for a login.
+   */
   private setWallet(wallet: WalletStatus): void {
     this.wallet = wallet;
     this.markWalletKnown();
-    this.report('again');
+    this.report('force');
     if (wallet === 'subscribed') {
       if (!currentRefusal()) recordTries(0);
       this.retryMedia();
@@ -114,7 +118,8 @@ class Client {
     }
   }
 
-  private report(again?: 'again'): void {
+  /** Tells the frame about the page, if anything changed. With `force`, it does so regardless. */
+  private report(force?: 'force'): void {
     const refusal = currentRefusal();
     const facts: ToFrame = {
       type: 'attend',
@@ -125,13 +130,14 @@ class Client {
       refusal,
     };
     const text = JSON.stringify(facts);
-    if (text === this.reported && !again) return;
+    if (text === this.reported && !force) return;
     const isNewPage = refusal?.id !== JSON.parse(this.reported || '{}').refusal?.id;
     this.reported = text;
     this.link.send(facts);
-    if (again || isNewPage) this.showFallbackNotice();
+    if (force || isNewPage) this.showFallbackNotice();
   }
 
+  /** With no working wallet, a refused page itself explains the failure or offers a way in. */
   private showFallbackNotice(): void {
     const { wallet } = this;
     if (wallet === 'loading' || wallet === 'subscribed') return;

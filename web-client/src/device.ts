@@ -5,9 +5,15 @@ import { unlessBlocked } from './dom.ts';
 import type { Device } from './policy/state.ts';
 
 export interface StoredDevice extends Device {
-  /** The start of the secret of the session that the site's cookies belong to. Empty after a wipe. */
+  /**
+   * The first characters of the secret of the session that the site's cookies belong to. It is
+   * empty after those cookies have been cleared.
+   */
   readonly identity: string;
-  /** How the reader can restore the seed. It is set before a redemption, so empty means "no seat". */
+  /**
+   * How the reader can restore the wallet. It is set before a voucher is redeemed, so an empty
+   * value means that this wallet cannot have taken one of an order's seats.
+   */
   readonly backup: 'passkey' | 'code' | '';
 }
 
@@ -48,14 +54,17 @@ export function writeDevice(change: Partial<StoredDevice>): void {
   }
 }
 
-/** Holds a shared lock, or lets it go. A tab that is frozen still holds it, and one that is closed does not. */
+/**
+ * Returns a function that takes or releases a shared Web Lock, as a flag that other tabs can see.
+ * Unlike a stored value, it stays set while a tab is frozen and clears when the tab closes.
+ */
 export function sharedLock(name: string): (held: boolean) => void {
-  let holding: AbortController | undefined;
+  let release: AbortController | undefined;
   return (held) => {
-    if (held === Boolean(holding)) return;
-    holding?.abort();
-    holding = held ? new AbortController() : undefined;
-    const signal = holding?.signal;
+    if (held === Boolean(release)) return;
+    release?.abort();
+    release = held ? new AbortController() : undefined;
+    const signal = release?.signal;
     if (signal)
       navigator.locks.request(name, { mode: 'shared' }, () => untilAborted(signal)).catch(() => {});
   };

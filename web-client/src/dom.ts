@@ -1,4 +1,4 @@
-/** Children that are strings stay text. */
+/** Creates an element. A string child becomes text, never HTML, and `false` is skipped. */
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   properties: Partial<Omit<HTMLElementTagNameMap[Tag], 'style'>> = {},

@@ -1,10 +1,11 @@
-// How the wallet's frame talks to its page and to the gateway.
+// How the wallet's frame (the iframe that holds a reader's passes) talks to the site's page around
+// it, and to the gateway.
 
 import type { ToFrame, ToPage } from './messages.ts';
 
 /** What the frame's first script leaves for the wallet's. */
 export interface FrameStart {
-  /** The device's generation when the page loaded. */
+  /** How many times the reader had switched identity when the page loaded. */
   readonly generation: number;
   /** The reply of the `state` route, asked for while the wallet's script loads. */
   cookieState?: Promise<Response | undefined>;

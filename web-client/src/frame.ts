@@ -1,4 +1,5 @@
-// The first script on the wallet's origin. A visitor with no subscription loads nothing further.
+// The first script in the wallet's frame, the iframe that holds a reader's passes. It is small, and
+// loads the wallet's main script only when that is needed, so most visitors never download it.
 
 import type { ServiceSummary } from '../../agent/src/types.ts';
 import { connect, transact } from '../../agent/src/wallet-database.ts';
@@ -25,7 +26,7 @@ function preconnect({ origins, authUrl }: ServiceSummary): void {
   }
 }
 
-/** A damaged wallet counts, so that its owner is told. */
+/** Reads the stored wallet directly. A damaged one gives true, so that its owner is told. */
 async function hasSubscription(): Promise<boolean> {
   const database = await connect(() => {}).catch(() => undefined);
   if (!database) return false;
@@ -52,7 +53,11 @@ function reloadUncached(): void {
 const loadWallet = (): Promise<unknown> =>
   new Promise((loaded) => loadScript(FILES.wallet).then(loaded, reloadUncached));
 
-/** Even a page with no subscription must be replaced by a placeholder when another tab redeems a voucher. */
+/**
+ * Runs on the site's ordinary pages. It waits until there is a subscription, and then loads the
+ * wallet's script. Meanwhile it tells the page to leave if another tab switches identity (which
+ * changes `generation`), since a page left open could link the old identity to the new.
+ */
 async function startHiddenFrame(): Promise<void> {
   const start: FrameStart = { generation: readDevice().generation };
   frameWindow.anonpassStart = start;
@@ -62,6 +67,7 @@ async function startHiddenFrame(): Promise<void> {
   onPageMessage((message, origin) => {
     if (message.type !== 'attend') return;
     holdTyped(message.typed === true);
+    // A login is about to follow, so ask about the site's cookies while the script still loads.
     if (loading && !isReady && message.refusal && message.active)
       start.cookieState ??= postToGate(origin + IN_PAGE_ROUTES.state);
   });

@@ -5,7 +5,10 @@
 import type { Demand, LiveState } from '../../agent/src/types.ts';
 import type { Challenge } from '../../common/src/http.ts';
 
-/** The fragment of the frame's address. `controller` is the hidden frame that keeps a session running. */
+/**
+ * The fragment of the frame's address. `keeper` is the hidden frame that keeps a session running,
+ * `panel` is the visible one on the voucher page, and `passkey` is a pop-up window.
+ */
 export type Role = 'keeper' | 'panel' | 'passkey';
 
 /** The frame's name when the page's last frame had a subscription. It is a hint and no more. */

@@ -19,6 +19,9 @@ export const hasTypedText = (): boolean =>
 /** When the reader last opened, touched or scrolled the page. */
 export const lastTouch = (): number => touchedAt;
 
+/**
+ * Calls `onChange` when typing, playback or the page's visibility may have changed.
+ */
 export function watchReader(onChange: () => void): void {
   const on = (types: string, listener: (event: Event) => void): void => {
     for (const type of types.split(' '))

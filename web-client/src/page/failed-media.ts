@@ -3,22 +3,23 @@
 
 import type { Intent, Shown } from '../messages.ts';
 
-type Loader = HTMLImageElement | HTMLMediaElement;
+type MediaElement = HTMLImageElement | HTMLMediaElement;
 
-const retried = new WeakMap<Loader, string>();
+/** The address at which each element was last retried, so that it is tried only once. */
+const retried = new WeakMap<MediaElement, string>();
 const probes = new Map<string, Promise<boolean>>();
 const wantsToPlay = new WeakSet<EventTarget>();
 
-const addressOf = (element: Loader): string =>
+const addressOf = (element: MediaElement): string =>
   element.currentSrc || element.src || (element.querySelector('source')?.src ?? '');
 
-function hasFailed(element: Loader): boolean {
+function hasFailed(element: MediaElement): boolean {
   return element instanceof HTMLImageElement
     ? element.complete && element.naturalWidth === 0
     : element.error !== null || element.networkState === element.NETWORK_NO_SOURCE;
 }
 
-function loadAgain(element: Loader): void {
+function loadAgain(element: MediaElement): void {
   if (element instanceof HTMLImageElement) {
     const attribute = element.hasAttribute('src') ? 'src' : 'srcset';
     element.setAttribute(attribute, element.getAttribute(attribute) ?? '');
@@ -32,13 +33,16 @@ function loadAgain(element: Loader): void {
   if (play) element.play().catch(() => {});
 }
 
-const failedElements = (): Loader[] =>
-  [...document.querySelectorAll<Loader>('img, audio, video')].filter((element) => {
+const failedElements = (): MediaElement[] =>
+  [...document.querySelectorAll<MediaElement>('img, audio, video')].filter((element) => {
     const address = addressOf(element);
     return address !== '' && retried.get(element) !== address && hasFailed(element);
   });
 
-/** An image that is simply missing must not start a login, which could stop another device. */
+/**
+ * Whether an image may have failed for lack of a session. One that is simply missing must not start
+ * a login, which could stop the session on another device. Other origins can't be probed.
+ */
 function mayBeRefused(address: string): Promise<boolean> {
   if (!address.startsWith(`${location.origin}/`)) return Promise.resolve(true);
   const probe =
@@ -52,7 +56,7 @@ function mayBeRefused(address: string): Promise<boolean> {
 }
 
 /** A player that failed to preload has a dead Play button. This brings it back. */
-function awaitPlay(element: Loader): void {
+function resetPlayer(element: MediaElement): void {
   if (element instanceof HTMLImageElement || wantsToPlay.has(element)) return;
   if (element.preload === 'none' && !element.autoplay) return;
   Object.assign(element, { preload: 'none', autoplay: false });
@@ -62,37 +66,42 @@ function awaitPlay(element: Loader): void {
   if (src === null) element.removeAttribute('src');
 }
 
-/** `open` resolves to undefined if no session could be opened. */
+/**
+ * Asks for a session and reloads the failed elements that it covers. `open` is told the strongest
+ * reason for asking (Play was pressed, an image, or only a preload), and may resolve to undefined.
+ */
 export async function retryFailedMedia(
   open: (intent: Intent, origins: string[]) => Promise<Shown | undefined>,
 ): Promise<void> {
-  const failed: Loader[] = [];
+  const failed: MediaElement[] = [];
   for (const element of failedElements()) {
     if (!(element instanceof HTMLImageElement) || (await mayBeRefused(addressOf(element))))
       failed.push(element);
   }
-  const originsOf = (elements: Loader[]): string[] =>
+  const originsOf = (elements: MediaElement[]): string[] =>
     elements.map((element) => addressOf(element).split('/', 3).join('/'));
-  const wanted = failed.filter((element) => wantsToPlay.has(element));
+  const playRequested = failed.filter((element) => wantsToPlay.has(element));
   const images = failed.filter((element) => element instanceof HTMLImageElement);
   if (failed.length === 0) return;
-  const shown = await (wanted.length > 0
-    ? open('play', originsOf(wanted))
+  const session = await (playRequested.length > 0
+    ? open('play', originsOf(playRequested))
     : images.length > 0
       ? open('image', originsOf(images))
       : open('unasked', originsOf(failed)));
   for (const element of failedElements()) {
     const address = addressOf(element);
-    if (shown?.origins.some((origin) => address.startsWith(`${origin}/`))) {
+    if (session?.origins.some((origin) => address.startsWith(`${origin}/`))) {
       retried.set(element, address);
       loadAgain(element);
-    } else awaitPlay(element);
+    } else resetPlayer(element);
   }
 }
 
 export function watchMedia(onFailure: () => void): void {
-  const on = (type: string, listener: (target: Loader) => void): void =>
-    document.addEventListener(type, ({ target }) => listener(target as Loader), { capture: true });
+  const on = (type: string, listener: (target: MediaElement) => void): void =>
+    document.addEventListener(type, ({ target }) => listener(target as MediaElement), {
+      capture: true,
+    });
   on('error', onFailure);
   addEventListener('online', onFailure);
   on('play', (player) => wantsToPlay.add(player));

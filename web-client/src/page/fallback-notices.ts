@@ -1,4 +1,5 @@
-// The notices that a page shows by itself, because no wallet runs in its frame.
+// The notices that a page shows by itself when the wallet's iframe failed to start or has no
+// subscription. All other notices come from that frame.
 
 import { ROUTES } from '../../../common/src/http.ts';
 import { unlessBlocked } from '../dom.ts';

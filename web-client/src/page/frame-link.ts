@@ -1,4 +1,5 @@
-// Creates the wallet's frame on a page, and exchanges messages with it.
+// Creates the wallet's frame (the iframe that holds a reader's passes) on a page, and exchanges
+// messages with it.
 
 import { FRAME_TIMING, IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';
 import { h, unlessBlocked } from '../dom.ts';
@@ -37,6 +38,11 @@ export const hasServiceWorker = (): boolean =>
 export const expectsSubscriber = (): boolean =>
   Boolean(unlessBlocked(() => localStorage.getItem(SUBSCRIBED_KEY)));
 
+/**
+ * Creates the frame, which the caller adds to the page. `onFailure` is called if the frame reports
+ * that it can't run, or stays silent. A silent frame is blamed on the page's
+ * Content-Security-Policy, a service worker or the network, in that order.
+ */
 export function linkToFrame(
   role: Role,
   receive: (message: ToPage) => void,

@@ -1,4 +1,6 @@
-// Whether the page in view came as a paywall or a teaser, also where a router fetched it.
+// Tracks whether the page in view is a refusal: a paywall or a teaser (free preview). The gateway
+// says so in a `Server-Timing` header, with a challenge that names the plans needed. Client-side
+// routers change pages without a load, so the replies to their requests are watched too.
 
 import { parseChallenge } from '../../../common/src/http.ts';
 import { CHALLENGE_TIMING } from '../../../common/src/in-page.ts';
@@ -25,6 +27,7 @@ let onChange = (): void => {};
 
 export const currentRefusal = (): PageRefusal | undefined => refusal;
 
+/** How many times this page was recently reloaded after a login, and was still refused. */
 function triesSoFar(): number {
   // Reloads are counted by path, because some pages add a new fragment or parameter at each load.
   const { path, tries, at } =
@@ -40,12 +43,14 @@ export function recordTries(tries: number): void {
   );
 }
 
+/** Parses a `Server-Timing` description such as `401, AnonPass service="…"`. */
 function refusalOf(timing: string | undefined): PageRefusal | undefined {
   const challenge = parseChallenge(timing);
   const status = Number.parseInt(timing ?? '', 10);
   return challenge && { id: ++lastId, status, challenge, tries: triesSoFar() };
 }
 
+/** After a router has changed the address, takes the refusal from the reply for the new one. */
 function followAddress(): void {
   const now = withoutFragment(location.href);
   if (now !== address) {
@@ -61,6 +66,7 @@ function followAddress(): void {
   onChange();
 }
 
+/** Remembers a reply, in case a router shows it as a page. The oldest are dropped first. */
 export function noteReply(url: string, timing: string): void {
   const key = withoutFragment(url);
   replies.delete(key);
@@ -74,6 +80,7 @@ export function noteRender(): void {
   followAddress();
 }
 
+/** Calls `listener` whenever `currentRefusal` may have changed. */
 export function watchRefusal(listener: () => void): void {
   onChange = listener;
   // A script may have rewritten the address before this one loaded, and the page is still the same.

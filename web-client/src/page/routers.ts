@@ -1,4 +1,7 @@
-// What Turbo and htmx need beyond the address that `refusal.ts` follows for any router.
+// Support for Turbo and htmx, which fetch pages and fragments by script. If the gateway refuses a
+// fragment, this logs in and fetches it again. For a whole page it records the reply, so that the
+// client treats it like a paywall that was loaded normally. A challenge is a refusal's
+// `WWW-Authenticate` header.
 
 import { parseChallenge } from '../../../common/src/http.ts';
 import { ACCOUNT_PAGE } from '../../../common/src/in-page.ts';
@@ -42,7 +45,7 @@ const RETRY_GAP_MS = 10_000;
 const htmx = () =>
   (window as { htmx?: { ajax(verb: string, url: string, context: object): void } }).htmx;
 
-/** `open` tells whether there is a session now. */
+/** `open` tries to log in, and resolves to a truthy value if there is a session now. */
 export function watchRouters(open: (wanted: Wanted) => Promise<unknown>): void {
   const on = <Detail>(type: string, listener: (event: CustomEvent<Detail>) => void): void =>
     document.addEventListener(type, listener as EventListener);
@@ -51,13 +54,13 @@ export function watchRouters(open: (wanted: Wanted) => Promise<unknown>): void {
   async function retryFragment(
     url: string,
     header: string | null,
-    again: () => void,
+    refetch: () => void,
   ): Promise<void> {
     const challenge = parseChallenge(header);
     if (!challenge || Date.now() - (retriedAt.get(url) ?? 0) < RETRY_GAP_MS) return;
     if (!(await open({ plans: challenge.plans, attributes: challenge.attributes }))) return;
     retriedAt.set(url, Date.now());
-    again();
+    refetch();
   }
 
   on<{ fetchResponse: { response: Response } }>('turbo:before-fetch-response', (event) => {
@@ -66,6 +69,7 @@ export function watchRouters(open: (wanted: Wanted) => Promise<unknown>): void {
     const challenge = headers.get('www-authenticate');
     // Turbo fetches a link that the pointer rests on, and reports it again at the click.
     if (target.localName === 'a') return;
+    // The gateway's "Use my account" page works only when it is loaded as a whole page.
     if (headers.has(ACCOUNT_PAGE.header)) {
       event.preventDefault();
       location.assign(url);
@@ -80,8 +84,8 @@ export function watchRouters(open: (wanted: Wanted) => Promise<unknown>): void {
     event: Event,
     { url, status, challenge, source, target, pushes }: HtmxReply,
   ): void {
-    const again = () => htmx()?.ajax('get', url, { source, target });
-    if (!pushes) void retryFragment(url, challenge, again);
+    const refetch = () => htmx()?.ajax('get', url, { source, target });
+    if (!pushes) void retryFragment(url, challenge, refetch);
     else if (status === 200 || !parseChallenge(challenge))
       noteReply(url, asServerTiming(status, challenge));
     else {

@@ -1,5 +1,6 @@
-// The client on the voucher page. The wallet's panel is a frame here, and never a page of its own,
-// because Safari gives an origin other storage under each origin that frames it.
+// The client on the page that a voucher link opens. It passes the link's code to the panel, an
+// iframe that shows and changes the reader's wallet. The panel is never a page of its own, because
+// Safari gives an origin separate storage under each origin that frames it.
 
 import { HAND_OVER_PREFIX, type ToPage } from '../messages.ts';
 import { loadTexts } from '../texts.ts';
@@ -28,6 +29,7 @@ export function startVoucherPage(section: HTMLElement): void {
     dispatchEvent(new HashChangeEvent('hashchange'));
   }
 
+  /** Keeps the frame's height and this page's own button in step with the panel. */
   function receive(message: ToPage): void {
     if (message.type === 'ready') sendCodeToPanel();
     if (message.type !== 'panel') return;
@@ -47,6 +49,9 @@ export function startVoucherPage(section: HTMLElement): void {
     if (message.reveal && (top < 0 || top > innerHeight / 2)) frame.scrollIntoView();
   }
 
+  /**
+   * Sends the voucher code, or the recovery code if the link came from the reader's other device.
+   */
   function sendCodeToPanel(): void {
     if (location.hash.startsWith(HAND_OVER_PREFIX)) {
       recoveryCode = location.hash.slice(HAND_OVER_PREFIX.length);

@@ -1,4 +1,6 @@
-// What the person can do in the panel.
+// What a person can do in the wallet's panel. Redeeming a voucher gives this wallet one of an
+// order's limited seats. The seat is tied to the wallet's seed, which a recovery code or a passkey
+// restores.
 
 import { deleteIndexedDbWallet } from '../../../agent/src/indexed-db.ts';
 import { memoryStorage } from '../../../agent/src/platform.ts';
@@ -10,7 +12,10 @@ import { switchIdentity } from '../wallet/wipe.ts';
 
 export type Backup = 'passkey' | 'code';
 
-/** A failure is ignored: the subscription is already stored, and the next login wipes if it must. */
+/**
+ * Clears the site's cookies, which may name the buyer. A failure is ignored: the subscription is
+ * already stored, and the next login clears them if it must.
+ */
 const beginAnonymously = (origin: string): Promise<unknown> =>
   switchIdentity(origin, 'anonymous').catch(() => {});
 
@@ -18,6 +23,8 @@ export async function redeem(origin: string, code: string): Promise<void> {
   // This throws if storage is broken, before a seat is used up.
   await agent.recoveryCode();
   const { backup } = readDevice();
+  // Setting `backup` first records that a seat may be taken, even if the reply is lost. Only a clear
+  // refusal undoes that.
   writeDevice({ backup: backup || 'code' });
   await agent.subscribe(origin, code).catch((error: unknown) => {
     const fault = faultOf(error);
@@ -27,7 +34,10 @@ export async function redeem(origin: string, code: string): Promise<void> {
   await beginAnonymously(origin);
 }
 
-/** An earlier attempt that got no answer may have taken a seat. If so, the seed must not be replaced. */
+/**
+ * Asks the service whether this wallet has a seat, as an earlier attempt whose reply was lost may
+ * have taken one. If so, the seed must not be replaced.
+ */
 export async function holdsSeat(origin: string): Promise<boolean> {
   if (!readDevice().backup) return false;
   return agent.topUp(origin).then(
@@ -36,7 +46,7 @@ export async function holdsSeat(origin: string): Promise<boolean> {
   );
 }
 
-export async function takeSeed(recoveryCode: string, backup: Backup): Promise<void> {
+export async function adoptSeed(recoveryCode: string, backup: Backup): Promise<void> {
   await agent.recover(recoveryCode);
   writeDevice({ backup });
 }
@@ -56,13 +66,13 @@ export async function restore(origin: string, recoveryCode: string, from: Backup
   const held = await subscriptionAt(origin);
   const replaces = await wouldReplace(origin, recoveryCode);
   if (held && replaces) await agent.unsubscribe(held.serviceId);
-  if (!held || replaces) await takeSeed(recoveryCode, from);
+  if (!held || replaces) await adoptSeed(recoveryCode, from);
   await agent.topUp(origin);
   await beginAnonymously(origin);
 }
 
 export async function remove(origin: string, { serviceId }: Subscription): Promise<void> {
-  // Offline, the marker stays, and "Use my account" removes it later.
+  // Leave anonymous mode. If that fails, as when offline, "Use my account" does it later.
   await switchIdentity(origin, 'named').catch(() => {});
   await agent.unsubscribe(serviceId);
   writeDevice({ backup: '', usingAccount: false, yielded: false });

@@ -33,8 +33,8 @@ export function handOverOffer({ t, origin }: Screen, recoveryCode: string): Part
 }
 
 /**
- * Anyone can send such a link, so it takes a tap in this frame. `replaced` is the recovery code of
- * the subscription that would go.
+ * Asks before it takes the subscription from a link, because anyone can send such a link.
+ * `replaced` is the recovery code of this device's own subscription, if that would be lost.
  */
 export function handOverScreen(
   screen: Screen,

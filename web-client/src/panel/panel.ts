@@ -1,4 +1,4 @@
-// The part of the voucher page that shows and changes the wallet.
+// The panel: the iframe on the voucher page that shows and changes the reader's wallet.
 
 import { isRetryable } from '../../../agent/src/client-rules.ts';
 import { h } from '../dom.ts';
@@ -20,8 +20,12 @@ class Panel {
   private readonly problem = h('p', { role: 'alert', className: 'problem' });
   private readonly controls = h('fieldset');
   private code?: string;
+  /**
+   * The recovery code from a link made on the reader's other device, until they accept or cancel.
+   */
   private handOver?: string;
   private redeemed = false;
+  /** The voucher is already in use on as many devices as it allows. */
   private seatTaken = false;
   private isSubscribed = false;
   private lastFaultIsRetryable = false;
@@ -35,6 +39,7 @@ class Panel {
     addEventListener('online', () => this.lastFaultIsRetryable && this.problem.replaceChildren());
   }
 
+  /** Takes the voucher code or recovery code that the page found in its address. */
   async receive(message: ToFrame): Promise<void> {
     // Clear the previous link's error when a new link arrives.
     if (
@@ -83,17 +88,17 @@ class Panel {
     };
     const subscription = await subscriptionAt(origin);
     this.isSubscribed = subscription !== undefined;
-    const own = subscription && (await agent.recoveryCode());
-    if (handOver && handOver !== own) {
-      const replaced = (await wouldReplace(origin, handOver)) ? own : undefined;
+    const ownRecoveryCode = subscription && (await agent.recoveryCode());
+    if (handOver && handOver !== ownRecoveryCode) {
+      const replaced = (await wouldReplace(origin, handOver)) ? ownRecoveryCode : undefined;
       return handOverScreen(screen, {
         recoveryCode: handOver,
         replaced,
         done: () => (this.handOver = undefined),
       });
     }
-    return subscription && own
-      ? subscriptionScreen(screen, subscription, own)
+    return subscription && ownRecoveryCode
+      ? subscriptionScreen(screen, subscription, ownRecoveryCode)
       : setUpScreen(screen);
   }
 
@@ -107,6 +112,10 @@ class Panel {
     this.redeemed = true;
   }
 
+  /**
+   * Like `run`, for a task that switches identity and so closes the site's other pages. It asks
+   * first if one of them has text that the reader typed.
+   */
   private runSwitch(task: Task): Promise<void> {
     return this.run(async () => {
       await refuseIfTextWouldBeLost().catch((error: unknown) => {
@@ -120,7 +129,10 @@ class Panel {
     });
   }
 
-  /** After a failure the controls stay as they are, with whatever was typed. */
+  /**
+   * Runs one task at a time, with the controls disabled, and then redraws. After a failure the
+   * controls stay as they are, with whatever was typed.
+   */
   private async run(task: Task): Promise<void> {
     if (this.controls.disabled) return;
     const working = new Text(this.localizer.t('notice.working'));
@@ -134,7 +146,7 @@ class Panel {
       await this.render();
     } catch (cause) {
       this.showProblem(cause);
-      // A top-up that is refused tells the wallet how its order stands.
+      // A refused request for passes tells the wallet that its order has ended, so redraw.
       const standingChanged = this.isSubscribed && isOrderFault(faultOf(cause));
       if (standingChanged || !this.controls.hasChildNodes()) await this.render();
     }
@@ -153,6 +165,9 @@ class Panel {
     );
   }
 
+  /**
+   * Tells the page the panel's height and state. `reveal` asks it to scroll the panel into view.
+   */
   private report(reveal?: 'reveal'): void {
     postToPage({
       type: 'panel',

@@ -5,6 +5,7 @@ import { prepareDocument } from './document.ts';
 import { button, PanelError, p } from './parts.ts';
 import { askPasskey, type PasskeyLabel, type PasskeyUse } from './passkey.ts';
 
+/** Opens the pop-up, and resolves to the recovery code that its passkey gives. */
 export function askInWindow(use: PasskeyUse, label: PasskeyLabel): Promise<string> {
   const opened = open(`${location.pathname}#passkey`, '_blank', 'popup,width=420,height=480');
   return new Promise((resolve, reject) => {
@@ -17,6 +18,7 @@ export function askInWindow(use: PasskeyUse, label: PasskeyLabel): Promise<strin
     }, 300);
     const receive = ({ source, origin, data }: MessageEvent): void => {
       if (!opened || source !== opened || origin !== location.origin) return;
+      // The window's first message is empty, and asks what to do.
       if (!data.code) {
         opened.postMessage({ use, label }, location.origin);
         return;
@@ -28,6 +30,7 @@ export function askInWindow(use: PasskeyUse, label: PasskeyLabel): Promise<strin
   });
 }
 
+/** Runs inside the pop-up, and posts the recovery code back to the panel that opened it. */
 export async function showPasskeyWindow(): Promise<void> {
   const { t } = (await prepareDocument()) ?? {};
   // The panel then says that the window was closed.

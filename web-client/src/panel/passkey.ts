@@ -1,5 +1,6 @@
-// A passkey's PRF output is the wallet's seed, so nothing has to be stored anywhere to restore it.
-// This also means that the passkey must be made before the voucher is redeemed.
+// Derives the wallet's seed from a passkey, with WebAuthn's PRF extension, which gives the same
+// secret bytes (the output) each time. So nothing has to be stored anywhere to restore the wallet.
+// It also means that the passkey must be made before the voucher is redeemed.
 
 import { recoveryCodeOf } from '../../../agent/src/backup.ts';
 import { toBase64url } from '../../../common/src/schemas.ts';
@@ -37,6 +38,7 @@ function create({ site, name }: PasskeyLabel): Promise<PublicKeyCredential> {
     user: { id: randomBytes(), name, displayName: name },
     // No server ever sees this credential, so there is nobody to set a challenge.
     challenge: randomBytes(),
+    // The COSE ids of ES256, EdDSA and RS256.
     pubKeyCredParams: [-7, -8, -257].map((alg) => ({ type: 'public-key', alg })),
     authenticatorSelection: { residentKey: 'required', userVerification: 'required' },
     extensions,

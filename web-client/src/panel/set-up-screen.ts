@@ -1,7 +1,7 @@
 // The panel of a browser that has no subscription: redeem a voucher, or restore.
 
 import { faultOf } from '../wallet/faults.ts';
-import { type Backup, holdsSeat, restore, takeSeed } from './actions.ts';
+import { adoptSeed, type Backup, holdsSeat, restore } from './actions.ts';
 import {
   button,
   collapsible,
@@ -16,6 +16,7 @@ import {
 import { askPasskey, hasPasskeys, PasskeyRefused, type PasskeyUse } from './passkey.ts';
 import { askInWindow } from './passkey-window.ts';
 
+/** Restores a wallet. If the service does not know it, the error blames the code or the passkey. */
 export function restoreFrom(screen: Screen, recoveryCode: string, from: Backup): Promise<void> {
   return restore(screen.origin, recoveryCode, from).catch((error: unknown) => {
     if (faultOf(error).code !== 'voucher_unknown') throw error;
@@ -45,13 +46,17 @@ async function withPasskey(
   }
 }
 
+/**
+ * A passkey gives the wallet a new seed. That is too late if an earlier attempt has already
+ * redeemed the voucher with the present seed, which would then lose its place on the order.
+ */
 async function redeemWithPasskey(screen: Screen, code: string): Promise<void> {
   if (await holdsSeat(screen.origin)) {
     await screen.redeem(code);
     return screen.showStatus(screen.t('passkey.tooLate'));
   }
   await withPasskey(screen, 'restoreOrCreate', async (recoveryCode) => {
-    await takeSeed(recoveryCode, 'passkey');
+    await adoptSeed(recoveryCode, 'passkey');
     await screen.redeem(code);
   });
 }
@@ -80,6 +85,7 @@ export function setUpScreen(screen: Screen): Part[] {
       restoring,
     ];
   }
+  // The plain "Use on this device" button is on the page around this frame.
   if (seatTaken || !hasPasskeys()) return [restoring];
   return [
     button(t('passkey.use'), () => runSwitch(() => redeemWithPasskey(screen, code))),

@@ -20,6 +20,9 @@ import {
   voucherForm,
 } from './parts.ts';
 
+/**
+ * A top-up fetches the passes for the coming periods, and also learns whether the order has ended.
+ */
 function topUpButton(
   { t, origin, run, showStatus }: Screen,
   label: string,
@@ -41,7 +44,7 @@ function topUpButton(
 }
 
 /** The plans and their end dates, or else why the reader cannot read and what they can do. */
-function standing(screen: Screen, subscription: Subscription): Part[] {
+function statusParts(screen: Screen, subscription: Subscription): Part[] {
   const { t, links } = screen;
   const topic = CAUSE_BY_STANDING[subscription.standing];
   if (!topic)
@@ -57,6 +60,7 @@ function standing(screen: Screen, subscription: Subscription): Part[] {
   return [cause, renew, topUpButton(screen, t('choice.checkAgain'))];
 }
 
+/** The button that starts a fresh anonymous identity, which the site can't link to the last one. */
 function identityControls(screen: Screen, hasPasses: boolean): Part[] {
   const { t, origin, runSwitch, showStatus } = screen;
   if (readDevice().usingAccount) {
@@ -72,7 +76,11 @@ function identityControls(screen: Screen, hasPasses: boolean): Part[] {
   return [hasPasses && button(t('panel.newIdentity'), () => runSwitch(newIdentity))];
 }
 
-function consents({ t, run }: Screen, { serviceId, plans, consent }: Subscription): Part[] {
+/** One checkbox for each attribute on the reader's passes, to allow showing it to the site. */
+function consentCheckboxes(
+  { t, run }: Screen,
+  { serviceId, plans, consent }: Subscription,
+): Part[] {
   const attributes: Record<string, string> = Object.assign(
     {},
     ...plans.map((plan) => plan.attributes),
@@ -107,7 +115,7 @@ export function subscriptionScreen(
     code !== undefined &&
       !seatTaken &&
       button(t('panel.addVoucher'), () => runSwitch(() => screen.redeem(code)), 'button'),
-    ...standing(screen, subscription),
+    ...statusParts(screen, subscription),
     ...offeredPlans.flatMap(({ id, name }) => [
       p(t('panel.planOffer', { name })),
       button(
@@ -119,7 +127,7 @@ export function subscriptionScreen(
     redeemed && p(t('panel.justBought')),
     hasPasses && link(screen, '/', t('panel.read'), 'button'),
     ...identityControls(screen, hasPasses),
-    ...consents(screen, subscription),
+    ...consentCheckboxes(screen, subscription),
     recovery,
     hasSeat && handOverOffer(screen, recoveryCode),
     hasPasses &&

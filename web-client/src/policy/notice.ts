@@ -49,6 +49,7 @@ export function noticeOf(tab: Tab): Notice | undefined {
   return notice?.topic === tab.dismissed ? undefined : notice;
 }
 
+/** The most urgent thing to say, if any. The checks are in order of priority. */
 function currentNotice(tab: Tab): Notice | undefined {
   const { now, job, problem, page, waitUntil, reloadAt, leavingAt } = tab;
   if (leavingAt !== undefined)
@@ -59,6 +60,7 @@ function currentNotice(tab: Tab): Notice | undefined {
   // The notice stays during an automatic retry, which would otherwise make it flicker.
   if (problem && (problem.announced || page.refusal))
     return { topic: problem.code, params: problem.params, choices: choicesFor(problem.code) };
+  // The login has worked, but reloading the page would lose what the reader typed.
   if (reloadAt !== undefined && page.typed) return { topic: 'page_ready', choices: ['reload'] };
   if (job?.asked && now >= job.startedAt + SLOW_MS) return { topic: 'opening', choices: [] };
   return undefined;

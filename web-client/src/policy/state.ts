@@ -1,4 +1,5 @@
-// The policy's state, the events that it receives and the effects that it asks for.
+// The state of one tab of the in-page client, the events that change it and the effects that it
+// asks for. To re-up is to extend the session by one epoch, and a top-up fetches more passes.
 
 import type { ErrorCode } from '../../../common/src/errors.ts';
 import type { Values } from '../../../common/src/i18n/catalogue.ts';
@@ -30,7 +31,7 @@ export interface Fault {
 /** What all tabs of one browser share. */
 export interface Device {
   readonly usingAccount: boolean;
-  /** Another device has the pass. Until a person asks, no tab logs in. */
+  /** This browser gave the pass up to another device. Until a person asks, no tab logs in. */
   readonly yielded: boolean;
   /** When this browser's session lapses unless it re-ups. */
   readonly liveUntil: number;
@@ -38,6 +39,7 @@ export interface Device {
   readonly generation: number;
 }
 
+/** A page's request for a session, on behalf of a script, an image or a player. */
 export interface Request {
   readonly id: number;
   readonly wanted: Wanted;

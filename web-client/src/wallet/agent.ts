@@ -1,3 +1,5 @@
+// Sets up the agent, the library that keeps the wallet and logs in, for use in a browser frame.
+
 import * as keyed from '#core/keyed.js';
 import * as pairing from '#core/public.js';
 import { createLightAgent } from '../../../agent/src/agent.ts';
@@ -14,6 +16,7 @@ import { FILES } from '../files.ts';
 import { fetchAndRenew } from './cookie.ts';
 import { verifySignature } from './signature.ts';
 
+/** Loads the WebAssembly for one suite (a plan's kind of cryptography) when it is first needed. */
 const loadSuite = oncePerName(async (name: SuiteName) => {
   const glue = name === 'keyed' ? keyed : pairing;
   const { path, integrity } = FILES[name];

@@ -1,4 +1,7 @@
 // Has each of the service's hosts set the session's cookie, which no script can then read.
+//
+// A re-up is the message that extends the session by one epoch, after which the cookie must be
+// extended too. To wipe is to clear the site's cookies, so that they can't link two sessions.
 
 import type { LiveState } from '../../../agent/src/types.ts';
 import { ROUTES } from '../../../common/src/http.ts';
@@ -20,7 +23,10 @@ const renewingOrigins = new Set<string>();
 /** The origin whose reply to the latest re-up renewed the cookie, until `setCookie` has seen it. */
 let renewedOrigin: string | undefined;
 
-/** A `fetch` for the agent. Only a re-up goes with cookies, since a login must not meet the last visit's. */
+/**
+ * A `fetch` for the agent. It sends cookies with a re-up, so that the reply can renew the session's
+ * cookie. A login never has them, since the last visit's cookies would link it to that visit.
+ */
 export async function fetchAndRenew(url: string, init: RequestInit): Promise<Response> {
   const origin = [...renewingOrigins].find((each) => url === each + ROUTES.reup);
   if (!origin) return fetch(url, init);
@@ -81,6 +87,7 @@ export async function setCookie(
  * The gateway sets it only if it has seen the login succeed. On `false`, wait for `setCookie`.
  */
 export async function setCookieIfAccepted(here: string, secret: string): Promise<boolean> {
+  // The site's cookies belong to some session, and only `setCookie` checks that it is this one.
   if (readDevice().identity !== '') return false;
   return post(here, secret).then(
     () => true,

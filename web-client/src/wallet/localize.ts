@@ -45,11 +45,11 @@ export function textOf(
   return t.lookUp(`notice.${topic}`) ?? describeError(t, { code: topic, params });
 }
 
-/** Without a checkout or a contact, the site's front page is the best way to either. */
-export function viewOfChoices(
-  { t, links }: Localizer,
-  choices: Notice['choices'],
-): NoticeView['choices'] {
+/**
+ * Turns a notice's choices into links and buttons. A link with no configured address goes to the
+ * site's front page. "Contact support" is left out in that case, unless it is the main choice.
+ */
+function viewOfChoices({ t, links }: Localizer, choices: Notice['choices']): NoticeView['choices'] {
   const checkout = links.subscribe ?? links.support ?? '/';
   const addresses: Partial<Record<Choice, string>> = {
     manage: ROUTES.subscribe,

@@ -1,5 +1,6 @@
-// Only the tab that holds this lock re-ups. If each tab drew its own random moment, the earliest
-// of them would tell the server how many tabs are open.
+// Only the tab that holds this Web Lock sends re-ups, the messages that extend the session at a
+// random moment in each epoch. If each tab drew its own moment, the earliest of them would tell the
+// server how many tabs are open.
 
 import { isLockHeld, sharedLock, untilAborted } from '../device.ts';
 import type { LockPriority } from '../policy/state.ts';
@@ -15,6 +16,10 @@ export class ReupLock {
 
   constructor(private readonly onChange: (held: boolean) => void) {}
 
+  /**
+   * A playing tab takes the lock from any other, and a visible tab does so unless one is playing. A
+   * hidden tab only queues for it.
+   */
   async setPriority(priority: LockPriority): Promise<void> {
     this.priority = priority;
     this.holdPlaying(priority === 'playing');

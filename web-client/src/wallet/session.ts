@@ -1,4 +1,7 @@
 // Runs the agent's session for one tab, and keeps the session's cookie in step with it.
+//
+// A re-up extends the session by one epoch. To suspend is to stop re-upping in this tab, without
+// ending the session. To wipe is to clear the site's cookies, so that they can't link two visits.
 
 import { isDisputed } from '../../../agent/src/client-rules.ts';
 import type { LiveState, Session, SessionState } from '../../../agent/src/types.ts';
@@ -11,6 +14,7 @@ import { prepareCookies } from './wipe.ts';
 
 export class TabSession {
   private session?: Session;
+  /** The `open` call in progress. That call compares it with its own, to notice a `suspend`. */
   private opening?: { readonly mode: OpenMode };
   /** The gateway demanded a wipe, so the site's cookies must be checked even before a resume. */
   private mustPrepare = false;
@@ -25,6 +29,7 @@ export class TabSession {
     return this.session?.state.status === 'live';
   }
 
+  /** The state change that this causes is not reported, since the caller asked for it. */
   suspend(): void {
     this.opening = undefined;
     this.isSuspending = true;
@@ -32,6 +37,7 @@ export class TabSession {
     this.isSuspending = false;
   }
 
+  /** Wipes if needed, logs in or resumes, and sets the cookie. Returns what the site is shown. */
   async open({ plans, attributes }: Wanted, mode: OpenMode): Promise<Shown> {
     const opening = { mode };
     this.opening = opening;
@@ -47,10 +53,11 @@ export class TabSession {
       const session = agent.session(subscription.serviceId);
       if (session !== this.session) session.onChange((state) => this.onStateChange(state));
       this.session = session;
-      let early: { secret: string; isSet: Promise<boolean> } | undefined;
+      // Request the cookie in parallel with the login, which saves a round trip if it works.
+      let earlyCookie: { secret: string; isSet: Promise<boolean> } | undefined;
       const onLogin = (secret: string): void => {
         if (this.opening === opening)
-          early = { secret, isSet: setCookieIfAccepted(origin, secret) };
+          earlyCookie = { secret, isSet: setCookieIfAccepted(origin, secret) };
       };
       const options = {
         takeOver: mode === 'takeOver',
@@ -59,15 +66,16 @@ export class TabSession {
       };
       const live = await session.open({ origin, plans, attributes }, options);
       // Always set the cookie: the browser may have lost it although the session is still running.
-      const set = this.setCookie(live);
-      set.catch(() => {});
-      if (early?.secret !== live.cookie || !(await early.isSet)) await set;
+      const settingCookie = this.setCookie(live);
+      settingCookie.catch(() => {});
+      if (earlyCookie?.secret !== live.cookie || !(await earlyCookie.isSet)) await settingCookie;
       return { plan: live.plan, disclosed: live.disclosed, origins: live.origins };
     } finally {
       if (this.opening === opening) this.opening = undefined;
     }
   }
 
+  /** Reports the agent's state to the tab's policy, and extends the cookie after each re-up. */
   private onStateChange(state: SessionState): void {
     if (this.isSuspending) return;
     if (state.status === 'waiting') {

@@ -1,4 +1,7 @@
-// The hidden frame on a site's page. It gives the policy its events, and carries out the effects.
+// Runs in the hidden frame on a site's page. The policy (`step`) is a pure function that decides
+// what this tab does. This turns browser events and the page's messages into its events, and
+// carries out the effects that it returns. A top-up fetches more passes, and a re-up extends the
+// session.
 
 import { readDevice, writeDevice } from '../device.ts';
 import { frameWindow, onPageMessage, postToPage } from '../frame-side.ts';
@@ -44,7 +47,9 @@ class TabController {
     else this.dispatch({ type: 'request', request: { id, wanted, intent, askedAt } });
   }
 
-  /** An event that an effect raises waits until the effects before it are done. */
+  /**
+   * Runs the policy on an event. One that an effect raises is queued until this one is finished.
+   */
   dispatch(event: Event): void {
     if (this.events.push(event) > 1) return;
     for (let next: Event | undefined = event; next; next = this.events[0]) {
@@ -100,6 +105,9 @@ class TabController {
     return undefined;
   }
 
+  /**
+   * Replies to one of the page's requests for a session, with any error in the reader's language.
+   */
   private async answer(id: number, { shown, fault }: Outcome): Promise<void> {
     const message =
       fault && textOf(await loadLocalizer(), { topic: fault.code, params: fault.params });
@@ -119,6 +127,9 @@ class TabController {
     this.show({ type: 'formNote', text });
   }
 
+  /**
+   * Sends a message only if it differs from the last of its type, so that the page does not redraw.
+   */
   private show(message: ToPage): void {
     const text = JSON.stringify(message);
     if (this.shown.get(message.type) !== text) postToPage(message);

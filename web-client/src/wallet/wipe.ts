@@ -1,4 +1,7 @@
-// Wipes the site's cookies, so that neither an account nor an earlier visit meets a session.
+// Wipes (clears) the site's cookies, so that they can't link an anonymous session to an account or
+// to an earlier visit. Afterwards the browser is either `anonymous`, which the gateway records in
+// the marker cookie, or `named`, which means free to sign in to an account. `here` is the page's
+// origin.
 
 import { type BrowserMode, type CookieState, IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';
 import { isLockHeld, readDevice, TYPED_LOCK, writeDevice } from '../device.ts';
@@ -30,6 +33,10 @@ async function readState(asked: Promise<Response | undefined>): Promise<CookieSt
   return response?.ok ? response.json().catch(() => undefined) : undefined;
 }
 
+/**
+ * Clears the cookies on every host, and then restores those that the site may keep. Only a failure
+ * on the current host is an error.
+ */
 async function wipe(here: string, origins: readonly string[], mode: BrowserMode): Promise<void> {
   const post = (origin: string, route: string, text: string) =>
     postToGate(origin + route, text, origin === here ? undefined : OTHER_HOST_MS);
@@ -53,14 +60,20 @@ async function fetchCookieState(here: string): Promise<CookieState> {
   const start = frameWindow.anonpassStart;
   const asked = start?.cookieState;
   if (start) start.cookieState = undefined;
-  const early = asked && (await readState(asked));
-  const isCurrent = early && (!early.needsWipe || (early.mayLogIn && readDevice().identity !== ''));
-  const state = isCurrent ? early : await readState(postToGate(here + IN_PAGE_ROUTES.state));
+  const prefetched = asked && (await readState(asked));
+  const isStillValid =
+    prefetched && (!prefetched.needsWipe || (prefetched.mayLogIn && readDevice().identity !== ''));
+  const state = isStillValid
+    ? prefetched
+    : await readState(postToGate(here + IN_PAGE_ROUTES.state));
   if (!state) throw new ClientError('network_error');
   return state;
 }
 
-/** Wipes before a login if that is needed. A take-over counts as a new identity even during a session. */
+/**
+ * Wipes before a login if that is needed, but throws if the cookies may hold a sign-in, so that the
+ * reader is asked. Taking the pass over from another device counts as a new identity.
+ */
 export function prepareCookies(
   here: string,
   origins: readonly string[],
@@ -88,8 +101,8 @@ export async function refuseIfTextWouldBeLost(): Promise<void> {
 }
 
 /**
- * Puts placeholders in the site's other pages, ends the session, and wipes. Gives the time from
- * which a new session can begin.
+ * Ends the session and wipes. It first raises `generation`, which makes the site's other open pages
+ * replace themselves with a placeholder. Returns the time from which a new session can begin.
  */
 export async function switchIdentity(here: string, mode: BrowserMode): Promise<number> {
   const subscription = await subscriptionAt(here);
