@@ -1,4 +1,5 @@
-// Keeps one order for each customer in step with their subscriptions.
+// Keeps one order for each customer in step with their subscriptions. An order is Anon-Pass's record
+// of a member, and its link is the secret with which the member sets up a device.
 //
 //   Stripe ── event ──▶ handleWebhook ── read the customer ──▶ Stripe
 //                            │◀────────── subscriptions, invoices ──┘
@@ -101,6 +102,7 @@ export function createBilling(
     return validContact(customer.email, customer.name, customer.preferred_locales?.[0]);
   }
 
+  /** Copies what Stripe says of a customer to their order. No order is made for a non-member. */
   async function sync(customerId: string): Promise<Account & { order?: Granted }> {
     const orderId = await orderIdOf(customerId);
     let created = false;
@@ -125,6 +127,10 @@ export function createBilling(
     throw new Error('The order keeps changing. Does another receiver write it, with other prices?');
   }
 
+  /**
+   * Acts on a verified event, and returns the text for Stripe's log. It fills in `about` as it
+   * goes, so that the caller can name the customer if this throws.
+   */
   async function handle(event: Stripe.Event, about: { customerId?: string; orderId?: string }) {
     const customerId = STRIPE_EVENTS.includes(event.type) && (await customerOf(stripe, event));
     if (!customerId) return 'Ignored: it is not about a membership.';
@@ -139,6 +145,8 @@ export function createBilling(
     if (!order) return ['Ignored: no listed price was paid for.', ...reasons].join(' ');
 
     const starts = ['customer.subscription.created', 'invoice.finalized'].includes(event.type);
+    // The link is sent for a payment, or when a member starts to be served before paying. The key is
+    // the id of that invoice or subscription, and is missing for any other event.
     const idempotencyKey =
       event.type === 'invoice.paid'
         ? event.data.object.id
@@ -153,7 +161,9 @@ export function createBilling(
   return {
     async sync(customerId) {
       const { order } = await sync(customerId);
-      // Anyone can pay under another's address, so only that address may be sent the link.
+      // Anyone can pay under another person's e-mail address. So if the order was matched by
+      // address alone, hide its secret code from the caller: only that address may be sent the
+      // link.
       if (!order?.joinedByEmail) return order;
       const { orderId, plan, status, createdAt, startsAt, endsAt, seats, attributes } = order;
       const terms = { orderId, plan, status, createdAt, startsAt, endsAt, seats, attributes };
@@ -200,6 +210,7 @@ function validContact(email?: string | null, name?: string | null, locale?: stri
   };
 }
 
+/** What the publisher should be told of, because the member did not get what they paid for. */
 function problemsWith(
   { membership, unlisted, order }: Account & { order?: Granted },
   event: Stripe.Event,

@@ -19,8 +19,8 @@ export interface StripeConnection extends StripeBilling {
 
 export async function connectStripe(options: StripeConnectionOptions): Promise<StripeConnection> {
   const { config, env, vouchers, ...hooks } = options;
-  const key = secretIn(env, 'STRIPE_SECRET_KEY', /^[sr]k_/, 'sk_ or rk_');
-  const webhookSecret = secretIn(env, 'STRIPE_WEBHOOK_SECRET', /^whsec_/, 'whsec_');
+  const key = requireSecret(env, 'STRIPE_SECRET_KEY', /^[sr]k_/, 'sk_ or rk_');
+  const webhookSecret = requireSecret(env, 'STRIPE_WEBHOOK_SECRET', /^whsec_/, 'whsec_');
   const { default: Stripe } = await import('stripe').catch((error) => {
     if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error;
     throw new Error("The config has stripe, which needs Stripe's library. Run: npm install stripe");
@@ -38,13 +38,18 @@ export async function connectStripe(options: StripeConnectionOptions): Promise<S
   };
 }
 
-function secretIn(env: StripeConnectionOptions['env'], name: string, form: RegExp, start: string) {
+function requireSecret(
+  env: StripeConnectionOptions['env'],
+  name: string,
+  form: RegExp,
+  start: string,
+) {
   const secret = env[name]?.trim() ?? '';
   if (form.test(secret)) return secret;
   throw new Error(`The config has stripe, so set ${name} to the value that begins with ${start}.`);
 }
 
-/** The key goes to this address, so it must be on this machine. */
+/** Client options for a mock of Stripe. The secret key is sent there, so it must be on loopback. */
 function mockAt(url: string | undefined) {
   if (!url) return {};
   const port = /^http:\/\/127\.0\.0\.1:(\d+)\/?$/.exec(url)?.[1];

@@ -22,13 +22,17 @@ export const STRIPE_EVENTS: readonly Stripe.Event.Type[] = [
   'charge.dispute.closed',
 ];
 
+/** Stripe's newer kind of event, which has no copy of the object that it is about. */
 export interface ThinEvent {
   readonly object: 'v2.core.event';
   readonly id: string;
   readonly type: string;
 }
 
-/** Gives nothing if the signature is wrong or old. `constructEvent` would throw for a thin event too. */
+/**
+ * Returns undefined if the signature is wrong or old. Stripe's `constructEvent` is not used,
+ * because it also throws for a thin event, which the caller reports differently.
+ */
 export async function verifiedEvent(
   { webhooks }: Stripe,
   rawBody: string | Uint8Array,
@@ -41,6 +45,7 @@ export async function verifiedEvent(
   return isSigned ? JSON.parse(Buffer.from(rawBody).toString()) : undefined;
 }
 
+/** A refund or dispute does not name its customer, so its charge is fetched. */
 export async function customerOf(stripe: Stripe, event: Stripe.Event): Promise<string | null> {
   const object = event.data.object as
     | Stripe.Customer

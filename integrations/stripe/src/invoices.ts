@@ -42,6 +42,7 @@ export interface Invoices {
 export const idOf = (object: string | { id: string }): string =>
   typeof object === 'string' ? object : object.id;
 
+/** The plan, seats and attributes that a price buys, or undefined if it is not a membership. */
 export function termsOf(
   price: string | Stripe.Price,
   quantity: number | null | undefined,
@@ -65,6 +66,10 @@ export function creditStart(
   return starts.length > 0 ? Math.min(...starts) : undefined;
 }
 
+/**
+ * Walks back from the newest invoice to the latest period whose payment still stands, and notes the
+ * unpaid and reversed periods on the way. Only prices listed in `prices` count.
+ */
 export async function readInvoices(
   stripe: Stripe,
   subscription: string,
@@ -79,27 +84,29 @@ export async function readInvoices(
   // Newest first. A trial has a paid invoice too, for nothing.
   for await (const invoice of stripe.invoices.list({ subscription }, API)) {
     found.newest ??= invoice;
-    const own = await periodOf(stripe, invoice, prices);
-    if (!own && !onCredit) found.creditedFrom ??= creditStart(invoice.lines.data, prices);
-    if (!own || invoice.status === 'draft') continue;
+    const billed = await periodOf(stripe, invoice, prices);
+    if (!billed && !onCredit) found.creditedFrom ??= creditStart(invoice.lines.data, prices);
+    if (!billed || invoice.status === 'draft') continue;
     if (invoice.status !== 'paid') {
-      if (!onCredit) found.unpaid.push(own);
+      if (!onCredit) found.unpaid.push(billed);
       continue;
     }
-    const period = onCredit?.period ?? own;
+    const period = onCredit?.period ?? billed;
     const givesCredit = invoice.lines.data.some(({ amount }) => amount < 0);
     if (invoice.amount_due === 0 && (givesCredit || invoice.starting_balance < 0)) {
       onCredit = { period, isUnusedTime: givesCredit || onCredit?.isUnusedTime === true };
       continue;
     }
-    const stands = onCredit?.isUnusedTime === false || !(await wasTakenBack(stripe, invoice.id));
-    if (stands) return { ...found, lastPaid: period };
+    const paymentStands =
+      onCredit?.isUnusedTime === false || !(await wasTakenBack(stripe, invoice.id));
+    if (paymentStands) return { ...found, lastPaid: period };
     found.reversed ??= period;
     onCredit = undefined;
   }
   return { ...found, lastPaid: onCredit?.period };
 }
 
+/** The latest membership period that an invoice charges for, if any. */
 async function periodOf(stripe: Stripe, invoice: Stripe.Invoice, prices: Prices) {
   const { id, lines } = invoice;
   let latest: BilledPeriod | undefined;
@@ -116,7 +123,7 @@ async function periodOf(stripe: Stripe, invoice: Stripe.Invoice, prices: Prices)
   return latest;
 }
 
-/** One invoice may hold the prorations of several changes. The last of them is what stands. */
+/** One invoice may hold the prorations of several changes. The last of them is what counts. */
 function isLater(line: { start: number; end: number }, than?: BilledPeriod): boolean {
   return !than || line.end > than.end || (line.end === than.end && line.start >= than.start);
 }
@@ -132,6 +139,7 @@ async function wasTakenBack(stripe: Stripe, invoice: string): Promise<boolean> {
   return takenBack;
 }
 
+/** A payment names its charge either directly or through a payment intent. */
 async function chargeOf(
   stripe: Stripe,
   { charge, payment_intent: intent }: Stripe.InvoicePayment.Payment,

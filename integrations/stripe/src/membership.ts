@@ -45,8 +45,9 @@ export interface Account {
 type Entitlement = Omit<Membership, 'subscriptionId' | 'invoice'>;
 
 /**
- * The newest subscription that is in force, or else the newest that ever was. It lasts as long as
- * any in force does, because no event tells when an unpaid one runs out.
+ * Reads all of a customer's subscriptions. The membership has the terms of the newest one in force,
+ * or else of the newest that ever was. It ends with the last of those in force, because no event
+ * tells when an unpaid one runs out.
  */
 export async function readAccount(
   stripe: Stripe,
@@ -71,6 +72,7 @@ export async function readAccount(
   return { membership: inForce[0] ? { ...inForce[0], endsAt } : all[0], unlisted };
 }
 
+/** What one subscription gives, from its open invoices, its payments or its start date. */
 async function entitlementOf(
   stripe: Stripe,
   subscription: Stripe.Subscription,
@@ -89,6 +91,9 @@ async function entitlementOf(
   return { ...entitlement, endsAt: Math.min(entitlement.endsAt, stopsAt), cancelled };
 }
 
+/**
+ * The terms and price that the subscription is set to now, which may not have been paid for yet.
+ */
 function chosenItem({ items }: Stripe.Subscription, { prices }: Rules) {
   return items.data.flatMap(({ price, quantity }) => {
     const terms = termsOf(price, quantity, prices);
@@ -96,6 +101,7 @@ function chosenItem({ items }: Stripe.Subscription, { prices }: Rules) {
   })[0];
 }
 
+/** The extra time allowed for a late payment. Only a subscription that is due to renew gets it. */
 function graceOf(subscription: Stripe.Subscription, { graceMs }: Rules): number {
   const { status, cancel_at_period_end, pause_collection } = subscription;
   const runs = ['active', 'trialing', 'past_due'].includes(status);
@@ -116,22 +122,27 @@ async function paidEntitlement(
   // If only an upgrade's payment was taken back, the period itself is still paid for.
   const lostPeriod = reversed !== undefined && reversed.end > lastPaid.end;
   let paidUntil = status === 'trialing' && trial_end ? trial_end * 1000 : lastPaid.end;
+  // Pausing gives the unused time back as credit, so access ends where that credit begins.
   if (status === 'paused' && paidUntil > rules.now()) {
     const credited = creditedFrom ?? (await pendingCredit(stripe, subscription, rules));
     paidUntil = Math.min(paidUntil, credited ?? paidUntil);
   }
   const hasGrace = !lostPeriod || status === 'past_due';
 
+  // A change of plan applies at once during a trial or if it costs no more. Otherwise the member
+  // keeps the terms that they paid for until the next invoice is paid.
   const chosen = chosenItem(subscription, rules);
-  const isCovered = chosen && !reversed && (status === 'trialing' || costsNoMore(chosen, lastPaid));
-  const terms = isCovered ? chosen.terms : lastPaid.terms;
-  const waits = chosen && !reversed && !isCovered && ['active', 'past_due'].includes(status);
+  const appliesNow =
+    chosen && !reversed && (status === 'trialing' || costsNoMore(chosen, lastPaid));
+  const terms = appliesNow ? chosen.terms : lastPaid.terms;
+  const awaitsPayment =
+    chosen && !reversed && !appliesNow && ['active', 'past_due'].includes(status);
   const { amount_due, billing_reason } = lastPaid.invoice;
   return {
     terms,
     endsAt: paidUntil + (hasGrace ? graceOf(subscription, rules) : 0),
     cancelled: lostPeriod && paidUntil <= rules.now(),
-    unpaid: waits ? chosen.terms : undefined,
+    unpaid: awaitsPayment ? chosen.terms : undefined,
     paidUpgrade:
       terms.plan === lastPaid.terms.plan &&
       amount_due > 0 &&
@@ -148,7 +159,10 @@ function costsNoMore(chosen: Pick<BilledPeriod, 'terms' | 'rate'>, paid: BilledP
   return isSamePlan ? chosen.terms.seats <= paid.terms.seats : chosen.rate <= paid.rate;
 }
 
-/** Unless told to invoice it, Stripe keeps a pause's credit for the next invoice. */
+/**
+ * When the time that a pause gave back as credit begins. Unless told to invoice that credit at
+ * once, Stripe keeps it as a pending item for the next invoice.
+ */
 async function pendingCredit(stripe: Stripe, subscription: Stripe.Subscription, rules: Rules) {
   const query = { customer: idOf(subscription.customer), pending: true, limit: 100 };
   const { data } = await stripe.invoiceItems.list(query, API);
@@ -158,7 +172,10 @@ async function pendingCredit(stripe: Stripe, subscription: Stripe.Subscription, 
   return creditStart(own, rules.prices);
 }
 
-/** A member who pays by invoice is served until the oldest open one is due. */
+/**
+ * A member who pays by invoice is served until the oldest open one is due. With no open invoice
+ * this returns `paid`, or a cancelled entitlement if they were invoiced and never paid.
+ */
 function invoicedEntitlement(
   subscription: Stripe.Subscription,
   { unpaid, lastPaid }: Invoices,
@@ -175,6 +192,7 @@ function invoicedEntitlement(
   }
   const dueAt = Math.min(...open.map(({ invoice }) => (invoice.due_date as number) * 1000));
   const endsAt = dueAt + graceOf(subscription, rules);
+  // An overdue invoice must not revive a cancelled membership, or change the terms of a paid one.
   if (paid && endsAt <= rules.now() && (paid.cancelled || paid.endsAt >= endsAt)) return paid;
   return {
     terms: newest.terms,
@@ -184,7 +202,10 @@ function invoicedEntitlement(
   };
 }
 
-/** After a move into Stripe, the time up to the first billing date was paid for elsewhere. */
+/**
+ * For a subscription that was moved into Stripe from another billing system. The time up to its
+ * first billing date was paid for there, so the member is served although Stripe has no invoice.
+ */
 function entitlementBeforeFirstInvoice(
   subscription: Stripe.Subscription,
   { unpaid }: Invoices,

@@ -57,6 +57,7 @@ final class Admin
         }
     }
 
+    /** Labels members' posts in the list of posts, and warns of one whose paid text is lost. */
     public static function labelPost($states, $post)
     {
         $text = Storage::textOf($post);

@@ -5,12 +5,14 @@ namespace AnonPass;
 /**
  * Converts between a post's whole text and what its row holds. Two columns can have the text:
  * `post_content`, and `post_content_filtered`, where plugins such as Markdown keep its source.
- * Both are in every `WP_Post`, so in a members' post neither may hold paid text.
+ * Both are in every `WP_Post`, so in a members' post neither may hold paid text. The row keeps the
+ * free beginning (the teaser) and a placeholder, whose id names the rest in the table PaidTexts.
  */
 final class Columns
 {
     public const EMPTY = ['post_content' => '', 'post_content_filtered' => ''];
 
+    /** A post's two text columns, as strings. */
     public static function of(array|object $post): array
     {
         return array_map('strval', array_intersect_key((array) $post, self::EMPTY)) + self::EMPTY;
@@ -24,7 +26,10 @@ final class Columns
         return self::of($id ? $wpdb->get_row($wpdb->prepare($query, $id)) ?? [] : []);
     }
 
-    /** Puts the paid text in. `$before` is the post's row, if these columns are about to replace it. */
+    /**
+     * Replaces each placeholder with its paid text. One with no id stands for the post's own text.
+     * `$before` is the post's stored row, if these columns are about to replace it.
+     */
     public static function joined(array $columns, array $before = self::EMPTY): array
     {
         $source = $columns['post_content_filtered'];
@@ -40,7 +45,10 @@ final class Columns
         return array_map(fn ($column) => Placeholder::replace($column, $fill), $columns);
     }
 
-    /** Takes the paid text out. A text that `$before` already names is not stored again. */
+    /**
+     * Moves the paid text to PaidTexts, and leaves a placeholder. If the post's stored row,
+     * `$before`, already has a placeholder for the same text, its id is reused.
+     */
     public static function split(array $whole, array $before): array
     {
         $known = Placeholder::idsIn(implode($before));
@@ -59,7 +67,9 @@ final class Columns
     /** What a post's row should hold. Revisions keep the whole text, as only a post's editors see them. */
     public static function toStore(string $type, array $columns, array $before): array
     {
-        // An id that appears only once the texts are joined was pieced together, and has passed no check.
+        // A placeholder that is left after joining was hidden in a paid text, or pieced together
+        // from two parts. Nobody has checked that the author may read the text that it names, so
+        // its id is removed.
         $drop = fn (?string $id) => $id && PaidTexts::get($id) !== null ? Placeholder::WITHOUT_ID : null;
         $whole = array_map(fn ($column) => Placeholder::replace($column, $drop), self::joined($columns, $before));
         $isProtected = $type !== 'revision' && Conversion::protects()

@@ -2,7 +2,7 @@
 
 namespace AnonPass;
 
-/** Comments by anonymous readers, who have no address and must not be remembered. */
+/** Comments by anonymous subscribers, whose name and IP address must not be remembered. */
 final class Comments
 {
     public static function register(): void
@@ -10,10 +10,10 @@ final class Comments
         add_action('comment_form_top', [self::class, 'warn']);
         add_filter('comment_form_field_cookies', fn ($field) => Reader::isAnonymous() ? '' : $field, PHP_INT_MAX);
         add_action('pre_comment_on_post', [self::class, 'declineCookies']);
-        add_filter('pre_comment_user_ip', fn ($address) => self::limitKey() ? '' : $address);
+        add_filter('pre_comment_user_ip', fn ($address) => self::rateLimitKey() ? '' : $address);
         add_action('check_comment_flood', [self::class, 'replaceLimit'], 0);
         add_action('wp_insert_comment', function () {
-            self::limitKey() && set_transient(self::limitKey(), time(), 5 * MINUTE_IN_SECONDS);
+            self::rateLimitKey() && set_transient(self::rateLimitKey(), time(), 5 * MINUTE_IN_SECONDS);
         });
     }
 
@@ -38,7 +38,7 @@ final class Comments
     /** WordPress limits comments by address, and every subscriber comes from the gateway's. */
     public static function replaceLimit(): void
     {
-        if (self::limitKey()) {
+        if (self::rateLimitKey()) {
             remove_action('check_comment_flood', 'check_comment_flood_db');
             add_filter('wp_is_comment_flood', [self::class, 'isFlood']);
         }
@@ -46,12 +46,16 @@ final class Comments
 
     public static function isFlood($isFlood): bool
     {
-        $last = get_transient(self::limitKey());
+        $last = get_transient(self::rateLimitKey());
         return $isFlood || ($last && apply_filters('comment_flood_filter', false, (int) $last, time()));
     }
 
-    /** It is kept apart from the comment, and only briefly, so the database ties no comment to a session. */
-    private static function limitKey(): ?string
+    /**
+     * The transient that holds the time of this session's last comment, or null without a session.
+     * It is kept apart from the comment, and only briefly, so the database ties no comment to a
+     * session.
+     */
+    private static function rateLimitKey(): ?string
     {
         $session = is_user_logged_in() ? null : Reader::session();
         return $session ? 'anonpass_comment_' . wp_hash($session) : null;

@@ -3,9 +3,10 @@
 namespace AnonPass;
 
 /**
- * Brings every post into the form in which it should be stored: after an upgrade, on activation, and
- * when an editor gives the texts back. It works for a moment in each request until it is done.
- * Each post changes in one statement, and both forms can be read, so it may stop anywhere.
+ * Converts all posts between their two stored forms: protected, with the paid text in a separate
+ * table, and whole. It runs after an upgrade, on activation, and when an editor turns protection
+ * off, for a moment in each request until it is done. Each post changes in one statement, and both
+ * forms can be read, so it may stop anywhere.
  */
 final class Conversion
 {
@@ -20,7 +21,9 @@ final class Conversion
         add_action('wp_loaded', fn () => self::resume(self::SECONDS_FOR_A_VISITOR), 0);
     }
 
-    /** False after the texts were given back, when posts are stored whole and are free. */
+    /**
+     * False after an editor has turned protection off. Posts are then stored whole, and are free.
+     */
     public static function protects(): bool
     {
         return self::state()['protects'];
@@ -38,7 +41,7 @@ final class Conversion
 
     public static function start(bool $protect): void
     {
-        self::exclusively(60, fn () => update_option(self::STATE, ['protects' => $protect] + self::FRESH));
+        self::withLock(60, fn () => update_option(self::STATE, ['protects' => $protect] + self::FRESH));
         self::resume();
     }
 
@@ -47,7 +50,7 @@ final class Conversion
         if (self::isDone() || wp_installing()) {
             return;
         }
-        self::exclusively(0, function () use ($seconds) {
+        self::withLock(0, function () use ($seconds) {
             $state = ['failure' => null] + self::state();
             $deadline = microtime(true) + $seconds;
             try {
@@ -84,7 +87,7 @@ final class Conversion
         }
         clean_post_cache($row->ID);
         $post = get_post($row->ID);
-        $post && is_post_type_viewable($post->post_type) && Files::settlePost($post);
+        $post && is_post_type_viewable($post->post_type) && Files::classifyFilesOf($post);
         return (int) $row->ID;
     }
 
@@ -132,8 +135,11 @@ final class Conversion
         }
     }
 
-    /** The database drops the lock of a request that dies. */
-    private static function exclusively(int $waitSeconds, callable $work): void
+    /**
+     * Runs `$work` under a database lock, or skips it if the lock is not free in time. The database
+     * drops the lock of a request that dies.
+     */
+    private static function withLock(int $waitSeconds, callable $work): void
     {
         global $wpdb;
         $name = 'anonpass ' . md5(DB_NAME . $wpdb->prefix);

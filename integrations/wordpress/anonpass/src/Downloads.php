@@ -14,6 +14,10 @@ final class Downloads
         add_filter('rest_prepare_attachment', [self::class, 'hideFromRest'], PHP_INT_MAX, 2);
     }
 
+    /**
+     * Paid files are moved out of the uploads folder, so the web server passes requests for them to
+     * WordPress. This sends the file, or a 403 that names the plans that would open it.
+     */
     public static function serve(): void
     {
         $uploads = wp_parse_url(wp_get_upload_dir()['baseurl'], PHP_URL_PATH) . '/';
@@ -23,7 +27,7 @@ final class Downloads
             return;
         }
         [$id, $path] = $found;
-        PageCaches::keepOut();
+        PageCaches::markPrivate();
         if (self::isRefused($id)) {
             $plans = array_column(self::textsOf($id), 'plans');
             Page::announceTeaser(in_array(null, $plans, true) ? null : array_unique(array_merge(...$plans)));
@@ -52,21 +56,25 @@ final class Downloads
         if (!$query->is_singular()) {
             return $posts;
         }
-        return array_values(array_filter($posts, fn ($post) => !self::isPaid($post) || self::admit($post->ID)));
+        return array_values(array_filter($posts, fn ($post) => !self::isPaid($post) || self::checkAccess($post->ID)));
     }
 
     public static function hideFromRest($response, \WP_Post $post)
     {
-        if (!self::isPaid($post) || self::admit($post->ID)) {
+        if (!self::isPaid($post) || self::checkAccess($post->ID)) {
             return $response;
         }
         $refusal = new \WP_Error('rest_forbidden', __('This file is for members.', 'anonpass'), ['status' => 403]);
         return rest_convert_error_to_response($refusal);
     }
 
-    private static function admit(int $id): bool
+    /**
+     * Whether the reader may see a paid file. The answer differs by reader, so caching is turned
+     * off.
+     */
+    private static function checkAccess(int $id): bool
     {
-        PageCaches::keepOut();
+        PageCaches::markPrivate();
         return !self::isRefused($id);
     }
 
@@ -75,6 +83,7 @@ final class Downloads
         return $post->post_type === 'attachment' && metadata_exists('post', $post->ID, Files::POST);
     }
 
+    /** A paid file is open to whoever may read any one of the posts that it belongs to. */
     private static function isRefused(int $id): bool
     {
         // Those who may upload see every file in the media library.
@@ -89,7 +98,7 @@ final class Downloads
         return true;
     }
 
-    /** @return array<int, Text> Of the file's posts, by id, without drafts and the like. */
+    /** @return array<int, Text> The texts of the visible posts that the file belongs to, by post id. */
     private static function textsOf(int $id): array
     {
         $texts = [];
@@ -100,6 +109,7 @@ final class Downloads
         return array_filter($texts);
     }
 
+    /** Sends a file as a web server would, with support for ETag and Range requests. */
     private static function send(string $path): void
     {
         $size = filesize($path);
@@ -133,7 +143,9 @@ final class Downloads
         }
     }
 
-    /** Players seek with one range. Any other kind may be answered with the whole file. */
+    /**
+     * The first and last byte of a Range header. Null for several ranges, which get the whole file.
+     */
     private static function range(string $header, int $size): ?array
     {
         if (!preg_match('/^bytes=(?!-$)(\d{0,15})-(\d{0,15})$/', $header, $ends)) {

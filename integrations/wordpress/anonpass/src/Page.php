@@ -2,7 +2,10 @@
 
 namespace AnonPass;
 
-/** A post's own page, which is the only place where a reader gets its paid text. */
+/**
+ * A post's own page, which is the only place where a reader gets its paid text. Everyone else gets
+ * the teaser: the free part, above the divider that the author put in.
+ */
 final class Page
 {
     private static ?int $shown = null;
@@ -18,13 +21,17 @@ final class Page
         add_filter('atom_enclosure', [self::class, 'enclosure']);
     }
 
+    /**
+     * Gives the queried post its whole text if the reader may have it, and otherwise only its
+     * teaser.
+     */
     public static function open($handled, \WP_Query $query)
     {
         $post = $query->is_singular() && !$query->is_feed() && !$query->is_embed() ? $query->post : null;
         self::$shown = $post?->ID;
         $text = Storage::textOf($post);
         if ($text && Reader::mayRead($post, $text)) {
-            PageCaches::keepOut();
+            PageCaches::markPrivate();
             // The divider stays in, so a plugin that saves this object does not make the post free.
             $post->post_content = Storage::wholeOf($post)['post_content'];
             WholePostCache::install($post->ID);
@@ -47,7 +54,10 @@ final class Page
         }
     }
 
-    /** The gateway tells subscribers' agents which plans would open this. */
+    /**
+     * Tells the gateway that this reply is a teaser, and which plans would open it (null for any).
+     * The gateway passes that on to subscribers' software, which then logs in.
+     */
     public static function announceTeaser(?array $plans): void
     {
         PageCaches::forbidStoring();
@@ -63,7 +73,10 @@ final class Page
         return $post && $post->ID === self::$shown;
     }
 
-    /** WordPress remembers the media that a post linked to before it got its divider. */
+    /**
+     * Leaves a media file out of feeds unless the teaser has it too. WordPress remembers the media
+     * that a post linked to before it became a members' post.
+     */
     public static function enclosure($tag)
     {
         $text = Storage::textOf(get_post());

@@ -4,7 +4,8 @@ namespace AnonPass;
 
 /**
  * A page cache answers before plugins load, and keeps a page without its headers. So it may keep
- * neither a members' post nor its teaser, and should skip requests that carry the marker cookie.
+ * neither a members' post nor its free preview. It should also skip requests with the marker
+ * cookie, which the gateway adds to every anonymous subscriber's request.
  */
 final class PageCaches
 {
@@ -18,7 +19,7 @@ final class PageCaches
     }
 
     /** The gateway marks replies private, but a cache may stand between it and WordPress. */
-    public static function keepOut(): void
+    public static function markPrivate(): void
     {
         self::forbidStoring();
         header_register_callback(function () {

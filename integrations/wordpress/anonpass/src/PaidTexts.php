@@ -3,8 +3,9 @@
 namespace AnonPass;
 
 /**
- * The plugin's own table, which no other plugin reads. A save adds a row and never changes one, so
- * a copy of a post keeps the text that it was copied with, and a save that stops halfway loses nothing.
+ * Stores the paid part of each post in the plugin's own table, which no other plugin reads. The
+ * post keeps a placeholder with the row's id. A save adds a row and never changes one, so a copy of
+ * a post keeps the text that it was copied with, and a save that stops halfway loses nothing.
  */
 final class PaidTexts
 {
@@ -62,7 +63,7 @@ final class PaidTexts
      *
      * @return array<string, int[]> For each text's id, the posts that have its placeholder.
      */
-    public static function holders(): array
+    public static function postsByTextId(): array
     {
         global $wpdb;
         $rows = $wpdb->get_results($wpdb->prepare(
@@ -92,7 +93,7 @@ final class PaidTexts
         if (!self::exists()) {
             return;
         }
-        foreach (array_chunk(array_keys(self::holders()), 1000) as $ids) {
+        foreach (array_chunk(array_keys(self::postsByTextId()), 1000) as $ids) {
             $list = "'" . implode("','", $ids) . "'";
             if ($wpdb->query($wpdb->prepare("UPDATE $table SET used_at = %d WHERE id IN ($list)", time())) === false) {
                 return;

@@ -21,6 +21,10 @@ final class Reader
         });
     }
 
+    /**
+     * Editors may, and so may anyone whose anonymous session or user account has a plan that opens
+     * it.
+     */
     public static function mayRead(\WP_Post $post, Text $text): bool
     {
         if (current_user_can('edit_post', $post->ID)) {
@@ -30,7 +34,10 @@ final class Reader
         return (bool) array_intersect($held, $text->plans ?? $held);
     }
 
-    /** Anyone who reaches WordPress directly can send the gateway's headers, but not their signature. */
+    /**
+     * The anonymous session's id, if the gateway signed it. Anyone who reaches WordPress directly
+     * can send the gateway's headers, but not their signature.
+     */
     public static function session(): ?string
     {
         return self::signatureFault() ? null : self::header('SESSION');
@@ -48,6 +55,7 @@ final class Reader
         return strlen($secret) >= self::MIN_SECRET_LENGTH ? $secret : null;
     }
 
+    /** Why the gateway's signature on this request can't be trusted, or null if it can. */
     private static function signatureFault(): ?string
     {
         $secret = self::secret();

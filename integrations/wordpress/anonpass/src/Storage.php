@@ -4,7 +4,8 @@ namespace AnonPass;
 
 /**
  * Keeps paid text out of the table of posts, which feeds, search, REST, themes and other plugins
- * all read without asking. Each save takes it out, and editors and exports get it back.
+ * all read without asking. Each save takes it out, and editors and exports get it back. In its place
+ * the post keeps a placeholder, whose id names the text in the table PaidTexts.
  */
 final class Storage
 {
@@ -43,6 +44,7 @@ final class Storage
         return Columns::joined(Columns::of($post));
     }
 
+    /** Replaces the placeholders in `$content` with their paid text. It checks no permission. */
     public static function fillIn($content, \WP_Post|int|null $post)
     {
         if (!$post || !is_string($content) || !Placeholder::isIn($content)) {
@@ -52,7 +54,10 @@ final class Storage
         return self::wholeOf((object) ['post_content' => $content, 'post_content_filtered' => $source])['post_content'];
     }
 
-    /** Code that saves or copies what it has read hands back the placeholder, and so loses nothing. */
+    /**
+     * Runs on each save, and moves the paid text out of the row. Code that saves or copies a post
+     * as it read it hands back the placeholder, and so loses nothing.
+     */
     public static function store(array $slashed, array $given): array
     {
         $before = Columns::stored(self::postOf($slashed, $given));
@@ -67,7 +72,11 @@ final class Storage
         }
     }
 
-    /** Ids are no secret, so a contributor could otherwise paste one into a draft and read its text there. */
+    /**
+     * Removes the id from a placeholder that belongs to a post which this user may not edit. Ids
+     * are no secret, so a contributor could otherwise paste one into a draft and read its text
+     * there.
+     */
     public static function dropForeignIds(array $slashed, array $given): array
     {
         $columns = wp_unslash(Columns::of($slashed));
@@ -80,7 +89,7 @@ final class Storage
             return $slashed;
         }
         $foreign = array_diff($ids, Placeholder::idsIn(implode(Columns::stored($post))), array_keys(self::$replaced));
-        $holders = $foreign ? PaidTexts::holders() : [];
+        $holders = $foreign ? PaidTexts::postsByTextId() : [];
         $isEditable = fn ($id) => array_filter($holders[$id] ?? [], fn ($held) => current_user_can('edit_post', $held));
         $drop = fn ($id) => in_array($id, $foreign, true) && !$isEditable($id) ? Placeholder::WITHOUT_ID : null;
         return wp_slash(array_map(fn ($column) => Placeholder::replace($column, $drop), $columns)) + $slashed;

@@ -2,7 +2,10 @@
 
 namespace AnonPass;
 
-/** Ends a rendered teaser with a notice, also where a page builder renders its own copy of the post. */
+/**
+ * Ends a rendered teaser (the free part of a members' post, above its divider) with a notice. The
+ * stored post has a placeholder where its paid text was taken out.
+ */
 final class Teaser
 {
     public const SUBSCRIBE_URL = 'anonpass_subscribe_url';
@@ -23,19 +26,24 @@ final class Teaser
         return Placeholder::isIn((string) $html) ? $html . self::notice() : $html;
     }
 
-    /** Page builders such as Elementor ignore the text that they are given, and print a copy of their own. */
+    /**
+     * The last filter on a post's HTML, which cuts off any paid text that is still in it. Page
+     * builders such as Elementor ignore the text that they are given, and print a copy of their
+     * own.
+     */
     public static function guard($html)
     {
         $input = (string) array_pop(self::$inputs);
         $post = get_post();
         $rendered = Text::cut((string) $html);
-        if ($rendered && self::opens($post, $rendered)) {
+        if ($rendered && self::mayShowAll($post, $rendered)) {
             return Text::withoutDividers($html);
         }
         if ($rendered) {
             Page::isOwnPage($post) && Page::announceTeaser($rendered->plans);
             return $rendered->teaser . Markup::closersOf($rendered->teaser) . self::notice();
         }
+        // The builder's copy has no divider to cut at, so render the stored teaser instead.
         if (Placeholder::isIn($input) && !Placeholder::isIn((string) $html)) {
             $teaser = has_blocks($input) ? do_blocks($input) : wpautop($input);
             return Placeholder::removeFrom(do_shortcode($teaser)) . self::notice();
@@ -43,15 +51,16 @@ final class Teaser
         return is_string($html) ? Placeholder::removeFrom($html) : $html;
     }
 
-    private static function opens(?\WP_Post $post, Text $rendered): bool
+    /** A subscriber gets it only on the post's own page, and must meet the plans of both copies. */
+    private static function mayShowAll(?\WP_Post $post, Text $rendered): bool
     {
         if (!Conversion::protects() || ($post && current_user_can('edit_post', $post->ID))) {
             return true;
         }
-        $opens = Page::isOwnPage($post) && Reader::mayRead($post, $rendered)
+        $mayShowAll = Page::isOwnPage($post) && Reader::mayRead($post, $rendered)
             && Reader::mayRead($post, Storage::textOf($post) ?? $rendered);
-        $opens && PageCaches::keepOut();
-        return $opens;
+        $mayShowAll && PageCaches::markPrivate();
+        return $mayShowAll;
     }
 
     private static function notice(): string

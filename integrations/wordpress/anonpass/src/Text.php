@@ -2,7 +2,10 @@
 
 namespace AnonPass;
 
-/** The text of a members' post, cut at its divider. */
+/**
+ * The text of a members' post, cut at its divider: the "Members only" block or shortcode. The
+ * teaser above it is free, and the rest is paid.
+ */
 final class Text
 {
     /** The block, or the classic editor's shortcode. */
@@ -16,7 +19,9 @@ final class Text
     {
     }
 
-    /** Gives null for a text with no divider, which is free. A plan must open every divider. */
+    /**
+     * Null for a text with no divider, which is free. With several, a plan must be listed in each.
+     */
     public static function cut(string $whole): ?self
     {
         if (!preg_match_all(self::DIVIDER, $whole, $dividers, PREG_SET_ORDER | PREG_OFFSET_CAPTURE)) {
@@ -44,7 +49,10 @@ final class Text
         return preg_replace('~<p>\s*\0\s*</p>|\0~', '', $marked);
     }
 
-    /** Reads plan ids however a person has separated or quoted them. */
+    /**
+     * Reads plan ids however a person has separated or quoted them. Null (any plan) if none is
+     * typed.
+     */
     public static function plansIn(string $typed): ?array
     {
         $words = preg_replace('/\bplans?\s*=/', '', strtolower(html_entity_decode($typed)));

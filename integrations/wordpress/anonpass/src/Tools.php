@@ -18,7 +18,10 @@ final class Tools
         add_action('admin_post_anonpass_convert', [self::class, 'convert']);
     }
 
-    /** Such a person can already read and free every post, one at a time. */
+    /**
+     * Whether the user may turn protection off. An editor can already free every post, one at a
+     * time.
+     */
     public static function isAllowed(): bool
     {
         return current_user_can('edit_others_posts') && current_user_can('edit_others_pages');

@@ -10,7 +10,10 @@ final class Uses
         'file', 'thumb', 'original_image', 'source_image', 'animated_video', 'animated_video_poster',
     ];
 
-    /** The attachments that a text displays, in any size, and with `$links` those that it names. */
+    /**
+     * The ids of the attachments that a text displays, in any size, including in its reusable
+     * blocks and galleries. With `$links`, those that it only links to count too.
+     */
     public static function in(string $text, bool $links = true): array
     {
         global $wpdb;
@@ -22,6 +25,8 @@ final class Uses
         preg_match_all('/\[(?:gallery|playlist)\b[^\]]*\bids=["\']?([\d,\s]+)/', $text, $lists);
         $ids = wp_parse_id_list(implode(',', $lists[1]));
         foreach (array_unique(array_map('rawurldecode', $addresses[1])) as $file) {
+            // WordPress names a resized copy `photo-300x200.jpg`, and may record the original as
+            // `photo-scaled.jpg` or `photo-rotated.jpg`.
             $full = preg_replace('/-\d+x\d+(?=\.\w+$)/', '', $file);
             $ids[] = (int) $wpdb->get_var($wpdb->prepare(
                 "SELECT post_id FROM $wpdb->postmeta WHERE meta_key = '_wp_attached_file'
@@ -71,11 +76,11 @@ final class Uses
     {
         $start = "wp:block {\"ref\":$id";
         $texts = [...PaidTexts::containing("$start}"), ...PaidTexts::containing("$start,")];
-        $holders = $texts ? array_intersect_key(PaidTexts::holders(), array_flip($texts)) : [];
+        $holders = $texts ? array_intersect_key(PaidTexts::postsByTextId(), array_flip($texts)) : [];
         return array_map('get_post', array_unique(array_merge(...array_values($holders))));
     }
 
-    /** @return \WP_Post[] The published posts that may use an attachment: older ones are not read. */
+    /** @return \WP_Post[] The published posts that seem to name an attachment, and changed since its upload. */
     public static function candidates(int $id): array
     {
         global $wpdb;

@@ -37,6 +37,7 @@ final class Vault
         return $isLocked && is_file(self::path(get_post_meta($id, '_wp_attached_file', true)));
     }
 
+    /** Moves an attachment's files back to the public uploads folder. */
     public static function release(int $id): void
     {
         foreach (get_post_meta($id, self::FILE) as $file) {
@@ -65,7 +66,7 @@ final class Vault
         return is_file($locked) ? $locked : $path;
     }
 
-    /** Addresses are made from this path, so it must not give the folder away. */
+    /** Removes the secret folder from a path, because WordPress makes public addresses from it. */
     public static function withoutName($path)
     {
         return str_replace(self::folder(), '', $path);

@@ -22,6 +22,7 @@ final class WholePostCache
         add_filter('split_the_query', fn ($split, $query) => $split || $query->is_singular(), 10, 2);
     }
 
+    /** Answers for the one post with its whole text, and passes other keys to the real cache. */
     public function get($key, $group = 'default', $force = false, &$found = null, ...$rest)
     {
         global $wpdb;
