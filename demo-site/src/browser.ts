@@ -71,7 +71,10 @@ interface Targets {
   readonly targetInfos: readonly { targetId: string; type: string; url: string }[];
 }
 
-/** In this order, because a page that starts to load while an extension installs can stay blank. */
+/**
+ * Installs the extension and only then opens the demo, because a page that starts to load while an
+ * extension installs can stay blank.
+ */
 async function showDemo(command: Command, url: string): Promise<void> {
   const tabAt = async (prefix: string) =>
     (await command<Targets>('Target.getTargets')).targetInfos.find(

@@ -14,7 +14,7 @@ import { createAlmanac } from './access/almanac.ts';
 import { createGalley } from './access/galley.ts';
 import { SITE_NAME } from './layout.ts';
 import { type Listener, listen } from './listen.ts';
-import { startNamedSide } from './membership/index.ts';
+import { startBackOffice } from './membership/index.ts';
 import { type Library, readLibrary, synthesizeLibrary } from './music/library.ts';
 import { CHECKOUT_PATH } from './news/checkout.ts';
 import { Records } from './news/records.ts';
@@ -43,7 +43,7 @@ interface Closable {
 
 export async function startDemo(options: DemoOptions): Promise<Demo> {
   const started: Closable[] = [];
-  const own = <Part extends Closable>(part: Part): Part => {
+  const closeLater = <Part extends Closable>(part: Part): Part => {
     started.unshift(part);
     return part;
   };
@@ -51,7 +51,7 @@ export async function startDemo(options: DemoOptions): Promise<Demo> {
     for (const part of started.splice(0)) await part.close();
   };
   try {
-    return { ...(await assemble(options, own)), close };
+    return { ...(await assemble(options, closeLater)), close };
   } catch (error) {
     await close();
     throw error;
@@ -60,49 +60,60 @@ export async function startDemo(options: DemoOptions): Promise<Demo> {
 
 async function assemble(
   options: DemoOptions,
-  own: <Part extends Closable>(part: Part) => Part,
+  closeLater: <Part extends Closable>(part: Part) => Part,
 ): Promise<Omit<Demo, 'close'>> {
   const { port, dir, music } = options;
-  const near = <Part>(offset: number, start: (port: number) => Promise<Part>): Promise<Part> =>
-    start(port && port + offset).catch(() => start(0));
+  /** Starts on the port `offset` above the demo's own, or on any free port if that one is taken. */
+  const startNearPort = <Part>(
+    offset: number,
+    start: (port: number) => Promise<Part>,
+  ): Promise<Part> => start(port && port + offset).catch(() => start(0));
 
-  const home = own(await listen(port));
-  const media = own(await near(1, listen));
-  const relays = [own(await near(2, listen)), own(await near(3, listen))] as const;
+  const home = closeLater(await listen(port));
+  const media = closeLater(await startNearPort(1, listen));
+  const relays = [
+    closeLater(await startNearPort(2, listen)),
+    closeLater(await startNearPort(3, listen)),
+  ] as const;
   // The in-page wallet has an origin of its own, which the site's scripts cannot reach into.
-  const wallet = own(await near(5, listen));
-  const url = named(home);
+  const wallet = closeLater(await startNearPort(5, listen));
+  const url = localhostOrigin(home);
 
   const library = await (music ? readLibrary(music) : synthesizeLibrary(join(dir, 'music')));
 
   const transitDir = join(dir, 'transit');
   await mkdir(transitDir, { recursive: true });
-  const transit = own(
-    await near(4, (free) => startTransit({ dir: transitDir, port: free, homeUrl: url })),
+  const transit = closeLater(
+    await startNearPort(4, (free) => startTransit({ dir: transitDir, port: free, homeUrl: url })),
   );
 
-  const upstreams = [own(await listen(0)), own(await listen(0))] as const;
-  const almanac = createAlmanac(numbered(upstreams[0]));
-  const galley = createGalley(numbered(upstreams[1]), almanac.origin);
+  const upstreams = [closeLater(await listen(0)), closeLater(await listen(0))] as const;
+  const almanac = createAlmanac(ipOrigin(upstreams[0]));
+  const galley = createGalley(ipOrigin(upstreams[1]), almanac.origin);
   await Promise.all([almanac.app.ready(), galley.app.ready()]);
   upstreams[0].serve(almanac.app.routing);
   upstreams[1].serve(galley.app.routing);
 
   const records = new Records();
-  const origins = [...[home, media, ...relays].map(named), ...[home, media].map(numbered)];
-  const auth = own(await openService(options, origins, named(wallet), records));
-  const namedSide = own(await startNamedSide(auth, own(await near(6, listen))));
-  const site = own(
+  const origins = [
+    ...[home, media, ...relays].map(localhostOrigin),
+    ...[home, media].map(ipOrigin),
+  ];
+  const auth = closeLater(await openService(options, origins, localhostOrigin(wallet), records));
+  const backOffice = closeLater(
+    await startBackOffice(auth, closeLater(await startNearPort(6, listen))),
+  );
+  const site = closeLater(
     await createSite({
       auth,
-      namedSide,
+      backOffice,
       records,
       library,
       mediaPort: media.port,
       transitUrl: transit.url,
       sites: {
-        almanac: { site: almanac, origin: named(relays[0]) },
-        galley: { site: galley, origin: named(relays[1]) },
+        almanac: { site: almanac, origin: localhostOrigin(relays[0]) },
+        galley: { site: galley, origin: localhostOrigin(relays[1]) },
       },
     }),
   );
@@ -110,8 +121,8 @@ async function assemble(
   return { url, library };
 }
 
-const named = ({ port }: Listener): string => new URL(`http://localhost:${port}`).origin;
-const numbered = ({ port }: Listener): string => new URL(`http://127.0.0.1:${port}`).origin;
+const localhostOrigin = ({ port }: Listener): string => new URL(`http://localhost:${port}`).origin;
+const ipOrigin = ({ port }: Listener): string => new URL(`http://127.0.0.1:${port}`).origin;
 
 async function openService(
   options: DemoOptions,
@@ -136,7 +147,7 @@ async function openService(
   return createAuthServer({ dir, observe: (record) => records.noteAuth(record) });
 }
 
-/** A folder from an earlier run gets today's settings, unless they would strand its subscriptions. */
+/** Updates the config left by an earlier run. Throws if that would break its subscriptions. */
 async function updateConfig(dir: string, config: ServiceConfig): Promise<void> {
   const path = join(dir, 'config.json');
   const saved = { inPage: config.inPage, ...JSON.parse(await readFile(path, 'utf8')) };

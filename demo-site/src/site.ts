@@ -9,7 +9,7 @@ import type { AuthServer } from 'anonpass/server';
 import Fastify, { type FastifyInstance } from 'fastify';
 import { accessConfig, accessPages, type RelayedSites } from './access/pages.ts';
 import { sendTrouble } from './layout.ts';
-import type { NamedSide } from './membership/index.ts';
+import type { BackOffice } from './membership/index.ts';
 import type { Library } from './music/library.ts';
 import { musicPages } from './music/pages.ts';
 import { CHECKOUT_PATH, checkout } from './news/checkout.ts';
@@ -23,7 +23,7 @@ const ASSETS = fileURLToPath(new URL('../assets/', import.meta.url));
 
 interface SiteParts {
   readonly auth: AuthServer;
-  readonly namedSide: NamedSide;
+  readonly backOffice: BackOffice;
   readonly records: Records;
   readonly library: Library;
   readonly mediaPort: number;
@@ -32,7 +32,7 @@ interface SiteParts {
 }
 
 export async function createSite(parts: SiteParts): Promise<FastifyInstance> {
-  const { auth, namedSide, records } = parts;
+  const { auth, backOffice, records } = parts;
   const app = Fastify({
     frameworkErrors: (_error, _request, reply) =>
       sendTrouble(reply, 400, 'That address is garbled', 'Check it, or start from the front page.'),
@@ -60,7 +60,7 @@ export async function createSite(parts: SiteParts): Promise<FastifyInstance> {
     paywall: (_request, reply, refusal) => sendPaywall(reply, refusal, authUrl),
   });
   await app.register(accessProxy, accessConfig(parts.sites));
-  await app.register(namedSide.membership.memberPages.plugin);
+  await app.register(backOffice.membership.memberPages.plugin);
   await app.register(async (pages) => {
     await pages.register(formbody, { bodyLimit: 4096 });
     await pages.register(fastifyStatic, { root: ASSETS, prefix: '/assets/', decorateReply: false });
@@ -69,8 +69,8 @@ export async function createSite(parts: SiteParts): Promise<FastifyInstance> {
     await pages.register(searchApi, parts);
     for (const path of ['/transit', '/transit/'])
       pages.get(path, (_request, reply) => reply.redirect(parts.transitUrl));
-    pages.get('/console', (_request, reply) => reply.redirect(namedSide.url));
-    pages.get('/mailbox', (_request, reply) => reply.redirect(`${namedSide.url}/mailbox`));
+    pages.get('/console', (_request, reply) => reply.redirect(backOffice.url));
+    pages.get('/mailbox', (_request, reply) => reply.redirect(`${backOffice.url}/mailbox`));
   });
   await app.ready();
   return app;

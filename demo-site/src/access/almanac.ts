@@ -1,4 +1,5 @@
-// Its form carries a CSRF token, and it redirects whoever is signed out.
+// A pretend members-only site for the access proxy to sign in to. Its form carries a CSRF token,
+// and it redirects whoever is signed out.
 
 import { randomUUID } from 'node:crypto';
 import { type Html, html } from 'anonpass/membership';

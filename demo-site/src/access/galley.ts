@@ -1,4 +1,5 @@
-// Its sign-in page holds two forms, and it answers whoever is signed out with a teaser and a 200.
+// A pretend members-only site for the access proxy to sign in to. Its sign-in page holds two forms,
+// and whoever is signed out gets a preview with status 200.
 
 import { type Html, html } from 'anonpass/membership';
 import { MemberSite } from './member-site.ts';

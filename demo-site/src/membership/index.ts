@@ -1,5 +1,5 @@
-// The demo's named side: the support console, and a mailbox that stands in for everyone's own.
-// Both are on a port of their own, under another host name than the site's.
+// The demo's back office: the support console, and one mailbox that gets every member's mail. Both
+// show people's names, so they have another host and port than the anonymous site.
 
 import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
@@ -12,13 +12,13 @@ import { sendEntrance, sendMailbox } from './pages.ts';
 const MAX_MESSAGES = 100;
 const STYLE = new URL('../../assets/site.css', import.meta.url);
 
-export interface NamedSide {
+export interface BackOffice {
   readonly url: string;
   readonly membership: Membership;
   close(): Promise<void>;
 }
 
-export async function startNamedSide(auth: AuthServer, listener: Listener): Promise<NamedSide> {
+export async function startBackOffice(auth: AuthServer, listener: Listener): Promise<BackOffice> {
   const url = `http://127.0.0.1:${listener.port}`;
   const homeUrl = auth.service().authUrl;
   const token = randomBytes(32).toString('hex');

@@ -2,7 +2,7 @@ import { type Html, html, type Message } from 'anonpass/membership';
 import type { FastifyReply } from 'fastify';
 import { heading, SITE_NAME } from '../layout.ts';
 
-/** Avoids the site's layout, whose script would start an anonymous session on a named page. */
+/** Avoids the site's layout, whose script could start an anonymous session on a page with names. */
 function send(reply: FastifyReply, homeUrl: string, title: string, body: Html): FastifyReply {
   const page = html`<!doctype html>
 <html lang="en">

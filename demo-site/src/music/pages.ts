@@ -2,8 +2,8 @@ import type { Throttle } from 'anonpass/fastify';
 import { type Html, html } from 'anonpass/membership';
 import type { FastifyInstance } from 'fastify';
 import { heading, sendPage } from '../layout.ts';
-import { throttleFor } from './allowance.ts';
 import type { Library, Track } from './library.ts';
+import { throttleFor } from './pacing.ts';
 import { sendTrack } from './send-track.ts';
 
 interface MusicOptions {

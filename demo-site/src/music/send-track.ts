@@ -3,8 +3,8 @@ import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyReply } from 'fastify';
 import parseRange from 'range-parser';
-import { headStart, steadyRate } from './allowance.ts';
 import type { Track } from './library.ts';
+import { headStart, steadyRate } from './pacing.ts';
 
 /**
  * The head start is spread over this time, because a seek in Ogg opens a dozen responses and drops
@@ -30,6 +30,7 @@ export function sendTrack(reply: FastifyReply, track: Track): FastifyReply {
   );
 }
 
+/** Yields the bytes that a player needs to start quickly, and the rest at `rate` bytes a second. */
 async function* paced(
   track: Track,
   start: number,

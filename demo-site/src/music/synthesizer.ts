@@ -64,6 +64,7 @@ export const PIECES: readonly Piece[] = [
 
 /** Gives a whole WAV file. */
 export function synthesize(piece: Piece): Buffer {
+  // A step is half a beat.
   const stepSamples = Math.round((30 / piece.beatsPerMinute) * SAMPLE_RATE);
   const mix = new Float32Array(
     (BARS * STEPS_PER_BAR + 2) * stepSamples + TAIL_SECONDS * SAMPLE_RATE,
@@ -98,6 +99,7 @@ function* compose({
   for (const degree of [0, 4, 9, 14]) yield { step: BARS * STEPS_PER_BAR, degree, loudness: 0.4 };
 }
 
+/** The frequency in hertz of a scale degree. MIDI note 69 is the A at 440 Hz. */
 function pitchOf({ key, scale }: Piece, degree: number): number {
   const note = key + 12 * Math.floor(degree / 7) + (scale.at(degree % 7) ?? 0);
   return 440 * 2 ** ((note - 69) / 12);
@@ -129,6 +131,7 @@ function addTo(mix: Float32Array, sound: Float32Array, gain: number): void {
     mix[index] = (mix[index] ?? 0) + (sound[index] ?? 0) * gain;
 }
 
+/** Writes the 44-byte WAV header and 16-bit mono samples, scaled to about 80% of full volume. */
 function toWav(mix: Float32Array): Buffer {
   const wav = Buffer.alloc(44 + mix.length * 2);
   wav.write('RIFF....WAVEfmt ');

@@ -5,10 +5,10 @@ import { type Html, html } from 'anonpass/membership';
 import type { AuthServer } from 'anonpass/server';
 import type { FastifyInstance } from 'fastify';
 import { heading, sendPage, sendTrouble } from '../layout.ts';
-import type { NamedSide } from '../membership/index.ts';
+import type { BackOffice } from '../membership/index.ts';
 import type { Records } from './records.ts';
 
-/** An account path, since people give their name at and below it. */
+/** People give their name at and below this path, so the config keeps anonymous sessions off it. */
 export const CHECKOUT_PATH = '/checkout';
 
 const MAX_NAME_LENGTH = 60;
@@ -18,13 +18,13 @@ const OFFER = { days: 30, seats: 3 };
 
 interface CheckoutOptions {
   readonly auth: AuthServer;
-  readonly namedSide: NamedSide;
+  readonly backOffice: BackOffice;
   readonly records: Records;
 }
 
 export async function checkout(
   app: FastifyInstance,
-  { auth, namedSide, records }: CheckoutOptions,
+  { auth, backOffice, records }: CheckoutOptions,
 ): Promise<void> {
   const receipts = new Map<string, Html>();
   app.get(CHECKOUT_PATH, (_request, reply) => sendPage(reply, { title: 'Checkout', body: form() }));
@@ -54,7 +54,7 @@ export async function checkout(
         return sendPage(reply.code(400), { title: 'Checkout', body: form(fault) });
       }
       const { orderId, code, link } = minted;
-      if (email) await namedSide.membership.mailLink(orderId);
+      if (email) await backOffice.membership.mailLink(orderId);
       records.noteOrder(orderId, name);
       // Not the order's id, which the records page shows to everyone.
       const key = randomUUID();

@@ -40,6 +40,7 @@ export class Records {
     this.#orders.set(orderId, { orderId, name, time: Date.now(), commitments: new Map() });
   }
 
+  /** Files a report from the auth server: a paid search, an issued pass, or a login or renewal. */
   noteAuth(record: AuthRecord): void {
     if (record.kind === 'spend') {
       this.#addSearch(record);

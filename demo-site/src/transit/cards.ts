@@ -31,6 +31,7 @@ const labelOf = (attribute: string): string => LABELS[attribute] ?? attribute;
 
 const MONTH = new Intl.DateTimeFormat('en', { month: 'long', year: 'numeric', timeZone: 'UTC' });
 
+/** Formats a card's attribute as a label and a value for the gate's screen. */
 function fact([name, value]: [string, string]): [string, string] {
   const text = name === 'validUntil' ? MONTH.format(new Date(value)) : value;
   return [labelOf(name), text.replace(/^./, (first) => first.toUpperCase())];

@@ -34,7 +34,10 @@ export interface Transit {
   close(): Promise<void>;
 }
 
-/** The seed lasts, so that passes do. The config is written anew, as the port may have changed. */
+/**
+ * Keeps an earlier run's secret seed, so that its passes still work, but rewrites its config, as
+ * the port may have changed.
+ */
 async function prepareFolder(dir: string, origin: string): Promise<void> {
   const config: ServiceConfig = {
     version: 1,

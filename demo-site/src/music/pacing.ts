@@ -1,13 +1,14 @@
-// How fast a listener gets a track. A browser reads far ahead, and left alone would empty the
-// session's burst on one song, so that the next seek or song had to wait. So each response is
-// paced by itself, and the session's throttle only slows a client that opens many at once.
+// How fast a listener gets a track. The gateway's throttle gives each session a burst of bytes at
+// full speed, and then a steady rate. A browser reads far ahead and would use up the burst on one
+// song, so that the next seek or song had to wait. So each response is paced here, and the throttle
+// only slows a client that opens many at once.
 
 import type { Throttle } from 'anonpass/fastify';
 import type { Track } from './library.ts';
 
 /** What a player buffers before it makes a sound. */
 const BUFFER_SECONDS = 10;
-/** See `Format.isProbed`. */
+/** Chromium reads this far into some kinds of file if they have a cover picture. */
 const PROBE_SECONDS = 60;
 /** An M4A's table of frames. In an MP3 it covers a seek that lands short. */
 const INDEX_BYTES_PER_SECOND = 200;
@@ -22,6 +23,7 @@ const HEADROOM = 1.5;
 const FIREFOX_RATE = 500_000;
 const LOWEST_RATE = 70_000;
 
+/** How many seeks or new songs in quick succession a session's burst should cover. */
 const STARTS_AT_ONCE = 10;
 /** A session's rate exceeds one response's by this factor, and the surplus refills its burst. */
 const SESSION_HEADROOM = 1.2;
@@ -36,7 +38,7 @@ export function steadyRate(track: Track, userAgent = ''): number {
   return Math.max(lowest, HEADROOM * playingRate(track));
 }
 
-/** What a player needs at once, to start from this byte. */
+/** How many bytes a player needs at once, to start playing from byte `offset`. */
 export function headStart(track: Track, offset: number): number {
   if (!track.hasIndex) return track.bytes;
   const rate = playingRate(track);
@@ -46,6 +48,7 @@ export function headStart(track: Track, offset: number): number {
   return Math.ceil(overhead + BUFFER_SECONDS * rate + Math.max(0, probe - offset));
 }
 
+/** A session limit that is generous enough for the most demanding of these tracks. */
 export function throttleFor(tracks: readonly Track[]): Throttle {
   // A file with no index goes whole, which also covers every seek in it.
   const bursts = tracks.map((track) => headStart(track, 0) * (track.hasIndex ? STARTS_AT_ONCE : 2));
