@@ -1,4 +1,4 @@
-// A second implementation on noble, written from docs/publishers/cards.md and sharing no code with
+// A second implementation on noble, written from docs/developers/card-protocol.md and sharing no code with
 // the core.
 
 import { randomBytes } from 'node:crypto';

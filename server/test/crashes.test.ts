@@ -1,4 +1,4 @@
-// docs/operators/failures.md quotes this test's counts.
+// docs/developers/development.md quotes this test's counts.
 
 import { afterAll, expect, test } from 'vitest';
 import { cleanUp, startCli } from '../../common/test/support/process.ts';

@@ -1,4 +1,4 @@
-// Redis stopped, frozen, emptied and failed over. docs/operators/failures.md quotes these tests'
+// Redis stopped, frozen, emptied and failed over. docs/developers/development.md quotes these tests'
 // counts.
 
 import { hash } from 'node:crypto';

@@ -1,4 +1,4 @@
-// docs/operators/failures.md quotes these tests' counts.
+// docs/developers/development.md quotes these tests' counts.
 
 import { afterAll, expect, test } from 'vitest';
 import { ROUTES } from '../../common/src/http.ts';

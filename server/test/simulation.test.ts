@@ -1,4 +1,4 @@
-// docs/operators/failures.md quotes a long run of the first test. SIMULATION_LOGINS and
+// docs/developers/development.md quotes a long run of the first test. SIMULATION_LOGINS and
 // SIMULATION_SEED set it.
 
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -11,11 +11,11 @@ import { cleanUp, tempDir } from '../../common/test/support/process.ts';
 import { startRedis } from '../../common/test/support/redis.ts';
 import { MemoryHeldTokens } from '../src/held-tokens/memory.ts';
 import { SeedKeys } from '../src/keys/seed.ts';
-import { guarded } from '../src/ledger/identity.ts';
+import { guardLedger } from '../src/ledger/identity.ts';
 import { simulate } from './simulation/simulate.ts';
 
 const { SIMULATION_LOGINS = 5000, SIMULATION_SEED = 1 } = process.env;
-const PARTS = { MemoryHeldTokens, SeedKeys, guarded };
+const PARTS = { MemoryHeldTokens, SeedKeys, guardLedger };
 
 afterAll(cleanUp);
 

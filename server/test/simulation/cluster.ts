@@ -127,7 +127,7 @@ export class Cluster {
       const options = { keys, logger, role: 'server' };
       const { identity } = await initializeLedger({ store }, options);
       const mismatch = (found) => describeMismatch(options, identity.ledgerId, found);
-      const ledger = this.parts.guarded(store, { identity, keys, logger, mismatch });
+      const ledger = this.parts.guardLedger(store, { identity, keys, logger, mismatch });
       const keyring = new Keyring(keys, now());
       const heldTokens = network.connect(replica, () => this.tokens, TOKEN_CALLS);
       const sessions = new Sessions({

@@ -2,7 +2,7 @@
 //! ("Fast Keyed-Verification Anonymous Credentials on Standard Smart Cards", section 4.2), on P-256.
 //!
 //! Issue is [`Issuer::issue`], Obtain is [`PublicKey::obtain`], Show is [`Credential::show`] and
-//! ShowVerify is [`Issuer::show_verify`]. `docs/publishers/cards.md` has the byte layouts, which the applet
+//! ShowVerify is [`Issuer::show_verify`]. `docs/developers/card-protocol.md` has the byte layouts, which the applet
 //! shares. There is no state here, so accepting each nonce only once is the caller's duty.
 
 #![forbid(unsafe_code)]

@@ -41,7 +41,11 @@ final class Conversion
 
     public static function start(bool $protect): void
     {
-        self::withLock(60, fn () => update_option(self::STATE, ['protects' => $protect] + self::FRESH));
+        $state = ['protects' => $protect] + self::FRESH;
+        if (!self::withLock(60, fn () => update_option(self::STATE, $state))) {
+            $words = __('Anon-Pass is busy converting posts, so nothing was changed. Try again.', 'anonpass');
+            wp_die(esc_html($words), 503);
+        }
         self::resume();
     }
 
@@ -136,20 +140,21 @@ final class Conversion
     }
 
     /**
-     * Runs `$work` under a database lock, or skips it if the lock is not free in time. The database
-     * drops the lock of a request that dies.
+     * Runs `$work` under a database lock, and gives false if the lock was not free in time. The
+     * database drops the lock of a request that dies.
      */
-    private static function withLock(int $waitSeconds, callable $work): void
+    private static function withLock(int $waitSeconds, callable $work): bool
     {
         global $wpdb;
         $name = 'anonpass ' . md5(DB_NAME . $wpdb->prefix);
         if ($wpdb->get_var($wpdb->prepare('SELECT GET_LOCK(%s, %d)', $name, $waitSeconds)) === '0') {
-            return;
+            return false;
         }
         // Another request may have moved the state on since this one read its options.
         array_map(fn ($key) => wp_cache_delete($key, 'options'), ['alloptions', 'notoptions', self::STATE]);
         $work();
         $wpdb->query($wpdb->prepare('SELECT RELEASE_LOCK(%s)', $name));
+        return true;
     }
 
     private static function checkQuery(): void

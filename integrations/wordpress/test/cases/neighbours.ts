@@ -80,7 +80,7 @@ describe('beside other plugins', () => {
         wp_update_post(['ID' => $input[1]] + $fields);
         return apply_filters('edit_post_content', get_post($input[1])->post_content, $input[1]);
       };
-      $slashed = $save(['post_content' => '<!--anonpass-paid ' . chr(92) . $theirs . '-->']);
+      $slashed = $save(['post_content' => '<!--anonpass-paid' . chr(92) . ' ' . $theirs . '-->']);
       $save(['post_content' => '[anonpass] <!--anonpass-paid ']);
       $save(['post_content' => get_post($input[1])->post_content . $theirs . '-->']);
       return [$slashed, AnonPass\\Storage::fillIn($save([]), $input[1])];`,

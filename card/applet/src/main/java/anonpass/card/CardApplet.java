@@ -7,7 +7,7 @@ import javacard.framework.ISOException;
 import javacard.framework.JCSystem;
 import javacard.framework.Util;
 
-/** The attribute card's commands, which docs/publishers/cards.md lists. None reads the credential back. */
+/** The attribute card's commands, which docs/developers/card-protocol.md lists. None reads the credential back. */
 public final class CardApplet extends Applet {
   private static final byte CLA = (byte) 0x80;
   private static final byte INS_STORE = 0x10;
