@@ -113,6 +113,7 @@ export async function exportWallet(
   passphrase: string,
 ): Promise<string> {
   if (passphrase.length < MIN_PASSPHRASE_LENGTH) throw new AnonPassError('passphrase_too_short');
+  // `update` gives a new wallet its seed, and stores it.
   const data = await wallet.update((stored) => stored);
   const subscriptions = data.subscriptions.map(withoutSessions);
   const [salt, nonce] = [random(SCRYPT_SALT_BYTES), random(NONCE_BYTES)];

@@ -84,8 +84,11 @@ export function keepToppedUp(
           await topUp(subscription);
           onResult?.(subscription.serviceId);
         } catch (error) {
-          if (!(error instanceof AnonPassError)) throw error;
-          onResult?.(subscription.serviceId, error);
+          if (error instanceof AnonPassError) return onResult?.(subscription.serviceId, error);
+          const failure = new AnonPassError('device_error', undefined, { cause: error });
+          onResult?.(subscription.serviceId, failure);
+          // The top-up may still be due, so this makes the schedule pause rather than retry at once.
+          throw failure;
         }
       }),
     );
@@ -94,7 +97,8 @@ export function keepToppedUp(
   }
 
   async function tick(): Promise<void> {
-    // Errors are ignored so that the schedule keeps running. The wallet's next user reports them.
+    // The schedule must keep running. A failed top-up has gone to `onResult`, and a wallet that
+    // can't be read is reported when it is next used.
     const next = await runDue().catch(() => Number.POSITIVE_INFINITY);
     if (stopped) return;
     if (Number.isFinite(next)) onSchedule?.(next);

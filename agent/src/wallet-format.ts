@@ -17,6 +17,7 @@ import { tokensName } from './seeds.ts';
 export const WALLET_FORMAT = 'anonpass-wallet';
 export const WALLET_VERSION = 3;
 export const EXPORT_FORMAT = 'anonpass-wallet-export';
+const EXPORT_VERSION = 1;
 
 const StoredPass = v.object({
   plan: slug,
@@ -204,7 +205,7 @@ const WalletVersion2 = v.pipe(
 
 const Header = v.looseObject({ format: v.string(), version: wholeNumber });
 
-/** Reads either kind of file as far as its format and version. */
+/** Parses a wallet or an export, but checks only its `format` and `version` fields. */
 export function parseHeader(text: string): v.InferOutput<typeof Header> {
   // `trim` also drops the byte-order mark that some editors add.
   const header = v.safeParse(v.pipe(v.string(), v.trim(), v.parseJson(), Header), text);
@@ -214,7 +215,7 @@ export function parseHeader(text: string): v.InferOutput<typeof Header> {
       'It is empty, cut short, or not a wallet in UTF-8 JSON.',
     );
   }
-  const newest = header.output.format === EXPORT_FORMAT ? 1 : WALLET_VERSION;
+  const newest = header.output.format === EXPORT_FORMAT ? EXPORT_VERSION : WALLET_VERSION;
   if (header.output.version > newest) throw new AnonPassError('wallet_too_new');
   return header.output;
 }

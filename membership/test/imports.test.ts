@@ -193,6 +193,15 @@ test('a repeat extends, but undoes no renewal, upgrade, cancellation or erasure'
   expect(other.reason).toMatch(/another plan/);
 });
 
+test("of a member's rows the longest counts, whether it has a date or days", async () => {
+  const { run } = await start(ONE_PLAN);
+  const file = 'email,active_subscription,expiry\na@x,true,2090-01-01\na@x,true,\n';
+  const outcomes = async (days) =>
+    (await run(file, { days, dryRun: true })).map(({ outcome }) => outcome);
+  expect(await outcomes(30)).toEqual(['created', 'skipped']);
+  expect(await outcomes(30_000)).toEqual(['skipped', 'created']);
+});
+
 test('huge and odd files are read, or refused by their true cause', async () => {
   const { run } = await start(ONE_PLAN);
   const [head, row] = ['email,end,note\n', 'a@x,2090-01-01,\n'];

@@ -108,7 +108,7 @@ export async function assembleLoginServer(parts: LoginServerParts): Promise<Logi
       if (!parts.heldTokens) heldTokens.close?.();
       await spentTokens.close?.();
       redis?.close();
-      keyring.close();
+      keyring.releaseKeys();
     },
   };
 }

@@ -2,7 +2,7 @@
 
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { appendFile, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { type Config, parseConfig, type ServiceConfig, TrustedProxies } from './config.ts';
@@ -12,6 +12,15 @@ import { loadSeed, SEED_BYTES, SEED_FILE, seedFileOf } from './keys/seed-file.ts
 import { MARKER_FILE, writeMarker } from './ledger/marker.ts';
 
 const CONFIG_FILE = 'config.json';
+/** Names only our own files, because the folder may be a project with a `.gitignore` already. */
+const GIT_IGNORE = `
+# Anon-Pass's secret, and its records of members.
+/${SEED_FILE}*
+/ledger.sqlite*
+/spent.sqlite*
+/restoring.sqlite*
+/replaced-*
+`;
 
 const splitList = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
 const OVERRIDES: Record<string, [keyof Config, (text: string, variable: string) => unknown]> = {
@@ -47,6 +56,7 @@ export async function initService(dir: string, settings: ServiceConfig): Promise
   await mkdir(dir, { recursive: true, mode: 0o700 });
   await createJson(seedPath, seedFileOf(seed));
   await createJson(configPath, config);
+  await appendFile(join(dir, '.gitignore'), GIT_IGNORE, { mode: 0o600 });
   // An empty marker shows that this is the service's own folder, which may start a ledger.
   await writeMarker(dir, {});
   return serviceId;

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
@@ -42,7 +43,12 @@ test('init makes private files, and never overwrites one', async () => {
   const flags = '--origin https://b.example --epoch 5 --period 50 --suite public'.split(' ');
   const racers = await Promise.all([init(...flags), init(...flags)]);
   expect(racers.map(({ code }) => code).sort()).toEqual([0, 1]);
-  expect(readdirSync(dir)).toEqual(['config.json', 'ledger-in-use.json', 'seed.json']);
+  expect(readdirSync(dir)).toEqual([
+    '.gitignore',
+    'config.json',
+    'ledger-in-use.json',
+    'seed.json',
+  ]);
   expect([modeOf(dir), modeOf(dir, 'seed.json')]).toEqual([0o700, 0o600]);
   const service = (await createWorld({ dir })).auth.service();
   expect(racers.find(({ code }) => code === 0).stdout).toContain(service.serviceId);
@@ -53,7 +59,13 @@ test('init makes private files, and never overwrites one', async () => {
     periodEpochs: 10,
     plans: [{ suite: 'public' }],
   });
-  expect(readdirSync(dir).map((name) => modeOf(dir, name))).toEqual(Array(7).fill(0o600));
+  expect(readdirSync(dir).map((name) => modeOf(dir, name))).toEqual(Array(8).fill(0o600));
+  const git = (...args) => execFileSync('git', ['-C', join(dir, '..'), ...args], { stdio: 'pipe' });
+  git('init');
+  expect(`${git('add', '--dry-run', '.')}`.match(/[\w-]+\.(json|sqlite)/g)).toEqual([
+    'config.json',
+    'ledger-in-use.json',
+  ]);
 
   rmSync(join(dir, 'seed.json'));
   const before = contentsOf(dir);

@@ -351,10 +351,10 @@ export class LiveSession {
     return this.lapsesAt() + grace - this.link.time.now();
   }
 
-  private async sleepUntil(time: number): Promise<void> {
+  private async sleepUntil(serviceTime: number): Promise<void> {
     // Timers may fire a little early.
-    do await sleep(this.run.context, time - this.link.time.now(), this.run.signal);
-    while (this.link.time.now() < time);
+    do await sleep(this.run.context, serviceTime - this.link.time.now(), this.run.signal);
+    while (this.link.time.now() < serviceTime);
   }
 }
 

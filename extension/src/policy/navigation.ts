@@ -188,7 +188,11 @@ function includesPage(pages: readonly string[], url: string): boolean {
   return pages.includes(withoutFragment(url));
 }
 
-/** Whether the mode is one identity per page, and this request is for another page. */
+/**
+ * In the mode "for each page", every GET needs an identity of its own, even the person's reload.
+ * The exceptions are the extension's own retries of this tab's page, and a request that comes while
+ * an admitted page is still loading, which is taken for that page's redirect.
+ */
 function needsOwnIdentity(
   context: PolicyContext,
   { tabId, url, method, gate }: Navigation,
@@ -196,9 +200,9 @@ function needsOwnIdentity(
   const { site, browserState } = context;
   if (site.mode !== 'page' || site.usingAccount || method !== 'GET') return false;
   const record = currentTabRecord(context, tabId);
-  const isRedirect = awaitsAdmittedPage(record, browserState.now);
-  const isRetry = record?.reloading || (gate && record && includesPage(record.pages, url));
-  return !isRedirect && !isRetry;
+  const mayBeRedirect = awaitsAdmittedPage(record, browserState.now);
+  const isOwnRetry = record?.reloading || (gate && record && includesPage(record.pages, url));
+  return !mayBeRedirect && !isOwnRetry;
 }
 
 /**

@@ -77,14 +77,31 @@ export function select(
   id: string,
   options: [value: string, label: string][],
   chosen: string,
-  onChange: (value: string) => unknown,
 ): HTMLSelectElement {
-  const control = h(
+  return h(
     'select',
-    { id, onchange: () => onChange(control.value) },
+    { id },
     ...options.map(([value, label]) => h('option', { value, selected: value === chosen }, label)),
   );
-  return control;
+}
+
+/** A field whose choice is saved at once. If that fails, it shows the error and the old choice. */
+export function savedField(
+  label: string,
+  control: HTMLSelectElement,
+  hint: string,
+  save: (value: string) => Promise<unknown>,
+): HTMLElement {
+  const saved = control.value;
+  const element = field(label, control, hint);
+  const error = h('p', { className: 'error', role: 'alert' });
+  control.onchange = () =>
+    save(control.value).catch((cause: unknown) => {
+      control.value = saved;
+      error.textContent = errorMessage(cause);
+      element.append(error);
+    });
+  return element;
 }
 
 export function countdown(until: number): HTMLElement {

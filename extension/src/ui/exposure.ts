@@ -28,7 +28,10 @@ function setupOf(site: SiteView, { proxyPort, uniformBrowser }: Settings): Setup
 
 const isPaused = ({ session }: SiteView) => session.status === 'paused';
 
-/** Names the headline's message: this setup's worst weakness, or its level if it has none. */
+/**
+ * Names the headline's message: this setup's worst weakness, or its level if it has none. `more` is
+ * whether the person has granted the extra permissions of the button "Hide more".
+ */
 function biggestGap(site: SiteView, { level, more, proxy }: Setup) {
   if (isPaused(site)) return 'paused';
   if (site.named) return 'named';

@@ -3,18 +3,18 @@
 
 import { LEVELS, type Level, type SiteView } from '../model.ts';
 import { call } from './background.ts';
-import { button, field, select } from './controls.ts';
+import { button, savedField, select } from './controls.ts';
 import { type Child, h, t } from './dom.ts';
 
 export function levelField({ serviceId, level }: SiteView, tabId?: number): HTMLElement {
   const options = LEVELS.map((each): [string, string] => [each, t(`level_${each}`)]);
   const change = (value: string) => call('setLevel', serviceId, value as Level, tabId);
-  const control = select(`level-${serviceId}`, options, level, change);
-  return field(t('level'), control, t(`levelHint_${level}`));
+  const control = select(`level-${serviceId}`, options, level);
+  return savedField(t('level'), control, t(`levelHint_${level}`), change);
 }
 
 /** Explains how to allow private windows. Firefox lets no extension open that settings page. */
-function accessSteps({ serviceId }: SiteView): Child[] {
+function privateAccessSteps({ serviceId }: SiteView): Child[] {
   const details = () => chrome.tabs.create({ url: `chrome://extensions/?id=${chrome.runtime.id}` });
   return [
     h('p', {}, t('privateAccessLead')),
@@ -50,7 +50,7 @@ function draftSteps({ serviceId }: SiteView, afterKeeping?: () => unknown): Chil
   ];
 }
 
-const STEPS = { private_access: accessSteps, private_tabs: closeSteps, drafts: draftSteps };
+const STEPS = { private_access: privateAccessSteps, private_tabs: closeSteps, drafts: draftSteps };
 
 export function obstaclePanel(
   site: SiteView,

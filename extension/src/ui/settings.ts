@@ -24,7 +24,7 @@ export function settingsSection(initial: Settings) {
     `${each}`,
     t('minutes', { count: each }),
   ]);
-  const idle = select('idle', choices, '', () => undefined);
+  const idle = select('idle', choices, '');
 
   const read = (): Values => ({
     proxied: useProxy.checked,

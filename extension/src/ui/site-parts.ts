@@ -5,7 +5,7 @@ import type { ServiceSummary } from '../../../agent/src/types.ts';
 import { fromBase64url } from '../../../common/src/schemas.ts';
 import { IDENTITY_MODES, type IdentityMode, type SiteView } from '../model.ts';
 import { call } from './background.ts';
-import { countdown, field, select } from './controls.ts';
+import { countdown, savedField, select } from './controls.ts';
 import { h, t } from './dom.ts';
 
 export function planList({ plans }: SiteView): HTMLElement {
@@ -51,6 +51,6 @@ export function sessionLine({ session }: Pick<SiteView, 'session'>): HTMLElement
 export function modeField({ serviceId, mode }: SiteView): HTMLElement {
   const options = IDENTITY_MODES.map((each): [string, string] => [each, t(`mode_${each}`)]);
   const change = (value: string) => call('setMode', serviceId, value as IdentityMode);
-  const control = select(`mode-${serviceId}`, options, mode, change);
-  return field(t('mode'), control, t(`modeHint_${mode}`));
+  const control = select(`mode-${serviceId}`, options, mode);
+  return savedField(t('mode'), control, t(`modeHint_${mode}`), change);
 }

@@ -105,7 +105,8 @@ function shortfallOf({ plan, attributes }: Visitor, rule: Rule): Shortfall | und
 
 /**
  * Returns the visitor of the newest ticket that meets the whole rule, or else the closest
- * shortfall. The plans and attributes of different tickets are never combined.
+ * shortfall. The plans and attributes of different tickets are never combined. `spans` has the
+ * newest first.
  */
 export function matchRule(
   spans: readonly TicketSpan[],

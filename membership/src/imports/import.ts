@@ -5,6 +5,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Plan } from '../../../common/src/directory.ts';
 import { type GrantPreview, isRefusal, type Member, type Vouchers } from '../orders.ts';
+import { DAY_MS } from '../time.ts';
 import { PLAIN_LIST } from './formats.ts';
 import {
   type Defaults,
@@ -123,13 +124,13 @@ function readRow(row: Row, reading: ReadOptions): ValidRow | RefusedRow {
 const addressOf = ({ identity }: ValidRow) => identity.email?.normalize().toLowerCase();
 const memberKeyOf = (row: ValidRow): string => addressOf(row) ?? `${row.identity.orderId}`;
 
-/** For each member, the row that ends last. */
+/** For each member, the row that ends last. A row that gives a number of days starts now. */
 async function latestRows(file: MembersFile, reading: ReadOptions) {
   const latest = new Map<string, { line: number; endsAt: number }>();
   for await (const batch of batchesOf(file.rows())) {
     for (const row of batch.map((each) => readRow(each, reading))) {
       if ('outcome' in row) continue;
-      const endsAt = row.grant.endsAt ?? 0;
+      const endsAt = row.grant.endsAt ?? reading.now + (row.grant.days ?? 0) * DAY_MS;
       const best = latest.get(memberKeyOf(row));
       if (!best || endsAt > best.endsAt) latest.set(memberKeyOf(row), { line: row.line, endsAt });
     }

@@ -104,7 +104,7 @@ export class Keyring<V extends Verifier = Verifier> {
     if (period !== this.#period) {
       const keys = this.#load(period);
       // Frees the former period's keys.
-      this.close();
+      this.releaseKeys();
       [this.#period, this.#keys] = [period, keys];
     }
     return this.#keys;
@@ -139,7 +139,8 @@ export class Keyring<V extends Verifier = Verifier> {
     return signer;
   }
 
-  close(): void {
+  /** Frees the keys' memory in the core. It runs at each change of period, and at shutdown. */
+  releaseKeys(): void {
     this.#keys.retire();
     for (const signer of this.#signers.values()) signer.free();
     this.#signers.clear();

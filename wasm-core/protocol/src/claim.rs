@@ -147,6 +147,7 @@ impl<'a> Claim<'a> {
             Kind::Login => "login",
             Kind::Reup => "reup",
             Kind::Spend => "spend",
+            // A claim has no other kind than these four.
             _ => "scan",
         };
         key.transcript(purpose).field(self.bytes).field(tokens)

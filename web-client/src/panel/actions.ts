@@ -64,7 +64,8 @@ export async function restore(origin: string, recoveryCode: string, from: Backup
   await trial.recover(recoveryCode);
   await trial.topUp(origin);
   const held = await subscriptionAt(origin);
-  const replaces = await wouldReplace(origin, recoveryCode);
+  // The trial wallet gives the code in its standard spelling.
+  const replaces = await wouldReplace(origin, await trial.recoveryCode());
   if (held && replaces) await agent.unsubscribe(held.serviceId);
   if (!held || replaces) await adoptSeed(recoveryCode, from);
   await agent.topUp(origin);

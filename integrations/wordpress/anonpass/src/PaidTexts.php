@@ -49,8 +49,8 @@ final class PaidTexts
         return $isStored ? $row['id'] : throw new \RuntimeException("Could not write to $table. $wpdb->last_error");
     }
 
-    /** @return string[] The ids of the texts that have these characters in them. */
-    public static function containing(string $part): array
+    /** @return string[] The ids of the texts that contain this string, such as a reusable block's reference. */
+    public static function idsContaining(string $part): array
     {
         global $wpdb;
         $table = self::table();

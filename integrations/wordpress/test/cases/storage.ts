@@ -134,7 +134,7 @@ describe('storage', () => {
       wp.php(
         `$GLOBALS['wpdb']->query("UPDATE wp_anonpass_texts SET used_at = used_at - $input * 86400");
         do_action('wp_scheduled_delete');
-        return count(AnonPass\\PaidTexts::containing(' sweep.'));`,
+        return count(AnonPass\\PaidTexts::idsContaining(' sweep.'));`,
         days,
       );
     expect([await textsAfter(29), await textsAfter(2), await textsAfter(90)]).toEqual([2, 1, 1]);
