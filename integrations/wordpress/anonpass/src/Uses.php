@@ -75,7 +75,7 @@ final class Uses
     public static function ofBlock(int $id): array
     {
         $start = "wp:block {\"ref\":$id";
-        $texts = [...PaidTexts::idsContaining("$start}"), ...PaidTexts::containing("$start,")];
+        $texts = [...PaidTexts::idsContaining("$start}"), ...PaidTexts::idsContaining("$start,")];
         $holders = $texts ? array_intersect_key(PaidTexts::postsByTextId(), array_flip($texts)) : [];
         return array_map('get_post', array_unique(array_merge(...array_values($holders))));
     }
