@@ -65,7 +65,7 @@ export async function scan(
     if (other) return other;
     latest.scan = { epoch, message: toBase64url(message) };
     latest.session = latest.visit = undefined;
-    markShown(data, serviceId, lockoutEnd, epochStart(latest, epoch));
+    markShown(data, serviceId, epochStart(latest, epoch), lockoutEnd);
     return { message, validUntil, nextRideAt: shownUntil(data, serviceId, lockoutEnd) };
   });
 }

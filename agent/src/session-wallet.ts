@@ -27,7 +27,7 @@ function viewOf(subscription: StoredSubscription, wallet: WalletData): WalletVie
     passFor: (plan, period) => findSlot(subscription.passes, { plan, period }),
     approves: (origins) => origins.every((origin) => subscription.origins.includes(origin)),
     shownUntil: (horizon) => shownUntil(wallet, serviceId, horizon),
-    markShown: (from, until) => markShown(wallet, serviceId, until, from),
+    markShown: (from, until) => markShown(wallet, serviceId, from, until),
     usageOf: (keyId, name) => findUsage(subscription, keyId, name),
     addUsage: (usage) => addUsage(subscription, usage),
   };

@@ -11,16 +11,16 @@ export function summarize({ serviceId, name, origins, authUrl }: ServiceSummary)
 }
 
 /** The current period by the service's clock, as last measured. */
-const periodNow = (subscription: StoredSubscription, now: number): number =>
-  periodAt(subscription, now + (subscription.clockOffsets.at(-1) ?? 0));
+const periodNow = (subscription: StoredSubscription, deviceTime: number): number =>
+  periodAt(subscription, deviceTime + (subscription.clockOffsets.at(-1) ?? 0));
 
 /**
  * How many single requests each of this period's passes has left. An allowance that is in use keeps
  * the count that it had at its first use.
  */
-function allowancesOf(subscription: StoredSubscription, now: number): Subscription['allowances'] {
+function allowancesOf(subscription: StoredSubscription, deviceTime: number): Subscription['allowances'] {
   const { passes, allowances = [], usage = [] } = subscription;
-  const period = periodNow(subscription, now);
+  const period = periodNow(subscription, deviceTime);
   const renewsAt = periodStart(subscription, period + 1);
   return passes
     .filter((pass) => pass.period === period)
@@ -39,18 +39,18 @@ function allowancesOf(subscription: StoredSubscription, now: number): Subscripti
 }
 
 /** A cancelled order or a lost seat is reported even while the stored passes still work. */
-function standingOf(subscription: StoredSubscription, now: number): Standing {
+function standingOf(subscription: StoredSubscription, deviceTime: number): Standing {
   const { topUpRefusal, passes, offers } = subscription;
   if (topUpRefusal === 'voucher_cancelled') return 'cancelled';
   if (topUpRefusal === 'voucher_unknown' || topUpRefusal === 'no_seats_left') return 'seat_lost';
-  const current = periodNow(subscription, now);
+  const current = periodNow(subscription, deviceTime);
   if (passes.some(({ period }) => period === current)) return 'active';
   if (topUpRefusal === 'voucher_expired') return 'ended';
   if (offers.length > 0) return 'plan_offered';
   return passes.some(({ period }) => period > current) ? 'starts_later' : 'top_up_due';
 }
 
-export function describeSubscription(subscription: StoredSubscription, now: number): Subscription {
+export function describeSubscription(subscription: StoredSubscription, deviceTime: number): Subscription {
   const { site, plans, offers, passes, consent, mirror, stop, topUpRefusal } = subscription;
   const lastPassEnd = passesEndAt(subscription);
   return {
@@ -60,13 +60,13 @@ export function describeSubscription(subscription: StoredSubscription, now: numb
       id,
       name,
       // With no more passes to come, the date on the voucher is no longer true.
-      endsAt: topUpRefusal ? Math.min(endsAt, lastPassEnd || now) : endsAt,
+      endsAt: topUpRefusal ? Math.min(endsAt, lastPassEnd || deviceTime) : endsAt,
       attributes: passes.findLast((pass) => pass.plan === id)?.attributes ?? {},
     })),
     offeredPlans: offers,
     passesEndAt: lastPassEnd,
-    allowances: allowancesOf(subscription, now),
-    standing: standingOf(subscription, now),
+    allowances: allowancesOf(subscription, deviceTime),
+    standing: standingOf(subscription, deviceTime),
     consent,
     ...(mirror && { mirror }),
     ...(stop && { stop }),

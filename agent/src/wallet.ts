@@ -107,8 +107,8 @@ export function shownUntil(wallet: WalletData, serviceId: string, horizon: numbe
 export function markShown(
   wallet: WalletData,
   serviceId: string,
-  until: number,
   from: number,
+  until: number,
 ): void {
   addSpans(wallet, tokensName(wallet, serviceId), [[from, until]]);
 }

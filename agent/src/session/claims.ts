@@ -39,7 +39,7 @@ export function reserve(
   plans: readonly Plan[],
   session: StoredSession,
   epoch: number,
-  now: number,
+  serviceTime: number,
 ): EpochClaim {
   const existing = session.claims.find((claim) => claim.epoch === epoch);
   if (existing) return existing;
@@ -49,7 +49,7 @@ export function reserve(
   const claim = { ...session.terms, epoch };
   session.claims = [...session.claims.filter((old) => old.epoch >= epoch - 2), claim];
   view.markShown(epochStart(view, epoch), epochStart(view, epoch + 1));
-  view.latestTime = Math.max(view.latestTime, Math.round(now));
+  view.latestTime = Math.max(view.latestTime, Math.round(serviceTime));
   return claim;
 }
 
