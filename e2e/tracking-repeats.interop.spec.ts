@@ -21,7 +21,7 @@ import { subscribeWith } from './support/tracker-setups.ts';
 
 const SETUPS = {
   Everyday: { level: 'everyday' },
-  'Everyday, hiding more': { level: 'everyday', more: true },
+  'Everyday, hiding more': { level: 'everyday', fullAccess: true },
   Strict: { level: 'strict' },
 };
 /** Under Everyday a wipe waits for a reply that is on its way, so one is held no longer than this. */
@@ -164,7 +164,7 @@ test.describe('requests that outlast their identity', () => {
   for (const [name, chosen] of Object.entries(SETUPS)) {
     test(
       `link only as admitted: ${name}`,
-      chosen.more ? {} : IN_BOTH,
+      chosen.fullAccess ? {} : IN_BOTH,
       async ({ launch, publish }) => {
         const setup = { ...chosen, browser: inFirefox() ? 'firefox' : 'chromium' };
         const [subscriber, site] = [await start(launch), await startSite(publish, setup.level)];

@@ -28,10 +28,10 @@ import { subscribeWith } from './support/tracker-setups.ts';
 
 const SETUPS = {
   Everyday: { level: 'everyday' },
-  'Everyday, hiding more, as a uniform browser': { level: 'everyday', more: true, uniform: true },
-  'Everyday, hiding more, through a proxy': { level: 'everyday', more: true, proxy: true },
+  'Everyday, hiding more, as a uniform browser': { level: 'everyday', fullAccess: true, uniform: true },
+  'Everyday, hiding more, through a proxy': { level: 'everyday', fullAccess: true, proxy: true },
   Strict: { level: 'strict' },
-  'Strict, with every setting': { level: 'strict', more: true, proxy: true, uniform: true },
+  'Strict, with every setting': { level: 'strict', fullAccess: true, proxy: true, uniform: true },
 };
 
 /** These link only if the wipe is quick, which on a busy machine it is not. */
@@ -196,7 +196,7 @@ test.describe('a tracking site', IN_BOTH, () => {
       await site.callOut(first);
       const isPrivate = setup.level === 'strict';
       // There the extension's setting outranks the person's answers, even within the visit.
-      const asksAfresh = isPrivate && setup.more && !inFirefox();
+      const asksAfresh = isPrivate && setup.fullAccess && !inFirefox();
       const marked = await site.mark(subscriber, 'visit', { from: first, isPrivate, asksAfresh });
       const leftAt = Date.now();
       const second = await takeNewIdentity(subscriber, marked, publisher);

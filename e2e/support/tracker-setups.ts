@@ -13,14 +13,14 @@ export async function subscribeWith(subscriber, publisher, setup, proxyPort?: nu
   const tab = await subscriber.open(subscriber.extensionUrl(`subscribe.html#${link}`));
   await subscriber.press(tab, 'Subscribe');
   await shows(tab, 'You are subscribed');
-  if (setup.more) {
+  if (setup.fullAccess) {
     if (setup.proxy) await subscriber.allow(['https://*']);
     await subscriber.press(tab, 'Hide more');
     await until(async () => (await subscriber.site()).fullAccess, 'full access').toBe(true);
   }
   await tab.close();
   await subscriber.command('setLevel', (await subscriber.site()).serviceId, setup.level);
-  if (setup.more && !(await subscriber.site()).fullAccess) {
+  if (setup.fullAccess && !(await subscriber.site()).fullAccess) {
     const options = await subscriber.open(subscriber.extensionUrl('options.html'));
     await subscriber.press(options, 'Hide more');
     await until(async () => (await subscriber.site()).fullAccess, 'access for Strict').toBe(true);

@@ -6,11 +6,11 @@ import type { Level } from './model.ts';
 export type Browser = 'chromium' | 'firefox';
 
 /**
- * A condition for hiding something. `more`: the optional permissions are granted. `proxy` and
- * `uniform`: those settings are on. `laterVisit`: this is not the first visit after the checkout,
- * which can leave data before the extension may watch the site.
+ * A condition for hiding something. `fullAccess`: the optional permissions are granted (the button
+ * "Hide more"). `proxy` and `uniform`: those settings are on. `laterVisit`: this is not the first
+ * visit after the checkout, which can leave data before the extension may watch the site.
  */
-export type Requirement = 'more' | 'proxy' | 'uniform' | 'laterVisit';
+export type Requirement = 'fullAccess' | 'proxy' | 'uniform' | 'laterVisit';
 
 export interface Setup extends Readonly<Record<Requirement, boolean>> {
   readonly browser: Browser;
@@ -54,27 +54,27 @@ export const CLAIMS = {
   lateCookie: leftover(perBrowser(['laterVisit'], [])),
   // Firefox tells an extension nothing of a request that comes after its private window has closed.
   lateRequest: leftover(perBrowser(false, []), perBrowser([], false)),
-  windows: leftover(perBrowser(['more', 'laterVisit'], [])),
-  popup: leftover(perBrowser(['more', 'laterVisit'], ['laterVisit'])),
-  partners: leftover(perBrowser(['more', 'proxy', 'laterVisit'], [])),
+  windows: leftover(perBrowser(['fullAccess', 'laterVisit'], [])),
+  popup: leftover(perBrowser(['fullAccess', 'laterVisit'], ['laterVisit'])),
+  partners: leftover(perBrowser(['fullAccess', 'proxy', 'laterVisit'], [])),
   thirdParty: leftover(perBrowser(false, [])),
-  favicon: leftover(perBrowser(['more'], [])),
+  favicon: leftover(perBrowser(['fullAccess'], [])),
   outliving: leftover(perBrowser(false, [])),
   buckets: leftover(ALWAYS),
   partnerBuckets: leftover(perBrowser(false, [])),
   reports: leftover(perBrowser(['laterVisit'], [])),
-  downloads: leftover(perBrowser(['more'], [])),
-  visited: leftover(perBrowser(['more'])),
+  downloads: leftover(perBrowser(['fullAccess'], [])),
+  visited: leftover(perBrowser(['fullAccess'])),
   zoom: leftover(ALWAYS),
   savedLogin: leftover(NEVER),
   hsts: leftover(NEVER),
   granted: leftover(NEVER),
-  refused: leftover(NEVER, perBrowser(['more'], [])),
+  refused: leftover(NEVER, perBrowser(['fullAccess'], [])),
   address: trait(perBrowser(['proxy'])),
-  webSocket: trait(perBrowser(['proxy'], ['more', 'proxy'])),
-  sideDoors: trait(perBrowser(false, ['more', 'proxy']), perBrowser(['more', 'proxy'])),
+  webSocket: trait(perBrowser(['proxy'], ['fullAccess', 'proxy'])),
+  sideDoors: trait(perBrowser(false, ['fullAccess', 'proxy']), perBrowser(['fullAccess', 'proxy'])),
   circuit: trait(perBrowser(false, ['proxy'])),
-  headers: trait(perBrowser(['more', 'uniform'])),
+  headers: trait(perBrowser(['fullAccess', 'uniform'])),
 } satisfies Record<string, PrivacyClaim>;
 
 /** Something by which a site could recognise a browser, such as its cache or its IP address. */

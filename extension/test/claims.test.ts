@@ -9,7 +9,7 @@ import { en } from '../src/messages/en.ts';
 const THREAT_MODEL = fileURLToPath(
   new URL('../../docs/developers/threat-model.md', import.meta.url),
 );
-const SETTINGS = { more: 'Hide more', proxy: 'a proxy', uniform: 'the same-browser setting' };
+const SETTINGS = { fullAccess: 'Hide more', proxy: 'a proxy', uniform: 'the same-browser setting' };
 
 function cell(requirements) {
   if (!requirements) return '**No**';

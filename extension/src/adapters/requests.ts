@@ -105,7 +105,7 @@ async function onReply(policy: Policy, reply: Reply): Promise<void> {
       ...summary,
       url,
       method,
-      typed: !initiatorOf(reply),
+      fromBrowserUi: !initiatorOf(reply),
     });
   }
   if (!summary.challenge) return;

@@ -32,14 +32,15 @@ export async function addressOf(tabId: number): Promise<string | undefined> {
 }
 
 /**
- * Whether the tab shows nothing yet. Returns false when unsure, since an empty tab may get closed.
- * `typed` says that the person entered the address that is now loading.
+ * Whether the tab shows nothing yet. Without `webNavigation` it guesses, and with care, since an
+ * empty tab may get closed: the tab must never have finished a load, and must be new or be loading
+ * an address that no page asked for (`fromBrowserUi`).
  */
-export async function isEmptyTab(tabId: number, typed: boolean): Promise<boolean> {
+export async function isEmptyTab(tabId: number, fromBrowserUi: boolean): Promise<boolean> {
   const since = blankSince.get(tabId);
   const address = await addressOf(tabId);
   if (address !== undefined) return EMPTY_PAGE.test(address);
-  return since !== undefined && (typed || Date.now() - since < NEW_TAB_MS);
+  return since !== undefined && (fromBrowserUi || Date.now() - since < NEW_TAB_MS);
 }
 
 export function urlOf(page: string | OwnPage): string {

@@ -82,8 +82,8 @@ export type IdentityChange =
 
 export type SiteEvent = { readonly serviceId: string } & (
   | { type: 'navigation'; navigation: Navigation }
-  /** A `typed` page was asked for from the browser's own interface. */
-  | ({ type: 'pageAnswered'; url: string; method: string; typed?: boolean } & Reply)
+  /** `fromBrowserUi`: no page started the request, as with the address bar or a bookmark. */
+  | ({ type: 'pageAnswered'; url: string; method: string; fromBrowserUi?: boolean } & Reply)
   /** A page whose request the browser did not report, as happens while the browser starts. */
   | { type: 'pageMissed'; tabId: number; url: string }
   | ({ type: 'resourcesRefused'; urls: readonly string[] } & Reply)

@@ -64,7 +64,7 @@ export function handlePageReply(context: PolicyContext, reply: Reply<'pageAnswer
   if (!tab || !isUsableByIdentity(context, tab) || site.identity.stage === 'wiping') return;
   const known = currentTabRecord(context, tabId);
   // A tab that is new to the identity is the person's doing, as is an address that they typed.
-  if (!known || (reply.typed && !known.reloading)) recordUserAction(context);
+  if (!known || (reply.fromBrowserUi && !known.reloading)) recordUserAction(context);
   const record = Object.assign(addTabToIdentity(context, tabId, url), { requestSeen: true });
   markIdentityUsed(context);
   applyPerPageMode(context);
@@ -96,7 +96,7 @@ export function handleMissedPage(context: PolicyContext, tabId: number, url: str
   recordPageShown(context, tabId, url, false);
   const { serviceId } = context.site;
   const challenge = { serviceId, plans: [], attributes: [] };
-  const reply = { tabId, url, method: 'GET', status: 401, challenge, typed: true };
+  const reply = { tabId, url, method: 'GET', status: 401, challenge, fromBrowserUi: true };
   handlePageReply(context, { type: 'pageAnswered', serviceId, ...reply });
 }
 

@@ -18,7 +18,7 @@ function setupOf(site: SiteView, { proxyPort, uniformBrowser }: Settings): Setup
   return {
     browser: FIREFOX ? 'firefox' : 'chromium',
     level: site.level,
-    more: site.fullAccess,
+    fullAccess: site.fullAccess,
     // Browsers send no loopback address through a proxy.
     proxy: proxyPort !== null && site.origins.every((origin) => origin.startsWith('https:')),
     uniform: uniformBrowser,
@@ -28,16 +28,13 @@ function setupOf(site: SiteView, { proxyPort, uniformBrowser }: Settings): Setup
 
 const isPaused = ({ session }: SiteView) => session.status === 'paused';
 
-/**
- * Names the headline's message: this setup's worst weakness, or its level if it has none. `more` is
- * whether the person has granted the extra permissions of the button "Hide more".
- */
-function biggestGap(site: SiteView, { level, more, proxy }: Setup) {
+/** Names the headline's message: this setup's worst weakness, or its level if it has none. */
+function biggestGap(site: SiteView, { level, fullAccess, proxy }: Setup) {
   if (isPaused(site)) return 'paused';
   if (site.named) return 'named';
   if (!proxy) return 'proxy';
   if (site.mode === 'manual') return 'manual';
-  return more ? level : 'more';
+  return fullAccess ? level : 'more';
 }
 
 export function headline(site: SiteView, settings: Settings): HTMLElement {
