@@ -28,7 +28,11 @@ import { subscribeWith } from './support/tracker-setups.ts';
 
 const SETUPS = {
   Everyday: { level: 'everyday' },
-  'Everyday, hiding more, as a uniform browser': { level: 'everyday', fullAccess: true, uniform: true },
+  'Everyday, hiding more, as a uniform browser': {
+    level: 'everyday',
+    fullAccess: true,
+    uniform: true,
+  },
   'Everyday, hiding more, through a proxy': { level: 'everyday', fullAccess: true, proxy: true },
   Strict: { level: 'strict' },
   'Strict, with every setting': { level: 'strict', fullAccess: true, proxy: true, uniform: true },

@@ -5,7 +5,10 @@ import { originOf, type Scope } from './addresses.ts';
 
 const registrable = (hostname: string) => getDomain(hostname, { allowPrivateDomains: true });
 
-/** The registrable domain, within which hosts share cookies. */
+/**
+ * The registrable domain, within which hosts share cookies. A host that has none, such as an IP
+ * address or `localhost`, stands for itself.
+ */
 export function domainOf(url: string): string {
   const { hostname } = new URL(url);
   return registrable(hostname) ?? hostname;

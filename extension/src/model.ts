@@ -92,7 +92,7 @@ export interface SiteView extends Subscription {
   readonly level: Level;
   readonly session: SessionView;
   readonly failure?: Failure;
-  /** The attributes that the site last asked for. */
+  /** The attributes that the site last asked for, or that an early login offered since. */
   readonly asked: readonly string[];
   /** The site can tie this visit to the one before. */
   readonly resumed: boolean;

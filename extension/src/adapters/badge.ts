@@ -37,7 +37,10 @@ export function showBadge(badge: Badge, tabId?: number): void {
   );
 }
 
-/** `identity.named`: the person typed a password or e-mail address in an anonymous visit. */
+/**
+ * `identity.named`: the person typed a password, e-mail address or card number in an anonymous
+ * visit.
+ */
 function badgeFor(site: Site): Badge {
   const { usingAccount, identity, visit } = site;
   if (usingAccount) return 'paused';

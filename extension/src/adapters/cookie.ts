@@ -19,8 +19,8 @@ interface Placement {
 const placements = new Map<string, Placement & { isSet: boolean }>();
 
 /**
- * The session cookie's value for a page at `url`. It comes from memory, because Firefox won't
- * return a Secure cookie of http://localhost.
+ * The session cookie's value for a page at `url`, until the session lapses. It comes from memory,
+ * because Firefox won't return a Secure cookie of http://localhost.
  */
 export function sessionCookieFor(url: string, storeId?: string): string | undefined {
   const { origin } = new URL(url);

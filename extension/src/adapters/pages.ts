@@ -50,7 +50,9 @@ function nameWarningFor(policy: Policy, site: Site, isPrivateTab: boolean): Page
   return { warning: { text: t('nameWarning'), dismiss: t('dismiss') } };
 }
 
-/** Tells the policy of a page that has appeared. After Back, answers with its scroll position. */
+/**
+ * Tells the policy of a page that has appeared. After Back, answers with any saved scroll position.
+ */
 async function handlePageShown(
   policy: Policy,
   { serviceId, tabId, url }: { serviceId: string; tabId: number; url: string },

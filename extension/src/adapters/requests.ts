@@ -91,7 +91,10 @@ function challengeIn({ responseHeaders = [] }: Reply): Challenge | undefined {
   return parseChallenge(offered.map(({ value }) => value).join(', '));
 }
 
-/** Reports every reply to a page, and other replies only if they demand a session. */
+/**
+ * Reports a site's reply to a page, and its other replies only if they demand a session. Redirects,
+ * prerendered pages and the extension's own requests are left out.
+ */
 async function onReply(policy: Policy, reply: Reply): Promise<void> {
   const { tabId, requestId, url, method, type, statusCode: status } = reply;
   requestAnswered(requestId);

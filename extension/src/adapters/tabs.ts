@@ -103,7 +103,7 @@ export async function closeTab(tabId: number): Promise<void> {
   await ignoreIfClosed(chrome.tabs.remove(tabId));
 }
 
-/** Puts one of our pages where a site's page was asked for. */
+/** Shows one of our pages in this tab or, if the tab is private, in an ordinary window. */
 export async function showPage(tabId: number, page: OwnPage): Promise<void> {
   const tab = await getTab(tabId);
   if (tab?.incognito) return openTab(page);

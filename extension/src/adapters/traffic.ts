@@ -57,7 +57,10 @@ export function trafficNow(): BrowserSnapshot['traffic'] {
   );
 }
 
-/** Waits for the replies to a closed page's requests, since each can still set a cookie. */
+/**
+ * Waits up to `LATEST_REPLY_MS` for the replies to a closed page's requests, since each can still
+ * set a cookie. Under Strict it does not wait.
+ */
 export async function awaitLateReplies(serviceId: string, level: Level): Promise<void> {
   const unanswered = () =>
     [...inFlight].filter(([, each]) => each.serviceId === serviceId && each.mayReplyLate);

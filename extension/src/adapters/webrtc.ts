@@ -1,6 +1,9 @@
 type WebRtcPolicy = 'disable_non_proxied_udp' | 'proxy_only';
 
-/** Keeps WebRTC from bypassing the proxy. No `policy` restores the person's own setting. */
+/**
+ * Keeps WebRTC from bypassing the proxy. No `policy` restores the person's own setting. Does
+ * nothing without the optional `privacy` permission.
+ */
 export async function confineWebRtc(
   policy: WebRtcPolicy | undefined,
   where: { scope?: 'incognito_persistent' } = {},

@@ -22,7 +22,8 @@ export function hostnamesOf(origins: readonly string[]): string[] {
 
 /**
  * Deletes the site's pages from the history, because a page can tell which links are drawn as
- * visited. Strict needs none of this, as private windows draw no link as visited.
+ * visited. Strict needs none of this, as private windows draw no link as visited. Does nothing
+ * without the optional `history` permission.
  */
 export async function forgetVisitedLinks(request: WipeRequest): Promise<void> {
   if (request.level === 'strict') return;

@@ -37,7 +37,10 @@ export function createCommands(policy: PolicyRunner) {
     await policy.dispatch(event);
   }
 
-  /** Resolves when the wipe is done, or when it can't go on until the person acts. */
+  /**
+   * Resolves to true when the wipe is done or can't go on until the person acts, and to false after
+   * `WIPE_TIMEOUT_MS`.
+   */
   function waitForWipe(serviceId: string): Promise<boolean> {
     return pollUntil(WIPE_TIMEOUT_MS, () => {
       const site = siteOf(serviceId);

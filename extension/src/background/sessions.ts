@@ -27,6 +27,7 @@ function watchedSession(policy: Policy, serviceId: string): Session {
   if (watchedServices.has(serviceId)) return session;
   watchedServices.add(serviceId);
   session.onChange((state) => {
+    // `ending` is the error with which a session that is still live is about to fail.
     const error = state.status === 'live' ? state.ending : 'error' in state && state.error;
     const failure = error ? toFailure(error) : undefined;
     void policy.dispatch({ type: 'session', serviceId, session: withoutCookie(state), failure });
@@ -34,6 +35,10 @@ function watchedSession(policy: Policy, serviceId: string): Session {
   return session;
 }
 
+/**
+ * Runs a login and reports its result. If another device has the pass, a login that `yields` fails
+ * and leaves that device's session running, and one with `takeOver` waits until it has ended.
+ */
 export async function logIn(
   policy: Policy,
   effect: Extract<Effect, { type: 'logIn' }>,
@@ -57,7 +62,10 @@ export async function lookUp(policy: Policy, effect: Extract<Effect, { type: 'lo
   await policy.dispatch({ type: 'lookedUp', serviceId, identity, accountPaths });
 }
 
-/** Stops renewing the session, and tells the policy when a new identity can begin. */
+/**
+ * Stops renewing the session, and tells the policy when a new identity can begin. `contactAt` is
+ * when the site last heard from this identity, by the device's clock.
+ */
 export async function leave(policy: Policy, serviceId: string, contactAt: number): Promise<void> {
   // If the wallet can't be read, no session can follow either, so there is nothing to wait for.
   const readyAt = await agent

@@ -1,3 +1,7 @@
+/**
+ * `seen` is a mouse move or a turn of the wheel, and `touched` a click or a key. `named` is typing
+ * in a password, e-mail or card field, and `typed` is typing in any other.
+ */
 export type Input = 'seen' | 'touched' | 'typed' | 'named';
 
 /** What the script in a site's page tells the background. It never tells what was typed. */

@@ -14,8 +14,9 @@ const section = (id: 'subscriptions' | 'privacy' | 'backup', ...children: HTMLEl
   h('section', { id }, h('h2', {}, t(`section_${id}`)), ...children);
 
 function show(overview: Overview): void {
-  // Blank out the fields that change with each session, or they would redraw a form while the
-  // person types in it.
+  // Blank out the fields that change with each session (`resumed`: the site can link this visit to
+  // the last; `asked`: the attributes that it wants), or they would redraw a form while the person
+  // types in it.
   const sites = overview.sites.map((site) => {
     const session = { status: site.session.status === 'paused' ? 'paused' : 'idle' } as const;
     return {

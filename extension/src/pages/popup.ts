@@ -27,6 +27,7 @@ function identityButtons({ serviceId, session }: SiteView, tabId: number): HTMLE
   );
 }
 
+/** `site.resumed` means that the site can link this visit to the one before. */
 function sitePanel(site: SiteView, { settings }: Overview, { tabId }: ActiveTab): Child[] {
   const heading = [h('h1', {}, site.name), planList(site)];
   if (needsPermission(site.failure)) return [...heading, failureNotice(site)];

@@ -16,7 +16,10 @@ export function isAccountPathWhileAnonymous({ usingAccount, visit }: Site, url: 
   return !usingAccount && isAccountPath(visit.accountPaths ?? NO_PATHS, url);
 }
 
-/** Fetches the directory once per visit, unless a login will. Returns true while it waits. */
+/**
+ * Fetches the directory once per visit, unless a login will, a login found none, or the person is
+ * using their account. Returns true while it waits.
+ */
 export function lookUpAccountPaths(context: PolicyContext, origin: string): boolean {
   const { serviceId, usingAccount, identity, visit } = context.site;
   const knownOrComing = visit.accountPaths || visit.login;

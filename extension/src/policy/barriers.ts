@@ -1,6 +1,7 @@
 // Chromium can't ask the extension before each request, so it needs rules in advance. A barrier
 // says which requests to one site to allow, to block, or to hold (delay until the policy decides).
-// An identity is the site's cookies and storage between two wipes.
+// An identity is the site's cookies and storage between two wipes. It is `fresh` until it contacts
+// the site, and `spent` once it may load no further page.
 
 import type { Scope } from '../addresses.ts';
 import { blocksAllLogins } from '../model.ts';
@@ -64,6 +65,8 @@ function mayLoadWithoutHold(snapshot: SiteSnapshot, tab: Tab, acceptsNewPages: b
   const strict = isStrict(site);
   const record = currentTabRecord(snapshot, tab.id);
   const isInWrongWindow = tab.isPrivate !== strict;
+  // With `why: 'gate'`, the extension is reloading the tab to put its gate page there, which takes
+  // a hold.
   if (isInWrongWindow || record?.reloading?.why === 'gate') return false;
   if (awaitsAdmittedPage(record, browserState.now)) return true;
   // A hold in a private window shows an error page. So there the page loads at once, and the login

@@ -15,7 +15,10 @@ import { closeTab, rotateIdentityNow } from './identity.ts';
 import { logIn, mayLogIn, recordUserAction } from './session.ts';
 import { originsOf } from './state.ts';
 
-/** Ends the identity so that going Back or reopening one of its tabs can't resume it. */
+/**
+ * Ends the identity so that going Back or reopening one of its tabs can't resume it. Each tab that
+ * has shown the site (a `reader`) becomes `barred`: no identity may use it.
+ */
 function endIdentityPermanently(context: PolicyContext): void {
   rotateIdentityNow(context);
   context.site.reopenable = [];
@@ -25,8 +28,9 @@ function endIdentityPermanently(context: PolicyContext): void {
 }
 
 /**
- * Starts managing a site, with a wipe. Every tab and private window that is open may have seen the
- * checkout, where the buyer gave their name, so none may serve an anonymous identity.
+ * Starts managing a site, or takes its new origins, with a wipe. Any open private window may have
+ * seen the checkout, where the buyer gave their name, so none may serve an anonymous identity. For
+ * a new site, the same goes for every open tab.
  */
 export function manageSite(
   context: PolicyContext,
@@ -96,7 +100,10 @@ export function answerDrafts(context: PolicyContext, discard: boolean): void {
   if (pendingChange) changeIdentityOrAsk(context, pendingChange);
 }
 
-/** Handles "Try again" after a failure. `takeOver` ends another device's session. */
+/**
+ * Handles "Try again" after a failure. This login does not yield: it asks any other device to give
+ * up the pass, and with `takeOver` it also waits until that has happened.
+ */
 export function retryAfterFailure(context: PolicyContext, takeOver: boolean): void {
   const { site } = context;
   const { failure, needs } = site.visit;

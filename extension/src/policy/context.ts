@@ -28,7 +28,10 @@ export function isSiteUrl(site: Site, url: string | undefined): boolean {
   return isInScope(scopeOf(site), url);
 }
 
-/** The tab's record, if the tab belongs to the site's current identity. */
+/**
+ * The tab's record, if the tab belongs to the site's current identity and is not `barred`, as are
+ * tabs from before the subscription or from an identity that the person ended.
+ */
 export function currentTabRecord({ site }: SiteSnapshot, tabId: number): TabRecord | undefined {
   const record = site.tabs[tabId];
   return record?.identity === site.identity.id && record.role !== 'barred' ? record : undefined;
@@ -44,7 +47,7 @@ export function hasIdentityStorage(
   return container ? store === container : !site.retired.includes(store);
 }
 
-/** Whether the tab's container or its record belongs to an earlier identity. */
+/** Whether the tab has an earlier identity's container or record, or is `barred`. */
 export function servedOtherIdentity(snapshot: SiteSnapshot, { id, store = '' }: Tab): boolean {
   return (
     snapshot.site.retired.includes(store) ||
@@ -62,7 +65,10 @@ export function isHelperWindow({ site }: SiteSnapshot, { id, url = '' }: Tab): b
   return site.tabs[id]?.role === 'popup' && /^(?:about:blank|blob:)/.test(url);
 }
 
-/** The tabs in which the present identity has a page. */
+/**
+ * The tabs that show the site, or a helper window of it, with the present identity's storage. Such
+ * a tab may still have an earlier identity's record, or none.
+ */
 export function siteTabs(snapshot: SiteSnapshot): Tab[] {
   return snapshot.browserState.tabs.filter(
     (tab) =>

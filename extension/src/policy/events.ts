@@ -22,12 +22,16 @@ export interface Tab {
 export interface WalletFacts {
   /** The services whose hosts the extension may not reach. */
   readonly lacksAccess: readonly string[];
-  /** By service id: the attributes that a session shows from its start, as the person agreed. */
+  /**
+   * By service id: the attributes that a session shows from its start, as the person agreed. Only
+   * subscriptions with exactly one plan are listed.
+   */
   readonly consent: Readonly<Record<string, string[] | undefined>>;
 }
 
 /** The browser as it is at the moment of an event, so that no lost event can mislead the policy. */
 export interface BrowserSnapshot extends WalletFacts {
+  /** Unix milliseconds by the device's clock, as is every time in the policy. */
   readonly now: number;
   readonly tabs: readonly Tab[];
   /** Whether each identity has a container, as in Firefox, or all share one profile. */
@@ -144,7 +148,7 @@ export type Effect =
       demand: Demand;
       approved: readonly string[];
       takeOver: boolean;
-      /** The login fails if another device has a session, and leaves that session running. */
+      /** If true, the login fails when another device has a session, and leaves that running. */
       yields: boolean;
     }
   /** Answered by `lookedUp`. */

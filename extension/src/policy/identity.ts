@@ -1,6 +1,8 @@
 // An identity is all that a site can link between two wipes of its data. Its stages are `wiping`,
 // `fresh` (not used yet), `used`, perhaps `spent` (takes no further page), and `wiping` again. Only
 // this file changes the stage. In Firefox each identity has a container, which is retired with it.
+// An identity is `named` once the person has typed a password, e-mail address or card number under
+// it. A visit is `resumed` if the site can link it to the one before.
 
 import { withoutFragment } from '../addresses.ts';
 import {
@@ -34,7 +36,7 @@ export function markIdentityUsed({ site, browserState }: PolicyContext): void {
 
 /**
  * In the mode with one identity per page, marks a used identity as `spent`, so that the next page
- * gets a new one. In any other mode, undoes that.
+ * gets a new one. In any other mode, or while the person uses their account, undoes that.
  */
 export function applyPerPageMode({ site }: PolicyContext): void {
   const { identity, mode, usingAccount } = site;
@@ -117,8 +119,9 @@ function tabsToClose(context: PolicyContext): Tab[] {
 }
 
 /**
- * Takes a pending wipe one step further: closes the site's tabs, and starts the wipe once all are
- * gone. A page that was still open could write its data again.
+ * Takes a pending wipe one step further: closes the site's tabs if the wipe calls for that, and
+ * starts the wipe once they are gone. A page that was still open could write its data again. After
+ * a failure it does nothing until that is cleared.
  */
 export function advanceWipe(context: PolicyContext): void {
   const { site, effects } = context;

@@ -1,7 +1,9 @@
 // Decides, for each page that a tab asks for, when it may load, in which tab and under which
 // identity (the site's cookies and storage between two wipes). A request is held, that is delayed,
 // until then. A long wait shows the extension's gate page, which polls with `navigation.gate` set.
-// The `parked` page is a placeholder for an address that is not safe to load.
+// The `parked` page is a placeholder for an address that is not safe to load. A tab's record has
+// `reloading` while the extension itself reloads a page that the site refused: its `why` is `retry`
+// to ask again, or `gate` to put the gate page in its place.
 
 import { isDisputed } from '../../../agent/src/client-rules.ts';
 import { isVoucherLink, originOf, withoutFragment } from '../addresses.ts';
@@ -274,7 +276,8 @@ function logInAndGetWait(
     !visit.failure &&
     mayLogIn(context)
   ) {
-    // Only a tab in view may take the pass from another device.
+    // Only a tab in view may take the pass from another device. The first login `yields`: it leaves
+    // such a device alone, and sets `passUsedElsewhere`.
     if (visit.passUsedElsewhere && !tab.active) return 'login';
     logIn(context, { origin: originOf(url), needs: visit.needs, yields: !visit.passUsedElsewhere });
   }
@@ -285,7 +288,10 @@ function logInAndGetWait(
   return visit.session.status === 'waiting' ? 'countdown' : 'login';
 }
 
-/** Records a page that a tab shows, whether or not its request came to `decideNavigation`. */
+/**
+ * Records a page that a tab shows, whether or not its request came to `decideNavigation`. It
+ * ignores a page during a wipe, and one that does not have the identity's storage.
+ */
 export function recordPageShown(
   context: PolicyContext,
   tabId: number,

@@ -1,6 +1,7 @@
 // Stops sessions that nobody is using, and changes the identity (wipes the site's data) once the
 // person has left the site. The change waits until some time after the site last heard from the
-// browser, or the site could link the two identities by their timing.
+// browser, or the site could link the two identities by their timing. `visit.left` records that the
+// agent was told of that last contact, and then its answer: when the next identity can begin.
 
 import { isDisputed, isIdle, retryDelay } from '../../../agent/src/client-rules.ts';
 import { originOf } from '../addresses.ts';
@@ -22,8 +23,9 @@ import { isStrict, type Site } from './state.ts';
 const QUIET_MS = 3000;
 
 /**
- * Records input on one of the site's pages, and logs in if there is no session. `seen` is a mouse
- * move or a look, `touched` a click or key, and `named` typing in a password, e-mail or card field.
+ * Records input on one of the site's pages, and starts a login if `logInEarly` allows one. `seen`
+ * is a mouse move or a look, `touched` a click or key, and `named` typing in a password, e-mail or
+ * card field.
  */
 export function recordInput(
   context: PolicyContext,
@@ -146,7 +148,10 @@ function suspendVisit(context: PolicyContext, tabs: readonly Tab[]): void {
   for (const { id: tabId } of tabs) context.effects.push({ type: 'unregisterWorkers', tabId });
 }
 
-/** Whether the identity may change automatically: none of the site's pages is open or waiting. */
+/**
+ * Whether the identity may change automatically: none of the site's pages is open or waiting. It
+ * never does in `manual` mode, nor under Strict while a private window may hold the site's data.
+ */
 function isVisitOver(snapshot: SiteSnapshot): boolean {
   const { site } = snapshot;
   if (site.mode === 'manual' || (isStrict(site) && site.inPrivate)) return false;

@@ -1,6 +1,8 @@
 // When a site refuses a page, image or player for lack of a session, this logs in and repeats the
 // request, unless that would lose the person's input. A refusal carries a challenge (the
-// `WWW-Authenticate` header). Its status is 401 or 403, or 200 for a teaser of a paid page.
+// `WWW-Authenticate` header). Its status is 401 or 403, or 200 for a teaser of a paid page. A tab's
+// record has `reloading` from when the extension reloads a refused page until the reply comes, and
+// `pageTries` counts those reloads in a row.
 
 import { answerRefusal } from '../../../agent/src/refusal.ts';
 import { originOf, withoutFragment } from '../addresses.ts';
@@ -56,7 +58,10 @@ function logInFor(context: PolicyContext, url: string, needs: Needs): void {
   else visit.needs = needs;
 }
 
-/** Records the reply to a page's request. If it is a refusal, logs in and schedules a reload. */
+/**
+ * Records the reply to a page's request. If it is a refusal that a login could cure, logs in where
+ * that is allowed and, for a GET, schedules a reload.
+ */
 export function handlePageReply(context: PolicyContext, reply: Reply<'pageAnswered'>): void {
   const { site, browserState } = context;
   const { tabId, url, method, status, challenge } = reply;
@@ -163,7 +168,11 @@ export function retryRefusedRequests(context: PolicyContext): void {
   }
 }
 
-/** Displaces another device's session, but only for content that the person is waiting for. */
+/**
+ * Displaces another device's session, with a login that does not yield to it. That is only for
+ * content that the person is waiting for: the active tab's page, or a resource that was refused
+ * soon after a click or key (`pressed`).
+ */
 function takePassIfWanted(
   context: PolicyContext,
   { url = '', active }: Tab,
@@ -177,7 +186,10 @@ function takePassIfWanted(
   }
 }
 
-/** Reloads a refused page, to get either its content or the extension's gate page in its place. */
+/**
+ * Reloads a refused page, to get either its content or the extension's gate page in its place. A
+ * page that the person has clicked or typed in is left alone.
+ */
 function reloadRefusedPage(
   context: PolicyContext,
   { id: tabId, url = '', active, loading, isPrivate }: Tab,

@@ -33,7 +33,11 @@ export function resumeAfterWorker(context: PolicyContext): void {
   visit.activeAt = activeAt;
 }
 
-/** Continues the visit if the browser restored its tabs, and otherwise starts a new identity. */
+/**
+ * Continues the visit if one of its pages is still loaded or, in Firefox, was restored to its
+ * container. Everyday's `manual` mode always continues. Otherwise it replaces a used identity,
+ * unless the person is using their account.
+ */
 export function resumeAfterBrowser(context: PolicyContext, found: readonly FoundTab[]): void {
   const { site, browserState, effects } = context;
   // An update of the extension looks like a restart, but leaves private windows and their data.

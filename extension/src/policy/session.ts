@@ -1,6 +1,7 @@
-// Decides when to log in, and follows the session that the agent (the wallet's code) reports. Every
-// login follows a user action. Most logins yield: they fail if another device has a session. Only a
-// login for content that was refused may displace that session.
+// Decides when to log in, and follows the session that the agent (the wallet's code) reports. A
+// login needs a recent user action, unless the visit's session is still live. Most logins yield:
+// they fail if another device has a session. Only a login for content that was refused, or for "Try
+// again", may displace that session.
 
 import { isDisputed, mayStartLogin } from '../../../agent/src/client-rules.ts';
 import { blocksAllLogins, type Failure, isDirectoryFailure, type SessionFacts } from '../model.ts';
@@ -22,7 +23,7 @@ export function isLoggingIn({ site }: PolicyContext): boolean {
   return site.visit.login !== undefined;
 }
 
-/** Whether a login can work now, and a recent action of the person's allows it. */
+/** Whether a login can work now, and a recent user action or a live session allows it. */
 export function mayLogIn(context: PolicyContext): boolean {
   const { site, browserState, settings } = context;
   if (site.usingAccount || site.identity.stage === 'wiping') return false;
@@ -51,7 +52,10 @@ interface Login {
   readonly yields?: boolean;
 }
 
-/** Starts a login. Its number lets `recordLoginResult` ignore the result of an earlier attempt. */
+/**
+ * Starts a login, which yields to another device unless `yields` is false. Its number lets
+ * `recordLoginResult` ignore the result of an earlier attempt.
+ */
 export function logIn(
   context: PolicyContext,
   { origin, needs, takeOver = false, yields = true }: Login = {},
@@ -76,7 +80,11 @@ export function logIn(
   });
 }
 
-/** Logs in ahead of need, so that the first click on anything guarded works. */
+/**
+ * Logs in ahead of need, so that the first click on anything guarded works. It does not in the mode
+ * with one identity per page, once another device is known to have the pass, or after a failure
+ * that would only repeat.
+ */
 export function logInEarly(context: PolicyContext, origin?: string): void {
   const { mode, visit, serviceId } = context.site;
   if (mode === 'page' || hasLiveSession(context) || isLoggingIn(context) || visit.passUsedElsewhere)
@@ -131,7 +139,7 @@ export function recordSessionState(
 
 /**
  * The failure to show to the person. A host that the service does not list need not serve its
- * directory, so a failure to find one there is not shown.
+ * directory, so a failure to find one there is not shown, unless it has stopped all logins.
  */
 export function shownFailure({ origins, visit }: Site): Failure | undefined {
   const isUnlistedHost = isDirectoryFailure(visit.failure) && !origins.includes(visit.origin ?? '');

@@ -57,7 +57,7 @@ export interface TabRecord {
    * from an identity that the person ended, or from before the subscription.
    */
   role: 'reader' | 'popup' | 'barred';
-  /** The site's latest addresses in its history. */
+  /** The site's latest addresses in its history, oldest first and without fragments. */
   pages: string[];
   /** Until when a page that was let in may still be on its way. */
   expectedUntil?: number;
@@ -73,8 +73,12 @@ export interface TabRecord {
   pressedAt?: number;
   /** Its page is a paywall or teaser, which a login may open. */
   refusal?: { url: string; notBefore: number; shown?: boolean; explained?: boolean };
-  /** The next load is ours: to ask again, or to put the gate page in its place. */
+  /**
+   * The extension is reloading this refused page: to ask again, or to put the gate page in its
+   * place. `url` has no fragment.
+   */
   reloading?: { url: string; why: 'retry' | 'gate' };
+  /** How many times in a row the extension has reloaded its page after a refusal. */
   pageTries: number;
   /** Refused images and players, to be asked for again after a login. */
   resources?: { urls: string[]; tries: number; notBefore: number; pressed?: boolean };
@@ -91,14 +95,17 @@ export interface Visit {
   passUsedElsewhere?: boolean;
   /** A change that waits for the person to confirm that their typed text may be lost. */
   pendingChange?: IdentityChange;
-  /** The latest login, while it is under way. */
+  /** The latest login, while it is under way. One that `yields` displaces no other device. */
   login?: { attempt: number; since: number; yields: boolean };
   failure?: Failure;
   /** How many logins in a row have failed. */
   failures?: number;
-  /** What the site last asked for. */
+  /** What the site last asked for, or what an early login offered since. */
   needs?: Needs;
-  /** The person's latest act on the site. Only that allows a login. */
+  /**
+   * The person's latest act on the site, which includes listening. Without a live session, only
+   * that allows a login.
+   */
   userActionAt: number;
   /** When someone last read, listened or downloaded. */
   activeAt: number;
@@ -117,7 +124,10 @@ export interface Visit {
   /** From the same directory or, in a visit that has had no session, from a look-up. */
   accountPaths?: readonly string[];
   lookUp?: 'running' | 'done';
-  /** While the stage is `wiping`. */
+  /**
+   * While the stage is `wiping`. `closing` lists the tabs that were told to close, and `again`
+   * means that the running wipe began too early and must be repeated.
+   */
   wipe?: { closesTabs: boolean; closing: number[]; running: boolean; again?: boolean };
 }
 

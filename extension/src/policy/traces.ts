@@ -24,7 +24,10 @@ export function recordEmbeds(
   if (others.length > MAX_EMBEDS) identity.tooManyEmbeds = true;
 }
 
-/** Adds origins that have storage buckets, which a wipe needs an extra step to remove. */
+/**
+ * Adds origins that have storage buckets, which a wipe needs an extra step to remove. Only the
+ * first `MAX_EMBEDS` are kept.
+ */
 export function recordBuckets(
   { site: { identity } }: PolicyContext,
   origins: readonly string[],

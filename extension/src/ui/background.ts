@@ -57,6 +57,7 @@ export async function watchOverview(show: (overview: Overview) => unknown): Prom
   }
 }
 
+/** The subscription that covers the address. If several do, the one added last. */
 export function siteAt(sites: readonly SiteView[], url: string | undefined): SiteView | undefined {
   return sites.findLast(({ scope }) => isInScope(scope, url));
 }

@@ -104,6 +104,7 @@ export function savedField(
   return element;
 }
 
+/** `until` is in Unix milliseconds, by the device's clock. */
 export function countdown(until: number): HTMLElement {
   const timer = h('span', { className: 'countdown', role: 'timer' });
   const tick = () => {

@@ -1,5 +1,6 @@
 // Shows what a site can and cannot learn about the person, given the browser and the current
-// settings. A paused site is one where the person is using their named account.
+// settings. A paused site is one where the person is using their account. `site.named` means that
+// they typed a password, e-mail address or card number during an anonymous visit.
 
 import {
   CLAIMS,

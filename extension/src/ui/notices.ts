@@ -33,6 +33,10 @@ function domainRequest(site: SiteView): HTMLElement {
   );
 }
 
+/**
+ * `named`: the person typed a password, e-mail address or card number in this anonymous visit.
+ * `outgrewWipe`: the site used more hosts than a wipe can list, so some of its data may remain.
+ */
 export function notices(site: SiteView): Child[] {
   const { obstacle, named, outgrewWipe, domainAccess, failure } = site;
   return [

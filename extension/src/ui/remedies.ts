@@ -12,7 +12,7 @@ export function failureTitle({ code }: Failure): string {
   return t.lookUp(`failure_${code}`) ?? t('failure_other');
 }
 
-/** Asks whether the site may see the attributes that it wants, such as a region. */
+/** Asks whether the site may see the attributes that it wants (`site.asked`), such as a region. */
 function consentRequest(site: SiteView, refuseButton: Child): Child[] {
   const attributeValues = Object.assign({}, ...site.plans.map(({ attributes }) => attributes));
   const asked = site.asked.filter(

@@ -73,7 +73,8 @@ function accountPathPattern(path: string): string {
 
 /**
  * Regexes for the paths that must never get the session cookie: voucher links, and account paths,
- * where people give their name. `possible` matches unusual spellings that may be such a path.
+ * where people give their name. With no `accountPaths`, the person is using their account, and only
+ * voucher links match. `possible` matches unusual spellings that may be such a path.
  */
 export function pathPatterns({ accountPaths, strict }: Pick<Barrier, 'accountPaths' | 'strict'>) {
   const certain = [
@@ -160,7 +161,8 @@ function rulesForPart(barrier: Barrier, part: ScopePart): Rule[] {
     ...allowInTabs(foreignTabs, PRIORITY.foreignTabs, filter),
     dropReporting(filter),
   ];
-  // A sealed site is being wiped, so not even its own pages may reach it.
+  // A sealed site is being wiped, or is at the Strict level with no access to private windows. Not
+  // even its own pages may reach it.
   if (sealed) return rules;
   const initiatorDomains = scope.map((each) => (isDomain(each) ? each : new URL(each).hostname));
   // The site's own forms always pass, because a hold would remove their cookie and `Origin`.

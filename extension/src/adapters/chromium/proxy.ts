@@ -96,7 +96,10 @@ export async function routeThroughProxy(url: string): Promise<void> {
   if (await proxyIsOverruled()) throw new Error('The proxy setting is overruled.');
 }
 
-/** Runs `request` over connections that no identity uses. Skips it if it would bypass the proxy. */
+/**
+ * Runs `request`. If a proxy is set, that goes over connections that no identity uses, and is
+ * skipped if it would bypass the proxy.
+ */
 export async function withOneTimeRoute(url: string, request: () => Promise<void>): Promise<void> {
   const { hostname } = new URL(url);
   oneTimeRoutes.set(hostname, crypto.randomUUID());

@@ -75,7 +75,10 @@ async function removeData(request: WipeRequest): Promise<void> {
   ]);
 }
 
-/** Only a tab at an origin can clear its zoom and the names of its storage buckets. */
+/**
+ * Only a tab at an origin can clear its zoom and the names of its storage buckets. Origins that are
+ * not reached within `TAB_PHASE_MS` keep theirs.
+ */
 async function clearZoomAndBuckets(request: WipeRequest): Promise<void> {
   const { level, origins, bucketsAt = [] } = request;
   const deadline = Date.now() + TAB_PHASE_MS;
