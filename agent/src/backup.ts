@@ -84,7 +84,10 @@ export async function recover({ wallet }: Context, code: string): Promise<void> 
   throw new AnonPassError('recovery_code_malformed');
 }
 
-/** Takes over a backup's seed and salts, but keeps those that existing passes depend on. */
+/**
+ * Takes over a backup's seed and salts, but keeps the salts that existing passes depend on. Throws
+ * if the wallet has subscriptions under another seed.
+ */
 function adoptSeeds(wallet: WalletData, { seed, salts }: Seeds): void {
   if (wallet.seed !== seed && wallet.subscriptions.length > 0)
     throw new AnonPassError('wallet_not_empty');

@@ -1,7 +1,7 @@
 // The rules that every client with pages shares: when a login may start, when a visit is idle,
 // and when to try again. They are pure, and import nothing, so that any bundle can have them.
 
-/** A login may start for this long after the person saw a refused page or pressed Play. */
+/** A login may start for this long after the person's action. See `LoginOccasion.askedAt`. */
 export const ASKED_MS = 60_000;
 /**
  * The default idle time. It allows for a player that the client cannot see, or a brief tab switch.
@@ -57,8 +57,9 @@ export function retryDelay(failure: LoginFailure, failures: number): number | un
 export interface LoginOccasion {
   readonly now: number;
   /**
-   * When a refused page was last in view, or Play was pressed, or media played. A free page, a
-   * hidden tab and a script's request do not count: a login can take the pass from another device.
+   * When the person last did something that allows a login, by the same clock as `now`. Each client
+   * decides what counts, but a script's request alone does not: a login can take the pass from
+   * another device.
    */
   readonly askedAt: number | undefined;
   /** This device already has a session, so a login cannot displace another device. */
@@ -66,7 +67,10 @@ export interface LoginOccasion {
   readonly failure?: LoginFailure;
 }
 
-/** A login can displace another device, so it needs a recent user action or a live session. */
+/**
+ * A login can displace another device, so it needs a recent user action or a live session. After a
+ * stop, or a dispute with another device, neither is enough.
+ */
 export function mayStartLogin({ now, askedAt, live, failure }: LoginOccasion): boolean {
   if (failure?.stopped || isDisputed(failure)) return false;
   return live || (askedAt !== undefined && now - askedAt < ASKED_MS);

@@ -57,7 +57,8 @@ export async function locateSubscribed(
 
 /**
  * Confirms that a known service has moved from its stored site. A thief with the root key could
- * serve a signed directory anywhere, so only the stored site can confirm a new address.
+ * serve a signed directory anywhere, so a new address needs confirming by the stored site or, if
+ * that fails, another known origin.
  */
 export async function confirmMove(
   context: Platform,

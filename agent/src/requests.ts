@@ -100,7 +100,10 @@ export function requestDirectory(
   return send(channel, { url, maxReplyBytes: MAX_DIRECTORY_BYTES, ...options });
 }
 
-/** Parses a directory and checks its signature. Drops onion origins that can't be reached. */
+/**
+ * Parses a directory and checks its signature. Drops onion origins that can't be reached, unless
+ * the service has no other.
+ */
 export async function readDirectory(
   { verifySignature, handlesOnions }: Platform,
   reply: ChannelReply,

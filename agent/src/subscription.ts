@@ -18,7 +18,10 @@ const periodNow = (subscription: StoredSubscription, deviceTime: number): number
  * How many single requests each of this period's passes has left. An allowance that is in use keeps
  * the count that it had at its first use.
  */
-function allowancesOf(subscription: StoredSubscription, deviceTime: number): Subscription['allowances'] {
+function allowancesOf(
+  subscription: StoredSubscription,
+  deviceTime: number,
+): Subscription['allowances'] {
   const { passes, allowances = [], usage = [] } = subscription;
   const period = periodNow(subscription, deviceTime);
   const renewsAt = periodStart(subscription, period + 1);
@@ -50,7 +53,10 @@ function standingOf(subscription: StoredSubscription, deviceTime: number): Stand
   return passes.some(({ period }) => period > current) ? 'starts_later' : 'top_up_due';
 }
 
-export function describeSubscription(subscription: StoredSubscription, deviceTime: number): Subscription {
+export function describeSubscription(
+  subscription: StoredSubscription,
+  deviceTime: number,
+): Subscription {
   const { site, plans, offers, passes, consent, mirror, stop, topUpRefusal } = subscription;
   const lastPassEnd = passesEndAt(subscription);
   return {

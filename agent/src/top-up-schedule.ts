@@ -17,6 +17,7 @@ const OVERDUE_MS = 90_000;
 /** The same limit with `catchUpMs`, where the host starts just as a visit does. */
 const BRIEF_OVERDUE_MS = 1500;
 
+/** When the wallet's last pass runs out, by the service's clock, or 0 if it has none. */
 export function passesEndAt(subscription: StoredSubscription): number {
   const periods = subscription.passes.map(({ period }) => period + 1);
   return periodStart(subscription, Math.max(0, ...periods));

@@ -85,7 +85,10 @@ export interface Subscription extends ServiceSummary {
   readonly plans: readonly {
     readonly id: string;
     readonly name: string;
-    /** When the voucher runs out, in Unix milliseconds. */
+    /**
+     * When the voucher runs out, in Unix milliseconds. After a refused top-up, it is no later than
+     * the end of the wallet's last pass, or than now if there is none.
+     */
     readonly endsAt: number;
     readonly attributes: Readonly<Record<string, string>>;
   }[];
@@ -185,7 +188,10 @@ export interface LiveState {
 }
 
 export interface OpenOptions {
-  /** Waits until another device's session has ended, instead of failing with `pass_in_use`. */
+  /**
+   * Waits until another device's session has ended, and fails with `pass_in_use` only after several
+   * refusals.
+   */
   readonly takeOver?: boolean;
   /** Waits until the session stored in the wallet has ended, instead of resuming it. */
   readonly fresh?: boolean;
@@ -242,7 +248,8 @@ export interface Session {
   /**
    * Lets `open` try again after a stop. Call it only when the person asks, in the host's own
    * interface: never for a page, a redirect, a refusal or a timer. Each try can tell a cheating
-   * service something about the wallet. `subscribe`, `topUp`, `acceptPlan` and `setMirror` clear it too.
+   * service something about the wallet. `subscribe`, `acceptPlan` and `setMirror` clear it too, as
+   * does `topUp` (but see `unattended`).
    */
   clearStop(): Promise<void>;
 }
@@ -309,7 +316,11 @@ export interface Spend {
 export interface Scan {
   /** Absent in an epoch's last seconds, and while the pass is locked out after its code. */
   readonly message?: Uint8Array;
-  /** Gates accept `message` until then. Asking again sooner gives the same message. */
+  /**
+   * Gates accept `message` until then. Asking again sooner gives the same message. With no message,
+   * this is the present time.
+   */
   readonly validUntil: number;
+  /** When a code for another ride can be made. */
   readonly nextRideAt: number;
 }

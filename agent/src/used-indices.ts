@@ -17,7 +17,10 @@ export function countUsed(used: string): number {
   return total;
 }
 
-/** Marks the unused index that has `skipped` unused ones before it, and returns the new set. */
+/**
+ * Marks the unused index that has `skipped` unused ones before it, and returns the new set.
+ * `skipped` must be less than the number of unused indices.
+ */
 export function useIndex(used: string, skipped: number): { index: number; used: string } {
   const bits = fromBase64url(used);
   let index = 0;

@@ -45,6 +45,7 @@ export type EpochClaim = v.InferOutput<typeof EpochClaim>;
 const StoredSession = v.object({
   secret: id,
   terms: Terms,
+  /** In order of epoch. */
   claims: v.array(EpochClaim),
   /** Another device asked for the pass, so this session claims no more epochs. */
   contested: v.optional(v.literal(true)),
@@ -87,7 +88,10 @@ const StoredStop = v.object({
 const SessionRecords = v.object({
   /** The service's time when a token last left the device. */
   latestTime: wholeNumber,
-  /** The service's time minus the device's, the last three times that it was told. */
+  /**
+   * The service's time minus the device's, for each of the last three sessions, oldest first. A
+   * redemption or top-up may store a first value of 0.
+   */
   clockOffsets: v.pipe(v.array(offset), v.maxLength(3)),
   departure: v.optional(Departure),
   session: v.optional(StoredSession),
@@ -127,9 +131,12 @@ const StoredSubscription = v.object({
   serviceId: id,
   site: origin,
   ...v.pick(Directory, ['name', 'origins', 'authUrl', 'epochSeconds', 'periodEpochs']).entries,
+  /** The preferred one first. */
   plans: v.array(v.object({ plan: Plan, endsAt: wholeNumber })),
   offers: v.array(v.object({ id: slug, name: Plan.entries.name, endsAt: wholeNumber })),
+  /** In order of period. */
   passes: v.array(StoredPass),
+  /** By the device's clock. */
   nextTopUpAt: wholeNumber,
   /** For display only. A spend uses the counts in the directory that it fetches itself. */
   allowances: v.optional(PublishedAllowances),
@@ -145,7 +152,7 @@ const StoredSubscription = v.object({
 });
 export type StoredSubscription = v.InferOutput<typeof StoredSubscription>;
 
-/** From the start of one epoch to the end of another. */
+/** From the start of one epoch to the end of another, in Unix milliseconds. */
 const Span = v.tuple([wholeNumber, wholeNumber]);
 export type Span = v.InferOutput<typeof Span>;
 

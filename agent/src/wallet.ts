@@ -54,8 +54,8 @@ export class Wallet {
 
   /**
    * Removes a subscription and changes its seed, so that the next purchase cannot be linked to it.
-   * Its record of shown tokens stays until `forgetShownBefore` passes it, as a backup could bring
-   * it back.
+   * A removed subscription's record of shown tokens is kept, as a backup could bring it back. Each
+   * removal deletes those of such records that end before `forgetShownBefore`.
    */
   remove(serviceId: string, forgetShownBefore: number): Promise<void> {
     return this.update((wallet) => {

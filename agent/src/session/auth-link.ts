@@ -95,8 +95,8 @@ export class AuthLink {
   }
 
   /**
-   * Fetches the directory again for new keys and plans, at most once an epoch. If that fails, the
-   * old copy is used as long as it has a key for `period`.
+   * Fetches the directory again for new keys and plans, at most once an epoch while the copy has a
+   * key for `period` or later. If that fails, the old copy is used as long as it has such a key.
    */
   async refresh(period: number): Promise<void> {
     const { serviceId } = this.service;
@@ -141,6 +141,8 @@ export class AuthLink {
       signal,
     );
     const sentAt = this.time.now();
+    // With `yield`, the server refuses the login if another device has the pass, and leaves that
+    // device's session alone.
     const query = kind === 'login' && options.yields ? '?yield' : '';
     const url = this.service.authUrl + ROUTES[kind] + query;
     const body = { type: BINARY_TYPE, bytes };

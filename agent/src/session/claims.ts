@@ -1,6 +1,7 @@
 // The wallet's record of a session. An epoch is the unit of a session's time, and a pass has one
 // token for each. Showing a token in two sessions would link them, so `reserve` records a claim for
-// every token before it leaves the device. That holds across crashes and processes.
+// every token before it leaves the device. That holds across crashes and processes. A session is
+// `contested` once another device has asked for the pass, and then claims no more epochs.
 
 import type { Plan } from '../../../common/src/directory.ts';
 import { epochStart, periodOf } from '../../../common/src/epochs.ts';

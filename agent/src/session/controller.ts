@@ -45,7 +45,10 @@ export class SessionController implements Session {
     return () => void this.listeners.delete(listener);
   }
 
-  /** Returns once a session meets the demand. Starts again if the device slept in the meantime. */
+  /**
+   * Returns once a session meets the demand. Starts again, up to `MAX_INTERRUPTIONS` times, if the
+   * device slept in the meantime. With `fresh`, it does not resume the session in the wallet.
+   */
   async open(demand: Demand, options: OpenOptions = {}): Promise<LiveState> {
     let interruptedSecret: string | undefined;
     const mayJoin = (secret: string): boolean => !options.fresh || secret === interruptedSecret;
@@ -148,8 +151,8 @@ export class SessionController implements Session {
   }
 
   /**
-   * Waits for any earlier session to end, connects and logs in. With `takeOver`, it tries again for
-   * as long as another device has the pass.
+   * Waits for any earlier session to end, connects and logs in. With `takeOver`, it tries again
+   * while another device has the pass, up to `MAX_REFUSALS` times in all.
    */
   private async logIn(run: SessionRun, demand: Demand): Promise<LiveSession> {
     const { context, origin, options, passes, signal } = run;

@@ -1,7 +1,9 @@
 // Decides when a new identity (a session that the site can't link to the last) may begin at a site
 // that the person has left. That is a random delay after both the last contact and the last epoch
 // whose token was shown. It uses only the wallet, before any connection is made, because a
-// connection that opened just as the old session ended would link the two.
+// connection that opened just as the old session ended would link the two. `visit.left` means that
+// the host has reported leaving the site, and `departure.ended` that the identity was ended for
+// good.
 
 import { epochAt, epochStart } from '../../../common/src/epochs.ts';
 import { type Platform, randomBetween } from '../context.ts';
@@ -44,7 +46,7 @@ function departureOf(context: Platform, view: WalletView): Departure {
   return departure;
 }
 
-/** The service's time minus the device's, as last measured. */
+/** The service's time minus the device's, as last measured, or 0 if it never was. */
 export const lastOffset = ({ clockOffsets }: WalletView): number => clockOffsets.at(-1) ?? 0;
 
 /**
@@ -76,7 +78,10 @@ function readyAt(context: Platform, view: WalletView): number {
   return Math.max(lastEpochEnd(view, context.clock.wall()), lastContact) + delay;
 }
 
-/** Records that the site was left. Returns the device time from which a new identity can begin. */
+/**
+ * Records that the site was left at `lastContact`, by the device's clock. Returns the device time
+ * from which a new identity can begin.
+ */
 export function recordDeparture(context: Platform, view: WalletView, lastContact: number): number {
   const departure = departureOf(context, view);
   const contact = Math.round(Math.min(lastContact, context.clock.wall()));
@@ -132,7 +137,9 @@ export function recordClockOffset(
 export interface StartDecision {
   /** The secret of the session to resume. */
   readonly resume?: string;
+  /** In milliseconds. */
   readonly wait: number;
+  /** The wait is longer because the last session was told a time that seems false. */
   readonly falseTime?: boolean;
 }
 

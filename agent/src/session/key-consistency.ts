@@ -27,7 +27,10 @@ export function checkPassIsPublished(
     throw new Stop('key_mismatch', "Your pass's key is not the one that others are shown.");
 }
 
-/** Checks the directory's addresses against a mirror: a copy on an independent host. */
+/**
+ * Checks the directory's addresses against a mirror: a copy on an independent host. The lists must
+ * be in the same order too.
+ */
 export function checkAddressesAreMirrored(service: Service, mirror: Service): void {
   const addresses = ({ serviceId, authUrl, origins, accountPaths }: Service): string =>
     JSON.stringify([serviceId, authUrl, origins, accountPaths]);

@@ -42,8 +42,11 @@ const UPGRADE_EPOCHS = 3;
 type GrantedClaim = EpochClaim & { ticket: string; disclosed: Record<string, string> };
 
 export class LiveSession {
+  /** The claims that have a ticket, in order of epoch. */
   private granted: GrantedClaim[] = [];
+  /** Why the session re-ups no more. It stays live until its last ticket runs out. */
   private ending?: AnonPassError;
+  /** When the plan or attributes that a caller waits for may start, by the service's clock. */
   private upgradeAt?: number;
   /** The server lost this session's records, so the next request must be a login, not a re-up. */
   private serverLostSession = false;
@@ -180,7 +183,10 @@ export class LiveSession {
     }
   }
 
-  /** Logs in for the current epoch, and for the next too if there would be no time to re-up. */
+  /**
+   * Logs in for the current epoch, and for the next too if there would be no time to re-up and the
+   * same pass and terms can cover it.
+   */
   private async logIn(): Promise<void> {
     const { service, time } = this.link;
     const proofRequest = await this.updateSession((session, view) => {
@@ -217,6 +223,7 @@ export class LiveSession {
     const isNewPeriod = period !== periodOf(service, last.epoch);
     if (isNewPeriod) await this.link.refresh(period);
     const next = await this.updateSession((session, view) => {
+      // `awaited`: another process on this wallet is waiting to start a new identity.
       if (session.awaited && this.run.options.isIdle?.()) throw new AnonPassError('session_ended');
       return reserve(view, this.link.service.plans, session, lastEpoch, time.earliest());
     });
@@ -241,8 +248,9 @@ export class LiveSession {
   }
 
   /**
-   * Gets a ticket and delivers it to every origin. With no `proofRequest`, another process has already
-   * stored the ticket in the wallet.
+   * Gets a ticket and delivers it to every origin. With no `proofRequest`, another process has
+   * already stored the ticket in the wallet. `timeLeft` is given for a renewal, and left out for
+   * the session's first login.
    */
   private async obtainTicket(
     proofRequest: Omit<ProofRequest, 'secret'> | undefined,
@@ -338,6 +346,7 @@ export class LiveSession {
     return epochStart(this.link.service, 1);
   }
 
+  /** By the service's clock. */
   private lapsesAt(): number {
     return epochStart(this.link.service, this.last().epoch + 1);
   }

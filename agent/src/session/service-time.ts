@@ -19,6 +19,7 @@ export const CLOCK_ERROR_MS = { min: 15 * 60_000, max: 30 * 60_000 };
 export interface TimedReply {
   readonly reply: ChannelReply;
   readonly roundTrip: number;
+  /** By the monotonic clock. */
   readonly receivedAt: number;
 }
 
@@ -74,6 +75,7 @@ export class ServiceTime {
     this.wallOffset = clock.wall() - clock.monotonic();
   }
 
+  /** The service's time in Unix milliseconds, as estimated from the first reading. */
   now(): number {
     return this.clock.monotonic() + this.monotonicOffset;
   }
@@ -106,8 +108,9 @@ export class ServiceTime {
   }
 
   /**
-   * Returns the time in a reply to a request sent at `sentAt`. Throws if that time does not fit
-   * this clock, since a service could mark a session by shifting it.
+   * Returns the time in a reply to a request sent at `sentAt`, a value of `now()`. An error reply
+   * may have none. Throws if that time does not fit this clock, since a service could mark a
+   * session by shifting it.
    */
   check(reply: ChannelReply, sentAt: number): number | undefined {
     const serviceTime = timeOf(reply);

@@ -8,6 +8,7 @@ import type { Demand } from '../types.ts';
 import type { Terms } from '../wallet-format.ts';
 import type { WalletView } from './view.ts';
 
+/** Both must list their attributes in the plan's order, as `chooseTerms` does. */
 export function sameTerms(a: Terms, b: Terms): boolean {
   return a.plan === b.plan && a.disclose.join() === b.disclose.join();
 }
@@ -22,9 +23,10 @@ export function heldPlans(view: WalletView, published: readonly Plan[], period: 
 }
 
 /**
- * Chooses a plan and the fewest attributes that meet a demand. It keeps the `current` plan if that
- * fits, and otherwise takes the preferred one. `published` must come from the session's own
- * directory, because a stored list of attributes could be unique to this wallet.
+ * Chooses a plan that meets a demand, with the attributes demanded and those of the plan's that
+ * `current` already shows. It keeps the `current` plan if that fits, and otherwise takes the
+ * preferred one. `published` must come from the session's own directory, because a stored list of
+ * attributes could be unique to this wallet.
  */
 export function chooseTerms(
   view: WalletView,

@@ -31,7 +31,8 @@ export class TicketSender {
 
   /**
    * Resolves when every origin has answered, or after a short wait, so that an origin that is down
-   * blocks nothing. Retries go on in the background while `timeLeft` lasts.
+   * blocks nothing. Retries go on in the background while `timeLeft` lasts or, without it, for a
+   * few attempts. `tickets` are oldest first, here and in the other methods.
    */
   async deliverToAll(
     origins: readonly string[],

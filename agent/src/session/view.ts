@@ -20,7 +20,11 @@ export interface WalletView extends Calendar, SessionRecords {
   passFor(plan: string, period: number): PassInfo | undefined;
   /** Whether the person was shown all these origins as the service's. If not, a login must stop. */
   approves(origins: readonly string[]): boolean;
-  /** The end of the last epoch shown, leaving out runs of epochs that begin at `horizon` or later. */
+  /**
+   * The end of the last epoch shown, leaving out runs of epochs that begin at `horizon` or later.
+   * It is 0 if there is none. Here and in `markShown`, times are Unix milliseconds by the service's
+   * clock.
+   */
   shownUntil(horizon: number): number;
   markShown(from: number, until: number): void;
   /** The indices of an allowance that the pass with this key has used. */

@@ -21,7 +21,8 @@ export function checkNotStopped({ stop }: WalletView): void {
 
 /**
  * Throws for an origin that is not known to be the service's. Even asking it for a directory would
- * reveal the subscription.
+ * reveal the subscription. Once a visit has begun, only its origins count. Before that, so do those
+ * in the wallet or in `approved`, and any origin if the host has set `sameSite`.
  */
 export function checkMayConnect(
   view: WalletView,
@@ -35,7 +36,10 @@ export function checkMayConnect(
   }
 }
 
-/** All origins must be approved: a session that skipped some would stand out from the others. */
+/**
+ * All origins must be approved: a session that skipped some would stand out from the others. A host
+ * that passes no list approves all.
+ */
 export function areApproved(origins: readonly string[], approved = origins): boolean {
   return origins.every((origin) => approved.includes(origin));
 }
