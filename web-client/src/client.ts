@@ -93,6 +93,7 @@ class Client {
       else hideNotice();
     } else if (message.type === 'formNote') setFormNote(message.text);
     else if (message.type === 'reload') {
+      // A reload that `counts` uses up one of the refused page's tries. Any other resets them.
       recordTries(message.counts ? (currentRefusal()?.tries ?? 0) + 1 : 0);
       void reload(message.bypassServiceWorker);
     } else if (message.type === 'accountReady') void reload();

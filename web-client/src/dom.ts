@@ -17,6 +17,9 @@ export function addStyles(root: DocumentOrShadowRoot, css: string): CSSStyleShee
   return sheet;
 }
 
+/**
+ * `time` is in Unix milliseconds, by the device's clock. Rounds up, and gives 0 once it is past.
+ */
 export function secondsUntil(time: number): number {
   return Math.max(0, Math.ceil((time - Date.now()) / 1000));
 }

@@ -26,7 +26,10 @@ function preconnect({ origins, authUrl }: ServiceSummary): void {
   }
 }
 
-/** Reads the stored wallet directly. A damaged one gives true, so that its owner is told. */
+/**
+ * Reads the stored wallet directly. A damaged one gives true, so that its owner is told. A database
+ * that can't be opened gives false.
+ */
 async function hasSubscription(): Promise<boolean> {
   const database = await connect(() => {}).catch(() => undefined);
   if (!database) return false;

@@ -16,7 +16,7 @@ export const hasTypedText = (): boolean =>
     (field) => field.isConnected && ((field as HTMLInputElement).value ?? field.textContent),
   );
 
-/** When the reader last opened, touched or scrolled the page. */
+/** When the reader last opened, touched or scrolled the page, or switched to or from it. */
 export const lastTouch = (): number => touchedAt;
 
 /**

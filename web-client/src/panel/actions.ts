@@ -76,6 +76,7 @@ export async function remove(origin: string, { serviceId }: Subscription): Promi
   // Leave anonymous mode. If that fails, as when offline, "Use my account" does it later.
   await switchIdentity(origin, 'named').catch(() => {});
   await agent.unsubscribe(serviceId);
+  // `yielded` records that another device has the pass, which no longer matters.
   writeDevice({ backup: '', usingAccount: false, yielded: false });
 }
 

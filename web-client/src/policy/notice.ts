@@ -49,7 +49,11 @@ export function noticeOf(tab: Tab): Notice | undefined {
   return notice?.topic === tab.dismissed ? undefined : notice;
 }
 
-/** The most urgent thing to say, if any. The checks are in order of priority. */
+/**
+ * The most urgent thing to say, if any. The checks are in order of priority. A job is `asked` if
+ * the reader or a script is waiting for it, and an `announced` problem shows even on a page that
+ * was not refused.
+ */
 function currentNotice(tab: Tab): Notice | undefined {
   const { now, job, problem, page, waitUntil, reloadAt, leavingAt } = tab;
   if (leavingAt !== undefined)

@@ -9,7 +9,9 @@
 // session, a top-up (fetching more passes) or a switch of identity (which clears the site's
 // cookies). Only the tab with the lock re-ups, that is, extends the session each epoch. A pass
 // serves one device at a time, so a login can stop another device. Such a conflict is called a
-// dispute.
+// dispute. After one, `device.yielded` is set, and no tab logs in by itself or for an image until
+// an `asked` job has opened a session. A job is `asked` if the reader or a script is waiting for
+// it. A tab is `away` while its page is frozen or has been left.
 
 import {
   IDLE_MS,
@@ -55,7 +57,7 @@ const wantedBy = ({ challenge: { plans, attributes } }: PageRefusal): Wanted => 
   plans,
   attributes,
 });
-/** A string by which two sets of wanted plans and attributes can be compared. */
+/** A string for comparing wanted plans and attributes. Their order matters. */
 const keyOf = ({ plans = [], attributes = [] }: Wanted): string => `${plans} ${attributes}`;
 
 export function step(
@@ -287,7 +289,10 @@ function reconcile(current: Step): void {
   }
 }
 
-/** How strongly this tab claims the lock. A tab that has long been hidden does not claim it. */
+/**
+ * How strongly this tab claims the lock. One that is leaving, away, or long hidden and silent does
+ * not claim it.
+ */
 function lockPriorityOf({ tab, now }: Step): LockPriority {
   if (tab.away || tab.leavingAt) return 'none';
   if (tab.page.playing) return 'playing';
@@ -323,7 +328,8 @@ function startNeededJob(current: Step): void {
 const isAsked = ({ intent }: Request): boolean => intent !== 'image' && intent !== 'unasked';
 
 /**
- * A login can stop another device, so a request may start one only if the reader is using the page.
+ * A login can stop another device, so a request may start one only if the reader has just used the
+ * page or, for a script's request, if media is playing. A preload never may.
  */
 function mayLogInFor({ tab: { page }, device, now }: Step, request: Request): boolean {
   const { intent, askedAt } = request;

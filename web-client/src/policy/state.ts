@@ -31,9 +31,12 @@ export interface Fault {
 /** What all tabs of one browser share. */
 export interface Device {
   readonly usingAccount: boolean;
-  /** This browser gave the pass up to another device. Until a person asks, no tab logs in. */
+  /**
+   * This browser lost the pass to another device, or found it in use. Until an `asked` job opens a
+   * session, no tab logs in by itself or for an image.
+   */
   readonly yielded: boolean;
-  /** When this browser's session lapses unless it re-ups. */
+  /** When this browser's session lapses unless it re-ups, or 0 once it may not be resumed. */
   readonly liveUntil: number;
   /** Counts the switches of identity. A page loaded before the latest is replaced by a placeholder. */
   readonly generation: number;
@@ -44,6 +47,7 @@ export interface Request {
   readonly id: number;
   readonly wanted: Wanted;
   readonly intent: Intent;
+  /** When the reader last did something on the page. */
   readonly askedAt: number;
 }
 
@@ -59,7 +63,7 @@ export type Job =
       readonly type: 'open';
       readonly wanted: Wanted;
       readonly mode: OpenMode;
-      /** A person asked for this, so they are told if it fails. */
+      /** The reader or a script asked for this, so the reader is told if it fails. */
       readonly asked: boolean;
     }
   | { readonly type: 'topUp' }
@@ -81,7 +85,7 @@ export interface Problem extends Fault {
 export type LockPriority = 'playing' | 'visible' | 'hidden' | 'none';
 
 export interface Tab {
-  /** The time of the last step. */
+  /** The time of the last step. All times here are Unix milliseconds by the device's clock. */
   readonly now: number;
   /** The device's `generation` when this page loaded. */
   readonly generation: number;
@@ -100,7 +104,9 @@ export interface Tab {
   readonly failures: number;
   /** A session is open for the refused page, which is to be reloaded at this time. */
   readonly reloadAt?: number;
-  /** When the page was told to reload or leave. No job starts after that. */
+  /**
+   * When the page was told to reload or leave. After that, only the reader's choice starts a job.
+   */
   readonly leavingAt?: number;
   readonly lockPriority: LockPriority;
   readonly holdsLock: boolean;

@@ -37,7 +37,10 @@ export class TabSession {
     this.isSuspending = false;
   }
 
-  /** Wipes if needed, logs in or resumes, and sets the cookie. Returns what the site is shown. */
+  /**
+   * Wipes if needed, logs in or resumes, and sets the cookie. Returns what the site is shown. In
+   * the modes `yield` and `resume` the login `yields`: it fails rather than stop another device.
+   */
   async open({ plans, attributes }: Wanted, mode: OpenMode): Promise<Shown> {
     const opening = { mode };
     this.opening = opening;
@@ -75,7 +78,10 @@ export class TabSession {
     }
   }
 
-  /** Reports the agent's state to the tab's policy, and extends the cookie after each re-up. */
+  /**
+   * Reports the agent's state to the tab's policy, and extends the cookie after each re-up. A live
+   * session with `ending` re-ups no more, and is about to fail with that error.
+   */
   private onStateChange(state: SessionState): void {
     if (this.isSuspending) return;
     if (state.status === 'waiting') {

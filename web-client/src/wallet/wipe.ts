@@ -1,7 +1,8 @@
 // Wipes (clears) the site's cookies, so that they can't link an anonymous session to an account or
 // to an earlier visit. Afterwards the browser is either `anonymous`, which the gateway records in
 // the marker cookie, or `named`, which means free to sign in to an account. `here` is the page's
-// origin.
+// origin. The device's `identity` is the start of the secret of the session that the cookies belong
+// to, or empty if they belong to none.
 
 import { type BrowserMode, type CookieState, IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';
 import { isLockHeld, readDevice, TYPED_LOCK, writeDevice } from '../device.ts';
@@ -102,7 +103,8 @@ export async function refuseIfTextWouldBeLost(): Promise<void> {
 
 /**
  * Ends the session and wipes. It first raises `generation`, which makes the site's other open pages
- * replace themselves with a placeholder. Returns the time from which a new session can begin.
+ * replace themselves with a placeholder. Returns the device time from which a new session can
+ * begin, or 0 with no subscription.
  */
 export async function switchIdentity(here: string, mode: BrowserMode): Promise<number> {
   const subscription = await subscriptionAt(here);
