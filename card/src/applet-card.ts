@@ -31,7 +31,8 @@ const SHOW_REFUSALS: Refusals = {
 
 /**
  * Sends a command, and handles the T=0 protocol's two detours: status 6C asks for the command again
- * with the right length, and status 61 says that the data must be fetched.
+ * with the right length, and status 61 says that the data must be fetched. A command that can get a
+ * 6C must end with its expected length (Le).
  */
 async function exchange(channel: ApduChannel, command: Uint8Array): Promise<Buffer> {
   const response = await channel.transmit(command);

@@ -17,7 +17,8 @@ async function readCredential(file: string): Promise<Uint8Array> {
 
 /**
  * Makes a card that holds the file's credential. If there is no such file yet, the card is blank,
- * and writes the file when it is personalized.
+ * and writes the file when it is personalized. With no `file` at all, it is blank and nothing is
+ * saved.
  */
 export async function keptInFile(
   blankCard: () => Promise<Card>,

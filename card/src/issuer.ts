@@ -97,7 +97,10 @@ export class CardIssuer {
     await this.verify(card, []);
   }
 
-  /** Has the card prove that this issuer made it, and disclose the attributes named in `ask`. */
+  /**
+   * Has the card prove that this issuer made it, and disclose the attributes named in `ask`. An
+   * expired card is refused only if `ask` includes `validUntil`.
+   */
   async verify(card: Card, ask: readonly string[], now?: Date): Promise<Tap> {
     const challenge = this.challenge(ask);
     return challenge.verify(await card.show(challenge.request), now);

@@ -5,7 +5,10 @@ import { distinct } from '../../common/src/schemas.ts';
 import type { CardAttribute } from '../../wasm-core/src/card.ts';
 import { CardError } from './errors.ts';
 
-/** The attribute with this name is the card's last month. Verifiers refuse the card after it. */
+/**
+ * The attribute with this name is the card's last month, in UTC. A verifier refuses the card after
+ * it, but only if it asks for this attribute.
+ */
 export const VALID_UNTIL = 'validUntil';
 const NAME = /^\p{L}[\p{L}\p{M}\p{N}_-]{0,31}$/u;
 const MONTH = /^\d{4}-(?:0[1-9]|1[0-2])$/;
@@ -55,6 +58,7 @@ export const issuerTerms = v.object({
   ),
 });
 
+/** The month in UTC, as `2030-06`. Such strings sort by date. */
 export function monthOf(date: Date): string {
   return date.toISOString().slice(0, 7);
 }

@@ -18,7 +18,7 @@ import { bodyOf, fetchFromSite, toResponse } from './standard-fetch.ts';
 export interface ClientOptions {
   /**
    * A SOCKS5 proxy for every connection, as `HOST:PORT`. Tor's is `127.0.0.1:9050`. The wallet
-   * remembers it, until another one or `none` is given.
+   * remembers it from the first connection on, until another one or `none` is given.
    */
   readonly socks?: string;
   /** Called when a request has to wait for a new identity or another device, with the time. */

@@ -20,7 +20,9 @@ import { connectorError, createConnector } from './connector.ts';
 import type { ProxyChoice } from './proxy-choice.ts';
 
 export interface SiteRequest {
+  /** In capitals. Default: GET. */
   readonly method?: string;
+  /** Names must be in lower case, or `cookie` and `authorization` would go unnoticed. */
   readonly headers?: Record<string, string | string[]>;
   readonly body?: Readable | Uint8Array;
   readonly takeOver?: boolean;
@@ -105,7 +107,10 @@ export class SiteClient {
     }
   }
 
-  /** Logs in if there is no session, and again if the site refuses the request for lack of one. */
+  /**
+   * Logs in if there is no session, and again if the site refuses the request for lack of one. A
+   * request with a streamed body is sent only once, and its refusal is returned.
+   */
   private async requestWithLogins(
     url: URL,
     options: SiteRequest,

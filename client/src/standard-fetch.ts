@@ -16,8 +16,9 @@ const WITHOUT_BODY = [204, 205, 304];
 const READ_AHEAD_BYTES = 64 * 1024;
 
 /**
- * The request's body as a buffer if `given` was in memory anyway, and otherwise as a stream. Only a
- * buffer can be sent again after a login or a redirect.
+ * The request's body as a stream if `given` is a stream or a `Blob`, or if the body came inside a
+ * `Request`. Any other is in memory anyway, and becomes a buffer. Only a buffer can be sent again
+ * after a login or a redirect.
  */
 export async function bodyOf(
   request: Request,
