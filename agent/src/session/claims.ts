@@ -1,6 +1,7 @@
 // The wallet's record of a session. An epoch is the unit of a session's time, and a pass has one
 // token for each. Showing a token in two sessions would link them, so `reserve` records a claim for
-// every token before it leaves the device. That holds across crashes and processes.
+// every token before it leaves the device. That holds across crashes and processes. A session is
+// `contested` once another device has asked for the pass, and then claims no more epochs.
 
 import type { Plan } from '../../../common/src/directory.ts';
 import { epochStart, periodOf } from '../../../common/src/epochs.ts';
@@ -39,7 +40,7 @@ export function reserve(
   plans: readonly Plan[],
   session: StoredSession,
   epoch: number,
-  now: number,
+  serviceTime: number,
 ): EpochClaim {
   const existing = session.claims.find((claim) => claim.epoch === epoch);
   if (existing) return existing;
@@ -49,7 +50,7 @@ export function reserve(
   const claim = { ...session.terms, epoch };
   session.claims = [...session.claims.filter((old) => old.epoch >= epoch - 2), claim];
   view.markShown(epochStart(view, epoch), epochStart(view, epoch + 1));
-  view.latestTime = Math.max(view.latestTime, Math.round(now));
+  view.latestTime = Math.max(view.latestTime, Math.round(serviceTime));
   return claim;
 }
 
