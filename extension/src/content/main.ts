@@ -44,7 +44,7 @@ async function reportPageShown(fromBackForwardCache: boolean): Promise<void> {
     refusedByWorker: !fromBackForwardCache && viaWorker && load?.responseStatus === 401,
   });
   // The page comes back with whatever was typed into it.
-  if (fromBackForwardCache && reportedAt.has('typed'))
+  if (fromBackForwardCache && (reportedAt.has('typed') || reportedAt.has('named')))
     void sendToBackground({ page: 'input', input: 'typed' });
   if (!fromBackForwardCache && answer?.scrollY) restoreScroll(answer.scrollY);
 }

@@ -88,23 +88,23 @@ export function select(
 /** A field whose choice is saved at once. If that fails, it shows the error and the old choice. */
 export function savedField(
   label: string,
-  control: HTMLSelectElement,
-  hint: string,
-  save: (value: string) => Promise<unknown>,
+  control: HTMLSelectElement | HTMLInputElement,
+  save: () => Promise<unknown>,
+  hint?: string,
 ): HTMLElement {
-  const saved = control.value;
+  const saved =
+    control instanceof HTMLInputElement ? { checked: control.checked } : { value: control.value };
   const element = field(label, control, hint);
   const error = h('p', { className: 'error', role: 'alert' });
   control.onchange = () =>
-    save(control.value).catch((cause: unknown) => {
-      control.value = saved;
+    save().catch((cause: unknown) => {
+      Object.assign(control, saved);
       error.textContent = errorMessage(cause);
-      element.append(error);
+      element.after(error);
     });
   return element;
 }
 
-/** `until` is in Unix milliseconds, by the device's clock. */
 export function countdown(until: number): HTMLElement {
   const timer = h('span', { className: 'countdown', role: 'timer' });
   const tick = () => {

@@ -8,9 +8,9 @@ import { type Child, h, t } from './dom.ts';
 
 export function levelField({ serviceId, level }: SiteView, tabId?: number): HTMLElement {
   const options = LEVELS.map((each): [string, string] => [each, t(`level_${each}`)]);
-  const change = (value: string) => call('setLevel', serviceId, value as Level, tabId);
   const control = select(`level-${serviceId}`, options, level);
-  return savedField(t('level'), control, t(`levelHint_${level}`), change);
+  const save = () => call('setLevel', serviceId, control.value as Level, tabId);
+  return savedField(t('level'), control, save, t(`levelHint_${level}`));
 }
 
 /** Explains how to allow private windows. Firefox lets no extension open that settings page. */

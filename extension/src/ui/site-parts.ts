@@ -50,7 +50,7 @@ export function sessionLine({ session }: Pick<SiteView, 'session'>): HTMLElement
 
 export function modeField({ serviceId, mode }: SiteView): HTMLElement {
   const options = IDENTITY_MODES.map((each): [string, string] => [each, t(`mode_${each}`)]);
-  const change = (value: string) => call('setMode', serviceId, value as IdentityMode);
   const control = select(`mode-${serviceId}`, options, mode);
-  return savedField(t('mode'), control, t(`modeHint_${mode}`), change);
+  const save = () => call('setMode', serviceId, control.value as IdentityMode);
+  return savedField(t('mode'), control, save, t(`modeHint_${mode}`));
 }

@@ -3,7 +3,7 @@
 import { originOf, patternsFor, subscribePage } from '../addresses.ts';
 import type { Overview, Settings, SiteView } from '../model.ts';
 import { call, failureMessage } from './background.ts';
-import { button, field, form, requestAccess, textInput } from './controls.ts';
+import { button, field, form, requestAccess, savedField, textInput } from './controls.ts';
 import { type Child, fill, h, t } from './dom.ts';
 import { circuitHint, exposure } from './exposure.ts';
 import { moreAccess, notices } from './notices.ts';
@@ -20,9 +20,9 @@ function consentFields({ serviceId, plans, consent }: SiteView): HTMLElement[] {
       type: 'checkbox',
       id: `consent-${serviceId}-${name}`,
       checked: consent.includes(name),
-      onchange: () => call('setConsent', serviceId, box.checked ? [...others, name] : others),
     });
-    return field(t('consentField', { attribute: name, value }), box);
+    const save = () => call('setConsent', serviceId, box.checked ? [...others, name] : others);
+    return savedField(t('consentField', { attribute: name, value }), box, save);
   });
 }
 
