@@ -71,7 +71,7 @@ test('axe finds nothing on any screen, and the keyboard works', async ({ publish
   await tab.bringToFront();
   await popup.getByRole('button', { name: 'New identity' }).press('Enter');
   const waiting = await gate('New identity in');
-  await expect(waiting.getByRole('timer')).toHaveText(/^\d+ s$/);
+  await expect(waiting.getByRole('timer')).toHaveText(/^(?:1,)?\d+ s$/);
   await inspect(waiting, 'countdown', 'has to run out first');
   await inspect(popup, 'popup-countdown', 'New identity in');
   const parked = await subscriber.tabAt(subscriber.extensionUrl('parked'), '/listen');
@@ -92,6 +92,28 @@ test("a service's name is shown as text", async ({ subscribed, subscriber }) => 
   await expect(popup.getByRole('heading', { level: 1 })).toHaveText(name);
   const { link } = await publisher.mint();
   await shows(await subscriber.open(subscriber.extensionUrl(`subscribe.html#${link}`)), name);
+});
+
+test('a choice that is not saved says why, and goes back', async ({ subscribed, subscriber }) => {
+  await subscribed();
+  const options = await subscriber.open(subscriber.extensionUrl('options.html'));
+  await shows(options, 'The Fixture Post');
+  await unfold(options);
+  await options.evaluate(() => {
+    const { sendMessage } = chrome.runtime;
+    chrome.runtime.sendMessage = (message) =>
+      message.command.startsWith('set')
+        ? Promise.reject(new Error('The disk is full.'))
+        : sendMessage(message);
+  });
+  const level = options.getByLabel('Protection');
+  const consent = options.locator('[id^=consent-]');
+  await level.selectOption('strict');
+  await consent.click();
+  await expect(options.getByRole('alert').getByText('The disk is full.')).toHaveCount(2);
+  await expect(level).toHaveValue('everyday');
+  await expect(consent).not.toBeChecked();
+  await inspect(options, 'options-unsaved', 'The disk is full.');
 });
 
 test('a press counts though the page has news meanwhile', async ({ subscribed, subscriber }) => {
