@@ -15,7 +15,10 @@ export interface AdminApi {
   readonly token: string;
 }
 
-/** A call that the server refuses throws an `AnonPassError` with the server's code and message. */
+/**
+ * A refused call throws an `AnonPassError` with the server's code and message, or a plain `Error`
+ * if the reply has no known code (a proxy's error page, for example).
+ */
 export function createAdminClient({ url, token }: AdminApi): OrderApi {
   if (!URL.canParse(url) || !token) throw new Error("Give the admin API's url and token.");
 

@@ -24,7 +24,9 @@ export function scanGraceMs(calendar: Calendar): number {
   return Math.min(MAX_SCAN_DELAY_MS, halfEpochMs(calendar));
 }
 
-/** Whether a login, or a re-up (which extends a session), may claim its epochs at `time`. */
+/**
+ * Whether a login, or a re-up (which extends a session), may claim its epochs at `time` (Unix ms).
+ */
 export function isTimely(
   kind: 'login' | 'reup',
   { firstEpoch, tokens }: Presentation,

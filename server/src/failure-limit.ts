@@ -34,7 +34,10 @@ export class FailureLimit {
     this.#failures.set(ip, (this.#failures.get(ip) ?? 0) + 1);
   }
 
-  /** Counts a failure. Returns `error`, or `too_many_attempts` if the caller is over the limit. */
+  /**
+   * Counts a failure. Returns `error`, or `too_many_attempts` if the caller had already reached the
+   * limit.
+   */
   refuse(caller: Caller, error: AnonPassError): AnonPassError {
     const over = this.isOver(caller);
     this.count(caller);

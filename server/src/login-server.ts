@@ -36,7 +36,7 @@ export interface ServerOptions {
   readonly logger?: Logger;
   /** A prom-client registry to add the server's metrics to. */
   readonly metrics?: Registry;
-  /** Sees every registration, login and re-up. Without it the server keeps no such record. */
+  /** Sees registrations, logins, re-ups and spends. Without it the server keeps no such record. */
   readonly observe?: Observer;
 }
 

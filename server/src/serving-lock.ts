@@ -37,6 +37,7 @@ export interface ServingLock {
   readonly release: Release;
 }
 
+/** For a server on Redis. Takes no lock if the lock file cannot be created. */
 export async function lockFolderShared(dir: string, logger: Logger): Promise<ServingLock> {
   try {
     createPrivately(join(dir, LOCK_FILE));

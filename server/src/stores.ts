@@ -8,7 +8,9 @@ import type { HeldTokens, StoreTerms } from './held-tokens/store.ts';
 
 /**
  * Connects to Redis if there is a `url`, and calls `build`. The connection stays open for the
- * result, whose owner must close it. It is closed here only if `build` fails.
+ * result, whose owner must close it. It is closed here only on failure. `durable` says that the
+ * caller keeps data there that must survive a restart of Redis, which affects only the warnings
+ * about its settings.
  */
 export async function withRedis<Built>(
   url: string | undefined,

@@ -8,7 +8,10 @@ import type { Config } from '../config.ts';
 import { type Ledger, readJsonValue, update } from '../ledger/store.ts';
 
 export const COUNTS_KEY = 'allowances';
-/** A changed count waits this long (or a tenth of a period), so that every replica learns of it. */
+/**
+ * A changed count starts with the first period that begins more than this far ahead (or a tenth of
+ * a period, if that is less), so that every replica has learnt of it by then.
+ */
 const MAX_NOTICE_MS = 90_000;
 const MAX_REFRESH_MS = 10_000;
 
@@ -65,7 +68,8 @@ export class AllowanceCounts {
 
   /**
    * The first call that succeeds records this config's counts in the ledger. Later calls read the
-   * changes that other replicas have made. Returns nothing if no read is due.
+   * changes that other replicas have made. Returns nothing if no read is due. Once the schedule is
+   * found empty, it is never read again.
    */
   refresh(ledger: Ledger): Promise<void> | undefined {
     if (this.#readAt !== undefined) {

@@ -51,7 +51,7 @@ export async function openFileTokens(
   let sweptBefore: number | undefined;
   let isSweeping = false;
 
-  /** Deletes expired tokens, one batch for each call, so that no claim waits for them all. */
+  /** Deletes at most one batch of expired tokens, so that no claim waits for them all. */
   async function sweep(): Promise<void> {
     // Epoch -1 ends at time 0, so its expiry is the time for which records outlast their epoch.
     const keptAfterEpochMs = expiryOf(terms, -1);

@@ -49,7 +49,7 @@ export interface StoreTerms extends Calendar {
   readonly maxAhead: number;
 }
 
-/** When an epoch's records go, in Unix milliseconds. */
+/** When an epoch's records may be deleted, in Unix milliseconds. */
 export function expiryOf(calendar: Calendar, epoch: number): number {
   return epochStart(calendar, epoch + 1) + KEEP_AFTER_EPOCH_MS;
 }

@@ -93,7 +93,7 @@ function refuseUnrouted(reply: FastifyReply, error: unknown): FastifyReply {
   return replyWithProblem(reply, asAnonPassError(error));
 }
 
-/** An app of our own around a plugin, which answers even a bad URL with a problem document. */
+/** Wraps a plugin in an app that answers even a bad URL with a problem document (a JSON error). */
 export async function standalone(
   plugin: FastifyPluginAsync,
   trustProxy: readonly string[] = [],

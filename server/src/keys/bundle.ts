@@ -21,7 +21,10 @@ import { SeedKeys } from './seed.ts';
 const Period = v.object({ period: wholeNumber, directory: v.string(), ticketSeed: id });
 const Bundle = v.object({ version: v.literal(1), periods: v.tupleWithRest([Period], Period) });
 
-/** Writes a bundle for the current period and `periods - 1` more. Returns when it runs out. */
+/**
+ * Writes a bundle that lasts for the current period and `periods - 1` more. Returns the time at
+ * which it runs out, in Unix milliseconds.
+ */
 export async function exportBundle(
   source: ServiceSource & { readonly redis?: string },
   file: string,

@@ -8,7 +8,10 @@ import { type Calendar, PERIODS_AHEAD, periodAt, periodStart } from '../../../co
 export interface Generation {
   readonly number: number;
   readonly secret: Uint8Array;
-  /** Its keys serve the periods that begin at or after this time, until a later one takes over. */
+  /**
+   * Unix milliseconds. Its keys serve the periods that begin from then on, until a later generation
+   * takes over.
+   */
   readonly startsAt: number;
 }
 

@@ -64,7 +64,7 @@ export class KeySet<V extends Verifier = Verifier> {
     return this.#active.get(keyId) ?? this.#activate(keyId);
   }
 
-  /** Wipes the keys, once nothing can still be using them. */
+  /** Wipes the keys after a delay, which lets the requests that are using them finish. */
   retire(): void {
     setTimeout(() => {
       for (const { verifier } of this.#active.values()) verifier.free();
@@ -139,7 +139,9 @@ export class Keyring<V extends Verifier = Verifier> {
     return signer;
   }
 
-  /** Frees the keys' memory in the core. It runs at each change of period, and at shutdown. */
+  /**
+   * Frees the keys' memory in the core. It runs whenever `at` loads a directory, and at shutdown.
+   */
   releaseKeys(): void {
     this.#keys.retire();
     for (const signer of this.#signers.values()) signer.free();

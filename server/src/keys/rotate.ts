@@ -14,7 +14,10 @@ export interface RotateOptions {
   readonly dir: string;
   /** After a leak: old passes and codes stop as soon as the servers restart. */
   readonly now?: boolean;
-  /** Voids the codes from before the last rotation, and makes no new secret if there was one. */
+  /**
+   * Voids the voucher codes of all but the newest secret. A new secret is made first only if `now`
+   * is set too, or the seed was never rotated.
+   */
   readonly retireCodes?: boolean;
 }
 

@@ -41,6 +41,7 @@ async function readSeedFile(dir: string): Promise<v.InferOutput<typeof SeedFile>
   );
 }
 
+/** Returns the bytes of a seed that was never rotated, and otherwise its generations. */
 export async function loadSeed(dir: string): Promise<Uint8Array | Generations> {
   const file = await readSeedFile(dir);
   return file.version === 1 ? file.seed : file;

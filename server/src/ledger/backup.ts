@@ -32,8 +32,10 @@ export async function backUpLedger(location: LedgerLocation, file: string): Prom
 }
 
 /**
- * Copies `store` to a temporary file, and renames that to `file` once it is complete. With
- * `ledgerId`, it fails unless the copy is of that ledger, and the ledger is still in use.
+ * Copies the ledger to a temporary file, renames that to `file` once it is complete, and returns
+ * the number of orders. `store` is read only if the ledger is in SQLite. With `ledgerId`, it fails
+ * unless the copy is of that ledger, the ledger is still in use, and `file` is not a backup of
+ * another ledger.
  */
 export async function writeBackup(
   location: LedgerLocation,

@@ -21,7 +21,7 @@ export interface Identity {
   readonly fingerprint?: string;
   /** Voucher codes of earlier generations are void. */
   readonly codesFrom?: number;
-  /** This copy is out of use, since the ledger went to the Redis of this label. */
+  /** This copy is out of use, since the ledger moved to this Redis URL (without credentials). */
   readonly movedTo?: string;
   /** This copy is out of use, since a restore began to replace it. */
   readonly restoring?: true;
@@ -48,7 +48,10 @@ export function markedInUse({ movedTo, restoring, ...identity }: Identity): Iden
   return identity;
 }
 
-/** Records the seed's generation, unless the ledger knows a newer one. */
+/**
+ * Records the seed's generation, unless the ledger knows a newer one, or another secret of the same
+ * number.
+ */
 export function withGeneration(identity: Identity, keys: SeedKeys): Identity {
   if (seedLacksLedgersSecret(identity, keys)) return identity;
   const codesFrom = Math.max(identity.codesFrom ?? 0, keys.codesFrom);
@@ -96,7 +99,10 @@ interface Guard {
   readonly mismatch: (found: Identity | undefined) => string | undefined;
 }
 
-/** Wraps a store so that every call fails unless the store still holds the expected ledger. */
+/**
+ * Wraps a store so that every call fails unless the store still holds the expected ledger. An
+ * outdated seed fails only `ready`, unless a rotation has also voided its voucher codes.
+ */
 export function guardLedger(
   store: Store,
   { identity, keys, logger, mismatch }: Guard,

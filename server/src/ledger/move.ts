@@ -13,7 +13,10 @@ import { uploadDraft } from './redis-copy.ts';
 import type { SqliteLedger } from './sqlite.ts';
 import { pinTerms } from './terms.ts';
 
-/** If it fails, the caller must close `source`, which undoes whatever was not committed. */
+/**
+ * `known` is the identity that the caller read from `source`. If the move fails, the caller must
+ * close `source`, which undoes whatever was not committed.
+ */
 export async function moveToRedis(
   source: SqliteLedger,
   known: Identity,

@@ -29,7 +29,7 @@ export interface LedgerOptions extends Omit<LedgerLocation, 'dir'> {
 
 /**
  * If a disk fault keeps SQLite from opening, a server starts all the same and retries on each use,
- * because logins do not need the ledger.
+ * because logins do not need the ledger. A billing program gets the error instead.
  */
 export async function openLedger(options: LedgerOptions): Promise<GuardedLedger> {
   const { redis, logger, role } = options;
@@ -91,7 +91,10 @@ export async function initializeLedger(
   return { ledger: guardLedger(store, { identity, keys, logger, mismatch }), identity };
 }
 
-/** Notes the ledger's id in the folder, so that a later start on another ledger is refused. */
+/**
+ * Writes the ledger's id to the folder's marker file, so that a later start on another ledger is
+ * refused. With Redis, a folder that cannot be written is not an error.
+ */
 async function recordInFolder(
   { dir, redis, logger }: LedgerLocation,
   { ledgerId }: Identity,

@@ -40,6 +40,7 @@ export type Progress = (done: number, total: number) => void;
 
 /** A whole copy that no server sees until it is published, in one step. */
 export interface Draft {
+  /** `create` fails if Redis already holds a ledger. */
   publish(mode: 'replace' | 'create'): Promise<void>;
 }
 

@@ -1,6 +1,7 @@
 // Replaces the ledger (the database of orders) with a backup. The replaced ledger is first closed
 // to writes and kept in the folder, so that a restore from the wrong file can be undone. The marker
-// is the folder's record of where its ledger is kept.
+// is the folder's record of where its ledger is kept. A Redis's label is its URL without
+// credentials.
 
 import { existsSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
@@ -126,7 +127,7 @@ async function checkAndMigrate(
 
 /**
  * Clients stop if the number of requests in an allowance changes within a period. So the counts in
- * the current ledger, if it can be read, overwrite those in the backup.
+ * the current ledger overwrite those in the backup, if that ledger can be read and has the same id.
  */
 async function keepCurrentAllowanceCounts(
   location: LedgerLocation,

@@ -23,7 +23,9 @@ export async function pinTerms(ledger: Ledger, keys: SeedKeys): Promise<void> {
   await update<PinnedTerms>(ledger, TERMS_KEY, (known) => checkedTerms(ledger, keys, known));
 }
 
-/** Whether any order has this plan or, without `planId`, whether there is any order. */
+/**
+ * Whether any order or issued pass has this plan or, without `planId`, whether there is any order.
+ */
 async function wasSold(ledger: Ledger, planId?: string): Promise<boolean> {
   const sold = await plansSold(ledger);
   return planId === undefined ? sold.size > 0 : sold.has(planId);

@@ -23,7 +23,7 @@ export interface Chosen {
   readonly before: Marker | undefined;
 }
 
-/** With `empty`, creates a ledger where there is none. An existing one is never removed. */
+/** With `empty`, creates a ledger, and throws if there is one already. */
 export async function useLedger(location: LedgerLocation, { empty = false } = {}): Promise<Chosen> {
   const { keys, dir, redis, logger } = location;
   const release = await requireStopped(dir, redis ? 'shared' : 'exclusive');

@@ -76,7 +76,8 @@ export class Sessions {
       const lane = failures.isOver(caller) ? await this.#laneForSuspect(kind, claim) : kind;
       const verdict = await queue.verify(lane, key, message);
       if (verdict !== 'valid') {
-        // Count the session too, so that it loses the priority that `#laneForSuspect` gives.
+        // Count the failure against the session too, with its holder id in place of an address, so
+        // that it loses the priority that `#laneForSuspect` gives.
         if (kind === 'reup' && failures.isOver(caller)) failures.count({ ip: claim.holder });
         const code = verdict === 'does_not_decode' ? 'malformed_message' : 'proof_invalid';
         throw failures.refuse(caller, new AnonPassError(code));
@@ -95,8 +96,9 @@ export class Sessions {
   }
 
   /**
-   * From an address that keeps failing, a login waits for spare time. A re-up keeps its priority
-   * if the store knows its session, unless that session is the one that keeps failing.
+   * Chooses the verify queue's lane (priority) for an address that keeps failing. A login gets the
+   * lowest, and so does a re-up whose own session keeps failing. Any other re-up keeps its priority
+   * if the store would let its session extend, and is refused at once if not.
    */
   async #laneForSuspect(kind: Kind, claim: TokenClaim): Promise<Lane> {
     if (kind === 'login' || this.parts.failures.isOver({ ip: claim.holder })) return 'suspect';

@@ -24,8 +24,8 @@ const WEIGHTS: Record<SuiteName, number> = { keyed: 1, public: 8 };
 /** Bounds memory. Under overload, `MAX_WAIT_MS` normally refuses jobs long before this. */
 const LANE_CAPACITY = 65_536;
 /**
- * A job is refused only after it has waited this long. Clients that were refused at once would ask
- * again at once, and answering them would take the time that proofs need.
+ * Unless its lane is full, a job is refused only after it has waited this long. Clients that were
+ * refused at once would ask again at once, and answering them would take the time that proofs need.
  */
 const MAX_WAIT_MS = 1000;
 /** Refused clients retry at once, so many refusals in one event loop turn would slow the next. */
@@ -139,7 +139,10 @@ export class VerifyQueue {
   }
 }
 
-/** Removes the oldest job, and the next ones under the same key. */
+/**
+ * Removes the oldest job, and later ones with the same key, up to `size`. `jobs` must be oldest
+ * first, and not empty.
+ */
 function takeBatch(jobs: Job[], size: number): [Job, ...Job[]] {
   const batch: [Job, ...Job[]] = [jobs[0] as Job];
   const others: Job[] = [];

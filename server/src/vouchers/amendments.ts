@@ -151,7 +151,8 @@ export function pinStartedExtraTime(record: OrderRecord, time: number): void {
 
 /**
  * The grant that a change is written to. An API call changes the `api` grant if that is the order's
- * only one. Every other change goes into the `support` grant.
+ * only one, and is not a placeholder for billing's (`provisional`). Every other change goes into
+ * the `support` grant, which is created if it is missing.
  */
 function grantToAmend(record: OrderRecord, by: Actor): StoredGrant {
   const { api, billing, import: imported, support } = record.grants;
@@ -161,7 +162,7 @@ function grantToAmend(record: OrderRecord, by: Actor): StoredGrant {
   return record.grants.support;
 }
 
-/** Remembers the request id. Returns false if the request was already applied. */
+/** Remembers the request id. Returns false if it is among the latest `REQUEST_IDS_KEPT`. */
 function recordIfNewRequest(record: OrderRecord, list: 'extensions' | 'replacements', id: string) {
   const known = record[list] ?? [];
   if (known.includes(id)) return false;
@@ -169,7 +170,10 @@ function recordIfNewRequest(record: OrderRecord, list: 'extensions' | 'replaceme
   return true;
 }
 
-/** Records the event's time. Returns false if a later event of this kind was already applied. */
+/**
+ * Records `asOf`, the time of a billing event. Returns false if a later event of this kind was
+ * already applied. A call without `asOf` always counts as the latest.
+ */
 function recordIfLatest(record: OrderRecord, kind: 'change' | 'end', asOf?: number): boolean {
   if (asOf === undefined) return true;
   if (asOf < (record.asOf?.[kind] ?? 0)) return false;
@@ -177,7 +181,10 @@ function recordIfLatest(record: OrderRecord, kind: 'change' | 'end', asOf?: numb
   return true;
 }
 
-/** Moves the end forwards only. A gift that is not redeemed yet gets fixed dates from now. */
+/**
+ * Moves the end forwards only. A gift that is not redeemed yet gets fixed dates from now, unless it
+ * would reach `endsAt` if it were redeemed now.
+ */
 function extendTo(record: OrderRecord, endsAt: number, by: Actor, time: number): void {
   const gift = unredeemedGift(record);
   if (gift?.giftMs && endsAt <= time + gift.giftMs) return;
@@ -207,7 +214,10 @@ function addTime(record: OrderRecord, ms: number, by: Actor, time: number): void
   }
 }
 
-/** Moves the end either way. An earlier end cuts every grant short, and drops extra days. */
+/**
+ * Moves the end either way. An earlier end cuts every grant short, and drops extra days. A gift
+ * that is not redeemed yet starts now.
+ */
 function setEnd(record: OrderRecord, endsAt: number, by: Actor, time: number): void {
   startGift(record, time);
   if (endOf(record) > endsAt) {
@@ -238,9 +248,10 @@ function setCancelled(record: OrderRecord, cancelled: boolean, time: number, asO
 }
 
 /**
- * Changes an order's seats, plan or attributes. The `support` grant stores them as `lasting` terms,
- * which apply while any grant gives time. A new plan gets the highest `rank`, so that it overrides
- * the plans of other grants.
+ * Changes an order's seats, plan or attributes. If `grantToAmend` picks the `api` grant, that is
+ * edited in place. Otherwise the `support` grant stores them as `lasting` terms, which apply while
+ * any grant gives time. A new plan gets the highest `rank`, so that it overrides the plans of other
+ * grants.
  */
 function changeTerms(record: OrderRecord, change: OrderChange, by: Actor, context: Context): void {
   const present = termsAt(record, context.time);
@@ -261,6 +272,7 @@ function changeTerms(record: OrderRecord, change: OrderChange, by: Actor, contex
   if (plan !== present.plan || !isDeepStrictEqual(chosen.attributes, present.attributes)) {
     set({ ...chosen, rank: nextRank(record) });
   }
+  // `overlap` lets devices get the new plan's passes while their old ones still work.
   if (change.plan !== undefined && overlap) startPlan(record, change, context);
 }
 

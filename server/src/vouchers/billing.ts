@@ -91,7 +91,10 @@ export function createVouchers(keys: SeedKeys, store: Ledger, now: () => number)
     return code;
   }
 
-  /** Edits an order, and saves it with its history. If `target` is an id, it creates the order. */
+  /**
+   * Edits and saves an order, and adds to its history if it changed. If `target` is an id, it
+   * creates the order.
+   */
   async function editAndSave(
     transaction: OrderTransaction,
     target: OrderRecord | string,

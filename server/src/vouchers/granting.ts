@@ -31,7 +31,8 @@ export function emptyRecord(orderId: string, createdAt: number): OrderRecord {
 }
 
 /**
- * Gives a new record its terms. For an existing order, it throws unless the call repeats the first.
+ * Gives a new record its terms. An existing order only has its contact details updated, and the
+ * call throws if it names other terms, another address or more time.
  */
 export function mint(record: OrderRecord, order: NewOrder, source: Source, context: Context): void {
   const { time, service } = context;
@@ -62,7 +63,8 @@ export function mint(record: OrderRecord, order: NewOrder, source: Source, conte
 
 /**
  * Whether a repeated `mint` asks for more time than the order has. A retry may work out its
- * `endsAt` from the current time, so an end that is less than a day later does not count.
+ * `endsAt` from the current time, so an end that is less than a day later does not count. Nor does
+ * the time that the first call asked for, even if the order has since been shortened.
  */
 function asksForMore(record: OrderRecord, order: NewOrder, endsAt: number): boolean {
   const { spanMs = 0, endsAt: mintedEnd = 0 } = record.minted ?? {};
@@ -107,7 +109,8 @@ export async function findOrder(
 
 /**
  * Sets one source's grant and the member's details. A grant from billing also replaces the
- * provisional ones, unless the order was matched by its address alone.
+ * provisional ones, unless the order was matched by its address alone. An event that is older than
+ * one already applied changes nothing.
  */
 export function setGrant(
   record: OrderRecord,
@@ -211,8 +214,9 @@ function nextGrant(
 }
 
 /**
- * Any source may fill in a missing address, name or language. Only the source that set them, or the
- * paying customer's billing, may replace them. What support set is never replaced here.
+ * Any source may fill in a missing address, name or language, unless the member was erased. Only
+ * the source that set them, or the paying customer's billing, may replace them. What support set is
+ * never replaced here.
  */
 function mergeContact(
   record: OrderRecord,

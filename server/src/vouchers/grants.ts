@@ -46,7 +46,10 @@ export function endWithoutSupport({ grants: { support, ...others } }: OrderRecor
   return Math.max(0, ...Object.values(others).map((one) => one.cancelledAt ?? endOfGrant(one)));
 }
 
-/** The end of the time that is granted, leaving out grants that were cancelled. */
+/**
+ * The end of the time that is granted, leaving out grants that were cancelled. It ignores a
+ * cancellation of the whole order, and is `NEVER` for a gift that is not redeemed yet.
+ */
 export function endOf(record: OrderRecord): number {
   const extraMs = record.grants.support?.extraMs;
   const ends = grantsOf(record).filter(isNotCancelled).map(endOfGrant);
@@ -72,7 +75,9 @@ export function requireActive(record: OrderRecord, time: number): void {
 }
 
 /**
- * The terms at `time`: the most seats, and the most recently chosen plan, of the grants in force.
+ * The terms at `time`: the most seats, and the plan with the highest `rank`, among the grants in
+ * force and the `lasting` terms. A plan that was chosen later ranks higher, except that an import's
+ * ranks lowest. If no grant is in force, the nearest one counts.
  */
 export function termsAt(record: OrderRecord, time: number): Terms {
   const grants = grantsOf(record);
@@ -110,7 +115,10 @@ export function boundariesOf(record: OrderRecord): number[] {
   return [...all, end].sort((a, b) => a - b);
 }
 
-/** All the time that is granted, in order. Gaps between grants are left out. */
+/**
+ * All the time that is granted, in order. Gaps between grants are left out. Adjacent spans of one
+ * plan are merged, and keep the attributes of the first.
+ */
 export function planSpansOf(record: OrderRecord): PlanSpan[] {
   const boundaries = boundariesOf(record);
   const extraFrom = record.grants.support?.extraMs ? endWithoutSupport(record) : NEVER;

@@ -14,7 +14,7 @@ const FIRST_MONDAY = 4 * DAY_MS;
 /** When the order stops being active on this plan. */
 export const endsPrefix = (plan: string): string => `ends:${plan}:`;
 export const cancelledPrefix = (plan: string): string => `cancelled:${plan}:`;
-/** The end of an order with a change that waits for its invoice. */
+/** For an order whose change of terms waits for its invoice. The time is the order's end. */
 export const UNPAID_PREFIX = 'unpaid:';
 
 export const orderIdIn = (key: string): string => key.slice(key.indexOf(' ') + 1);

@@ -68,7 +68,10 @@ export const NewOrder = settings({
 });
 export type NewOrder = v.InferOutput<typeof NewOrder>;
 
-/** What is left out stays as this source last set it. A new grant needs `endsAt` or `days`. */
+/**
+ * What is left out stays as this source last set it, except that `cancelled`, `provisional` and
+ * `unpaid` are cleared. A new grant needs `endsAt` or `days`.
+ */
 export const GrantTerms = settings({
   source: Source,
   plan: v.optional(v.string()),
@@ -84,7 +87,10 @@ export const GrantTerms = settings({
   onlyExtend: v.optional(v.boolean()),
   /** The grant is a placeholder, and is removed when billing sets its own. */
   provisional: v.optional(v.boolean()),
-  /** The plan is an upgrade whose invoice is paid. One paid upgrade may start during an overlap. */
+  /**
+   * The plan is an upgrade whose invoice is paid. One paid upgrade may start during an overlap, the
+   * time in which a seat's old and new passes both work.
+   */
   paidUpgrade: v.optional(v.boolean()),
   /** Terms that the member has chosen and not yet paid for. They are shown, and not served. */
   unpaid: v.optional(settings({ plan: v.string(), seats: between(1, MAX_SEATS) })),
@@ -195,7 +201,7 @@ export const HistoryEntry = v.object({
   ]),
   /** The order's terms afterwards. */
   terms: Terms,
-  /** A person let it start a second overlap. */
+  /** A person used `force` while a seat's old and new passes both still worked. */
   forced: v.optional(v.literal(true)),
 });
 export type HistoryEntry = v.InferOutput<typeof HistoryEntry>;

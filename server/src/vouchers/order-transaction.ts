@@ -60,7 +60,10 @@ export class OrderTransaction {
     );
   }
 
-  /** Stores the order and updates its indexes. `formerId` is for an order that gets a new id. */
+  /**
+   * Stores the order and updates its indexes. `time` decides the week in which it counts as joining
+   * or leaving. `formerId` is for an order that gets a new id.
+   */
   async save(record: OrderRecord, time: number, formerId = record.orderId): Promise<void> {
     const { orderId } = record;
     const [stored, text] = [await this.get(orderKey(formerId)), JSON.stringify(record)];
@@ -70,6 +73,7 @@ export class OrderTransaction {
 
     // A record in the first format is in no index or counter yet, so nothing of it is removed.
     const { record: before, indexed = true } = stored === undefined ? {} : readRecord(stored);
+    // `marks` are index keys with no value, and `lists` are keys that hold lists of order ids.
     const [old, fresh] = [indexKeysOf(indexed ? before : undefined), indexKeysOf(record)];
     for (const key of old.marks) if (!fresh.marks.includes(key)) this.set(key, undefined);
     for (const key of fresh.marks) if (!old.marks.includes(key)) this.set(key, '');

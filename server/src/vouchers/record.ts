@@ -28,7 +28,10 @@ export interface IssuedPass {
 export interface Seat {
   /** The hash of the seat id that the device sends, or null once the seat is freed. */
   device: string | null;
-  /** Earlier devices on this seat had passes up to this period. */
+  /**
+   * No pass is issued for this period or an earlier one: a former device had those passes, or their
+   * records were dropped. It is -1 for a new seat.
+   */
   usedThrough: number;
   passes: IssuedPass[];
 }
@@ -54,9 +57,11 @@ export interface StoredGrant extends StoredTerms {
   /** Terms that were changed by hand. They hold for as long as any grant gives time. */
   lasting?: StoredTerms;
   cancelledAt?: number;
+  /** A placeholder, which billing's own grant replaces. */
   provisional?: true;
   /** The member's id at the source, so that two customers with one address get two orders. */
   memberId?: string;
+  /** Billing found this order by its address alone, which the payer may not own. */
   joinedByEmail?: true;
   unpaid?: { plan: string; seats: number };
   asOf?: number;
@@ -83,7 +88,10 @@ export interface OrderRecord {
   replacements?: string[];
   /** The request ids of the latest extensions by a number of days. */
   extensions?: string[];
-  /** Until then a seat may have two passes. `plan` may be issued beside a former plan's. */
+  /**
+   * Until `until`, a seat may have two working passes, and passes of `plan` may be issued beside
+   * those of a former plan.
+   */
   overlap?: { readonly until: number; readonly plan?: string; readonly hadPaidUpgrade?: true };
   /** For each kind of call, the time of the latest billing event that was applied. */
   asOf?: { change?: number; end?: number; cancel?: number; resume?: number };

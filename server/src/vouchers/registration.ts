@@ -57,7 +57,7 @@ interface Registrant {
   readonly device: string;
   /** Set if the device sent a code, which allows it to take a free seat. */
   readonly codeVersion?: number;
-  /** Newest first. */
+  /** The order that the device joined last comes first. */
   readonly orders: OrderRecord[];
 }
 
@@ -114,7 +114,8 @@ export class Registration {
       forgetOldPasses(seat, periodAt(keys.service, time));
     };
 
-    // A device may be on several orders. Each pass is charged to the newest one that offers it.
+    // A device may be on several orders. Each pass is charged to the last-joined one that offers
+    // it.
     const bookings = orders.map((order) => ({
       order,
       offers: offersOf(order),
@@ -151,7 +152,10 @@ export class Registration {
     return { passes: signed };
   }
 
-  /** Finds the device's active orders: the code's, or else those on which it has a seat. */
+  /**
+   * Finds the device's active orders: the code's, or without a code, those on which it has a seat
+   * and is not waiting for one. Throws if there is none.
+   */
   async #identify({ seat, code }: EntitlementsRequest, time: number): Promise<Registrant> {
     const device = digest(fromBase64url(seat));
     if (code !== undefined) {
@@ -201,7 +205,10 @@ function readRequestedPass(request: Uint8Array, keys: KeySet<Issuer>): Requested
   return { request, key, commitment };
 }
 
-/** Gives the device's seat, adding it to this copy of the record if its code allows. */
+/**
+ * Returns the device's seat. A new device with the current code is given a free seat in this copy
+ * of the record, which also starts an unredeemed gift. Throws if it can have no seat.
+ */
 function takeSeat(order: OrderRecord, { device, codeVersion }: Registrant, time: number): Seat {
   const { seats } = order;
   const ownSeat = seats.find((seat) => seat.device === device);
@@ -211,7 +218,7 @@ function takeSeat(order: OrderRecord, { device, codeVersion }: Registrant, time:
   if (codeVersion !== order.codeVersion) codeWasReplaced();
   const allowed = termsAt(order, time).seats;
   if (seats.length < allowed) seats.push({ device: null, usedThrough: -1, passes: [] });
-  // Prefer the seat whose former device's passes run out first.
+  // Prefer the seat whose former device's passes run out first (in the period `usedThrough`).
   const [free] = seats
     .filter((seat) => seat.device === null)
     .sort((a, b) => a.usedThrough - b.usedThrough);

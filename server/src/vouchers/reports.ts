@@ -36,6 +36,7 @@ export async function* recordsIn(ledger: Ledger): AsyncGenerator<OrderRecord[]> 
   }
 }
 
+/** Skips unknown and repeated ids, so the result may be shorter than `orderIds`. */
 export async function readOrders(ledger: Ledger, orderIds: string[]): Promise<OrderRecord[]> {
   if (orderIds.length === 0) return [];
   const texts = await ledger.readMany([...new Set(orderIds)].map(orderKey));

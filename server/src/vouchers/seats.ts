@@ -70,13 +70,13 @@ export function planStartOf(record: OrderRecord, context: Context): number {
 }
 
 /**
- * The passes that a seat may ask for, with the present plan first. `skew` widens the range of
+ * The passes that a seat may ask for, with the present plan first. `skewMs` widens the range of
  * periods, so that an offer from a replica with a slightly different clock is still honoured.
  */
-export function offersTo(record: OrderRecord, seat: Seat, context: Context, skew: number): Offer[] {
+export function offersTo(record: OrderRecord, seat: Seat, context: Context, skewMs: number): Offer[] {
   const { service, time } = context;
-  const horizon = periodAt(service, time + skew) + PERIODS_AHEAD;
-  const skewedBack = { service, time: time - skew };
+  const horizon = periodAt(service, time + skewMs) + PERIODS_AHEAD;
+  const skewedBack = { service, time: time - skewMs };
   const offers: Offer[] = [];
   // Passes of an earlier plan that the seat already has, in periods where they block the new plan.
   const alreadyIssued: Offer[] = [];
@@ -110,8 +110,9 @@ export function offersTo(record: OrderRecord, seat: Seat, context: Context, skew
 }
 
 /**
- * Starts an overlap, so that the order's plan is issued beside the passes that devices hold. During
- * another overlap the plan waits instead, unless it is forced or is the first paid upgrade.
+ * If devices hold passes of another plan, starts an overlap so that the order's plan is issued
+ * beside them. During another overlap the plan waits instead, unless it is forced or is the first
+ * paid upgrade.
  */
 export function startPlan(
   record: OrderRecord,
@@ -149,7 +150,11 @@ export function freeSeat(record: OrderRecord, deviceId: string): void {
   }
 }
 
-/** Frees the lost device's seat, and starts an overlap so that a new device can use it at once. */
+/**
+ * Frees the lost device's seat, and removes any devices that wait for a seat. If the lost device's
+ * passes still work, it starts an overlap so that a new device can use the seat at once. During
+ * another overlap that needs `force`.
+ */
 export function reopenSeat(
   record: OrderRecord,
   { deviceId, force }: DeviceReplacement,

@@ -26,7 +26,7 @@ export const timeKey = (time: number): string => Math.floor(time).toString(16).p
 
 const nameOf = ({ status, plan }: State): string => `${status}/${plan}`;
 
-/** Each status and plan that the order goes through if nothing more is written, in order. */
+/** Each status and plan that the order goes through if nothing more is written, earliest first. */
 export function statesOf(record: OrderRecord): State[] {
   const states: State[] = [];
   for (const from of [...boundariesOf(record), endingOf(record).time].sort((a, b) => a - b)) {
@@ -37,7 +37,7 @@ export function statesOf(record: OrderRecord): State[] {
   return states;
 }
 
-/** The counters to which an order with these states adds one. */
+/** The counters to which an order adds one. `states` must be earliest first. */
 export function tallyKeys(states: State[]): string[] {
   return states.flatMap((state, i) => {
     const before = states[i - 1];

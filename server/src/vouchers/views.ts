@@ -111,7 +111,8 @@ function grantOf(source: Source, grant: StoredGrant): Grant {
 
 /**
  * When the member's last pass stops working. A pass lasts a whole period, so this may be after the
- * order's end. Passes of devices that were removed count too.
+ * order's end. Passes of removed devices count too, through their seat's `usedThrough` period.
+ * Returns 0 if no pass ever works.
  */
 function readsUntil(record: OrderRecord, { status, endsAt }: Voucher, context: Context): number {
   const { service } = context;

@@ -33,10 +33,14 @@ import type {
 
 /**
  * The functions that the admin API offers too. Repeating a call changes nothing more, except that
- * `extend({ days })` and `replaceDevice` act again unless they repeat their `requestId`.
+ * `extend({ days })` and `replaceDevice` act again unless they repeat their `requestId`, and `mint`
+ * makes another order unless it has an `orderId`.
  */
 export interface OrderApi {
-  /** An order id that has a voucher gives that voucher. Other terms or more time are a conflict. */
+  /**
+   * If the order id exists, returns its voucher. Fails with `order_conflict` if the call names
+   * other terms, another address or more time.
+   */
   mint(order?: Order): Promise<MintedVoucher>;
   inspect(orderId: string): Promise<Voucher>;
   /** The voucher with its present code and link, to send again. */
