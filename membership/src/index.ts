@@ -53,7 +53,7 @@ export interface Membership {
   readonly memberPages: Mountable;
   /** It has no routes without `stripe`. */
   readonly stripeWebhook: Mountable;
-  /** Mails a member their link. A repeat of `requestId` sends nothing more. */
+  /** Queues a mail with the member's link. A repeat of `requestId` within a week sends nothing. */
   mailLink(orderId: string, requestId?: string): Promise<void>;
   /** Call it before the auth server's `close`. */
   close(): Promise<void>;

@@ -14,6 +14,7 @@ const PAGE_SIZE = 200;
 export interface Note {
   /** Erasing this member deletes the note. */
   readonly orderId?: string;
+  /** Unix milliseconds. Without it, the note never expires. */
   readonly expiresAt?: number;
 }
 

@@ -17,6 +17,7 @@ export type {
 export const stripeIdOf = (member: Member): string | undefined =>
   [...member.outsideIds, member.orderId].find((id) => id.startsWith('cus_'));
 
+/** Leaves out the devices that wait for a seat, because the order has more devices than seats. */
 export const seatedDevices = ({ devices }: Member): Member['devices'] =>
   devices.filter(({ waiting }) => !waiting);
 

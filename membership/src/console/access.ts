@@ -93,6 +93,7 @@ export class Access {
     return { cookie: cookie(origin, secret, SESSION_MS) };
   }
 
+  /** Returns the cookie to set, which deletes the browser's. */
   async signOut(session: Session, origin: string): Promise<string> {
     await this.#sessions.take(session.id);
     return cookie(origin, '', 0);

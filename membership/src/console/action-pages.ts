@@ -9,8 +9,9 @@ import { hidden, list, notice, type Page } from './layout.ts';
 import { nameOf, requestedMember } from './member-parts.ts';
 
 /**
- * Serves whichever step the request has reached: the action's fields (a GET has no form), then the
- * consequences, and once the form says `confirmed`, the change itself.
+ * Serves whichever step the request has reached: the action's fields, if it has any, then the
+ * consequences, and once the form says `confirmed`, the change itself. Every posted form has a
+ * request id in `form.request`, so a request without one is the first GET.
  */
 async function handleAction(
   name: string,

@@ -17,6 +17,7 @@ const SERIES = [
 const shortDay = (time: number): string =>
   new Date(time).toLocaleDateString('en-GB', { day: 'numeric', month: 'short', timeZone: 'UTC' });
 
+/** `weeks` must be oldest first. */
 export function weeksChart(weeks: Week[]): Html {
   const most = Math.max(1, ...weeks.flatMap(({ joined, left }) => [joined, left]));
   const percentOfWidth = (weekCount: number): string =>

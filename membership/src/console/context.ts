@@ -23,6 +23,7 @@ export interface Context extends ConsoleDependencies {
   /** Empty for a GET. */
   readonly form: Form;
   readonly upload?: File;
+  /** The posted form's random id, which is the same if the form is sent again. Empty for a GET. */
   readonly requestId: string;
   postForm(action: string, content: Html): Html;
 }

@@ -29,7 +29,7 @@ export interface Job {
   readonly id: string;
   readonly source: Source;
   readonly options: ImportOptions;
-  /** New members are mailed their link. */
+  /** Whether to mail their link to the file's members who have an address and no device yet. */
   readonly mail: boolean;
   readonly totals: ReturnType<typeof emptyTotals>;
   readonly rows: { taken: Omit<ImportedRow, 'link'>[]; skipped: RefusedRow[]; bad: RefusedRow[] };

@@ -113,6 +113,7 @@ function sources({ grants, joinedByEmail }: Member, context: Context): Html {
   return html`<dl class="facts">${rows}</dl>`;
 }
 
+/** `entries` must be newest first. */
 function history(entries: HistoryEntry[], context: Context): Html {
   const terms = entries.map(({ terms: { plan, seats, endsAt, status, giftDays } }) => {
     const span = giftDays
@@ -125,7 +126,7 @@ function history(entries: HistoryEntry[], context: Context): Html {
     EVENTS[kind] + (forced ? ', with a second overlap allowed' : ''),
     formatMoment(time),
     kind === 'mailed' ? 'Automatic' : ACTORS[by],
-    // Entries are newest first. Terms are shown only where they differ from the entry before.
+    // Terms are shown only where they differ from the next older entry.
     terms[i] === terms[i + 1] ? '' : (terms[i] as string),
   ]);
   if (rows.length === 0) return html`<p class="soft">Nothing is recorded yet.</p>`;

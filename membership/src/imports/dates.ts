@@ -16,7 +16,10 @@ const SPREADSHEET_SERIAL = /^\d{5}(?:[.,]\d+)?$/;
 const CLOCK =
   /(?:,?\s+|T)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([ap]m)?\s*(?:Z|UTC|GMT|([+-]\d\d):?(\d\d)?)?$/i;
 
-/** Gives Unix milliseconds. A date with no time lasts to the end of that day. */
+/**
+ * Gives Unix milliseconds. A date with no time lasts to the end of that day, and so does a
+ * spreadsheet's serial number, whose fraction is ignored.
+ */
 export function parseEnd(text: string, order?: DateOrder): number {
   if (text.length > MAX_LENGTH) notADate();
   if (UNIX_MILLISECONDS.test(text)) return Number(text);
@@ -32,7 +35,10 @@ export function parseEnd(text: string, order?: DateOrder): number {
   return date.getTime() + (clock ? timeOfDay(clock) : DAY_MS);
 }
 
-/** A first number over 31 is the year. Throws if the day and the month could be swapped. */
+/**
+ * A first number over 31 is the year. Throws if the day and the month could be swapped, unless the
+ * order is `given` or the date has dots.
+ */
 function readDate(text: string, given?: DateOrder): [year: number, month: number, day: number] {
   // Where dates have dots, the day comes first.
   const order = given ?? (text.includes('.') ? 'dmy' : undefined);

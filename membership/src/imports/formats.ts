@@ -20,7 +20,7 @@ export type PaymentStatus =
        * can't be judged unless its end has passed.
        */
       readonly kind: 'renewing' | 'fixed' | 'leaving' | 'lifetime' | 'unclear';
-      /** In place of the `end` field. */
+      /** The text of the date to use in place of the row's `end` field. */
       readonly end?: string;
       readonly reason?: string;
     };

@@ -145,6 +145,7 @@ function identityOf({ id, email, stripe, language }: Cells['fields']): MemberIde
   };
 }
 
+/** What `mapPlan` gives for the name. Letter case matters only if several names differ by it. */
 function mappedPlan(name: string | undefined, { mapPlan = {} }: ReadOptions): string | undefined {
   const inAnyCase = Object.keys(mapPlan).find((key) => key.toLowerCase() === name?.toLowerCase());
   return ownProperty(mapPlan, name) ?? ownProperty(mapPlan, inAnyCase);

@@ -38,6 +38,7 @@ export interface MembersFile {
   readonly format: Format;
   /** The heading of each field that it has. */
   readonly fields: Map<string, string>;
+  /** The headings of the columns that belong to no field. A format may still consult them. */
   readonly unread: string[];
   /** Each call reads the file again. */
   rows(): AsyncGenerator<Row>;

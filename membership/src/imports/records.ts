@@ -15,7 +15,10 @@ export interface Source {
   open(): Readable;
 }
 
-/** `line` is the line on which the record ends. A record with a fault is always the last. */
+/**
+ * `line` is the line on which the record ends or, if it could not be parsed, the line after the
+ * previous record. A record with a fault is always the last.
+ */
 export type CsvRecord = { line: number } & ({ cells: string[] } | { fault: string });
 
 type Parsed = { record: string[]; info: Info } | { error: CsvError | 'too long' };

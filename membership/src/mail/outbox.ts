@@ -60,7 +60,7 @@ export class Outbox {
 
   constructor(
     noteTables: NoteTables,
-    /** Whether there is a mail server to send to. */
+    /** Whether mail can be sent, by SMTP or by the publisher's own function. */
     readonly isOn: boolean,
     private readonly now: () => number,
   ) {
@@ -73,7 +73,7 @@ export class Outbox {
     this.#requests = noteTables.open('mail/requests');
   }
 
-  /** A repeat of `requestId` sends nothing more. */
+  /** Queues urgent mail. A repeat of `requestId` for the same order within a week sends nothing. */
   async add(job: MailJob, requestId: string = randomUUID()): Promise<void> {
     const id = digest(`${requestId} ${job.orderId}`);
     if (await this.#requests.get(id)) return;
@@ -81,11 +81,15 @@ export class Outbox {
     await this.#requests.set(id, { expiresAt: this.now() + REMEMBER_REQUESTS_MS });
   }
 
+  /** A repeat of `batchId` for the same order is ignored only while the first is still queued. */
   addToBulk(job: MailJob, batchId: string): Promise<void> {
     return this.#queue(this.bulk, job, digest(`${batchId} ${job.orderId}`));
   }
 
-  /** Mails every active member their present link. It does nothing while one is under way. */
+  /**
+   * Starts a mailing of every active member's present link. It does nothing while a mailing is
+   * under way, or if the last one had this `id`.
+   */
   async mailEveryone(id: string): Promise<void> {
     const mailing = { id, startedAt: this.now(), queued: 0, withoutAddress: 0 };
     await this.mailings.update(ONLY_KEY, (last) =>
@@ -102,7 +106,7 @@ export class Outbox {
     await this.failed.take(key);
   }
 
-  /** `more` means that counting stopped there. */
+  /** Counts the queued mail. `more` means that counting stopped early, so there may be more. */
   async waiting(): Promise<{ count: number; more: boolean }> {
     const queues = [this.urgent, this.retries, this.bulk];
     const lists = await Promise.all(queues.map((queue) => queue.first(MAX_COUNTED)));

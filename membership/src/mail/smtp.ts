@@ -72,7 +72,10 @@ export function ownSender(sendMail: (message: Message) => unknown): Send {
   };
 }
 
-/** Reads `Name <address>` or a bare address. The default is the SMTP user, if that is one. */
+/**
+ * Reads `Name <address>` or a bare address. The default is the SMTP user if that is an address, and
+ * otherwise members@ the site's host.
+ */
 function senderOf(from: string | undefined, user: string, site: SmtpOptions['site']) {
   const [, name, address] = /^(?:"?(.*?)"?\s*<)?([^\s<>@]+@[^\s<>@]+)>?$/.exec(from ?? user) ?? [];
   if (from && !address) {

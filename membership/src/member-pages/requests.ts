@@ -70,7 +70,10 @@ export class MailRequests {
   }
 }
 
-/** The messages for one address look alike, so orders that the request can't be about are left out. */
+/**
+ * The messages for one address look alike, so orders that the request can't be about are left out,
+ * unless that would leave none. A billing request can be about any order.
+ */
 function ordersToMail(all: Member[], kind: MailJob['kind']): Member[] {
   const active = all.filter(({ status }) => status === 'active');
   if (kind === 'billing' || active.length === 0) return all;
