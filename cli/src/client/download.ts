@@ -22,7 +22,8 @@ export async function bodyFrom(data: string | undefined): Promise<RequestInit['b
 
 /**
  * Prints the body, then throws unless the response was a full success. A site's own error page is
- * printed, as it may be an API's answer. A paywall or teaser is not.
+ * printed, as it may be an API's answer. A paywall or a teaser (the shortened page for
+ * non-subscribers) is not.
  */
 export async function printResponse(response: Response, output: Writable): Promise<void> {
   const { status, headers } = response;

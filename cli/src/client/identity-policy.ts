@@ -22,6 +22,7 @@ const IDLE_MS: Record<IdentityScope, number> = { visit: 600_000, playlist: 600_0
 export class IdentityPolicy {
   /** The song or playlist that the present identity is for. */
   private playing?: string;
+  /** The addresses that belong to what is playing, such as its segments. */
   private readonly parts = new ListParts();
   private openRequests = 0;
   private idleTimer?: NodeJS.Timeout;
@@ -31,7 +32,11 @@ export class IdentityPolicy {
     private readonly client: Pick<SiteClient, 'changeIdentity' | 'leave'>,
   ) {}
 
-  /** Ends the identity if the request is for another song or playlist than the one playing. */
+  /**
+   * Ends the identity if the request may be for another song or playlist than the one playing. In
+   * `song` scope that is any address outside what is playing. In `playlist` scope it must also be
+   * named like a playlist. A `visit` never ends here.
+   */
   onRequest(url: URL): void {
     const { pathname, search } = url;
     clearTimeout(this.idleTimer);

@@ -48,7 +48,8 @@ interface List {
 
 /**
  * Returns a list as text, and anything else as bytes. Rewriting shifts a list's bytes, so a range
- * of one is useless, and the whole list is fetched in its place.
+ * of one is useless. The whole list is fetched in its place with `refetchWithoutRange`, and without
+ * that function the call throws.
  */
 export async function classifyReply(
   url: URL,

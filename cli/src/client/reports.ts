@@ -90,7 +90,10 @@ export async function describeUnknownAllowance(
   return printable([`The wallet lists no allowance "${allowance}".`, allowanceLine(found)]);
 }
 
-/** Adds to an error what the person can do about it. `allowance` is the one that was asked for. */
+/**
+ * Adds what the person can do to the error's own message, if there is advice for its code, and
+ * returns the same error. `allowance` is the one that was asked for.
+ */
 export async function withAdvice(
   agent: Agent,
   url: string,

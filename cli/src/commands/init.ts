@@ -51,7 +51,8 @@ export function addInitCommand(program: Command): void {
 
 /**
  * Picks the `wallet.` subdomain for readers' wallets, since at the site's own origin every script,
- * such as an advertisement, could read them. A site on loopback needs none.
+ * such as an advertisement, could read them. The first site that is not on loopback is used.
+ * Returns undefined if there is none, and throws if that site is an IP address.
  */
 function chooseWalletOrigin(sites: readonly string[]): string | undefined {
   const url = sites.map((site) => new URL(site)).find(({ hostname }) => !isLoopbackHost(hostname));

@@ -78,7 +78,7 @@ export function countTable({ total, plans }: OrderCount): string {
   return [...lines, `${total} in all`].join('\n');
 }
 
-/** Warns that the member still has no access, although the command succeeded. */
+/** Warns that the order is cancelled or expired, although the command succeeded. */
 export function warnIfInactive({ orderId, status }: Voucher): void {
   if (status === 'active') return;
   const verb = status === 'cancelled' ? 'resume' : 'extend';

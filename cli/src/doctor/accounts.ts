@@ -82,6 +82,7 @@ async function checkWipe(probe: Probe, site: string, wallet: string): Promise<Fi
   return findings;
 }
 
+/** `stranger` is the paid page as it was served to a visitor with no session. */
 export async function checkAccounts(
   probe: Probe,
   service: Service,

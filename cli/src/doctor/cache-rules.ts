@@ -7,7 +7,10 @@ const OVERRIDES = /^(?:.+-cache-control|surrogate-control|edge-control)$/;
 /** Does not match `private="set-cookie"`, which keeps only that one header out of caches. */
 const FORBIDS_KEEPING = /(?:^|,)\s*(?:private|no-store)\s*(?:,|$)/i;
 
-/** Names the header that lets a shared cache keep the reply, if any does. */
+/**
+ * Names the header, or the lack of one, that lets a shared cache keep the reply. Returns undefined
+ * if none may keep it.
+ */
 export function whyCacheable({ headers }: Reply): string | undefined {
   const given = headers.get('cache-control');
   if (given === null) return 'no Cache-Control';

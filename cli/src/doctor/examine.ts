@@ -50,7 +50,7 @@ export async function examine(url: URL, session?: Session, limits?: Limits): Pro
     // This runs last, because it reads the replies that the other checks got.
     cookies: async () => checkCookies(probe.replies, paidPage),
   };
-  // Findings are keyed by their text, as an origin that is down be reported by every check.
+  // Findings are keyed by their text, or an origin that is down would be reported by every check.
   const results = new Map<string, Result>();
   for (const [check, run] of Object.entries(checks)) {
     for (const finding of await findingsOf(run)) {

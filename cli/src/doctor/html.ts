@@ -10,7 +10,10 @@ const parsed = new WeakMap<Reply, Element[]>();
 export const isHtml = ({ headers }: Reply): boolean =>
   /html/i.test(headers.get('content-type') ?? '');
 
-/** The elements with these tag names, in document order. A reply that is not HTML has none. */
+/**
+ * The elements with these tag names in the reply's first `MAX_PARSED_BYTES`, in document order. A
+ * reply that is not HTML has none.
+ */
 export function elementsIn(reply: Reply, ...tagNames: string[]): Element[] {
   const all =
     parsed.get(reply) ??

@@ -35,7 +35,10 @@ function leakIn({ body }: Reply, name: string, passages: readonly string[]): Fin
   ];
 }
 
-/** Crawls the likely places within `limits`, and also reports those that it could not read. */
+/**
+ * Crawls the likely places within `limits`, and also reports those that it could not read. `page`
+ * is the paid page as it was served to a visitor with no session.
+ */
 async function searchSite(
   service: Service,
   page: Reply,

@@ -143,6 +143,7 @@ function checkScheme({ protocol }: URL): Finding | false {
   );
 }
 
+/** `stranger` is the paid page as it was served to a visitor with no session. */
 export async function checkPageSetUp(
   probe: Probe,
   { inPage, branding }: Service,

@@ -98,7 +98,10 @@ export const paidTextOf = ({ subscriberReplies, strangerBefore, strangerAfter }:
     loginChallengeOf(strangerAfter) ? [strangerBefore, strangerAfter] : [strangerBefore],
   );
 
-/** Whether the stranger gets a few sentences that the subscriber lacks, and so more text overall. */
+/**
+ * Whether the text that only the stranger gets is longer than both a paywall's notice and the text
+ * that only the subscriber gets.
+ */
 export function strangerReadsMore(loads: Loads): boolean {
   const lengthOf = (passages: string[]) => lettersOf(passages.join('')).length;
   const onlyFree = extraText([loads.strangerBefore, loads.strangerAfter], loads.subscriberReplies);

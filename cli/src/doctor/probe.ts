@@ -98,7 +98,9 @@ export function unreachable({ origin }: URL, error: unknown): CheckAborted {
   return new CheckAborted(fault(`${origin} cannot be reached: ${cause}.`, next));
 }
 
-/** Turns a check's failure into a finding, so that the other origins are still checked. */
+/**
+ * Turns a `CheckAborted` into its finding, so that other checks still run. Other errors pass on.
+ */
 export async function findingsOf(check: () => Promise<Finding[]>): Promise<Finding[]> {
   try {
     return await check();
