@@ -42,7 +42,7 @@ export interface Links {
 
 /** All that the publisher learns of an anonymous subscriber. */
 export interface Visitor {
-  /** Absent behind a guard with an `allowance`, as a spend has no session. */
+  /** Despite its type, absent behind a guard with an `allowance`, which uses no session. */
   readonly sessionId: string;
   /** The allowance from which this request was paid. */
   readonly allowance?: string;

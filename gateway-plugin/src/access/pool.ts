@@ -90,8 +90,8 @@ export class AccountPool {
   }
 
   /**
-   * Runs `work` with the session's account, or else with the next one that the site accepts. A
-   * session keeps its account for as long as that works.
+   * Runs `work` with the session's account. If the site refuses that account's sign-in, the session
+   * moves to the next account. Any other error is thrown at once.
    */
   async use<Result>(
     sessionId: string,

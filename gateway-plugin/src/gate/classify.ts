@@ -11,7 +11,7 @@ const NO_PATHS: readonly string[] = [];
 const PLAIN_REST = /^(?:\/[\w-][\w.-]*)*\/?(?:\?|$)/;
 
 /**
- * - `named` has no marker, session or spend, so the site may know who it is.
+ * - `named` has no session, spend or marker (the cookie of anonymous mode), so it may be known.
  * - `in-page` is an anonymous browser whose cookies the gate manages.
  * - `session` is any other client with a session, such as the extension, which wipes cookies itself.
  * - `spend` carries a proof for this one request in `Authorization`.

@@ -22,9 +22,13 @@ export const nameOf = (pair: string): string =>
 export class Cookies implements Record<GateCookie, boolean> {
   /** The session's secret, or an empty string. */
   secret = '';
+  /** The browser is in anonymous mode. */
   marker = false;
+  /** The site's cookies may hold a sign-in. */
   namedFlag = false;
+  /** The site has set a cookie during an anonymous session. */
   visitFlag = false;
+  /** The browser failed to wipe (clear) the site's cookies when it changed identity. */
   unwiped = false;
   /** The `name=value` pairs that are not the gate's, each with the space that it came with. */
   readonly site: string[] = [];

@@ -245,7 +245,10 @@ export class Gate {
     redis?.announcements.close();
   }
 
-  /** Asks the store. Without a fitting session, the verdict is a teaser or a refusal. */
+  /**
+   * Asks the store. Without a fitting session, the verdict is a teaser or a refusal, unless the
+   * publisher's `isSubscriber` lets the request in.
+   */
   async #decideViaStore(
     { secret, onAccountPath, spend }: Sender,
     rule: Rule,
@@ -307,7 +310,8 @@ export class Gate {
 
   /**
    * How the response's headers must change. Under an optional rule, one URL has both a teaser and a
-   * paid version, so it varies by cookie and carries a challenge.
+   * paid version, so it varies by cookie, and a GET or HEAD carries a challenge. Under any other
+   * rule the response is private, whatever `caching` says.
    */
   #policy(
     rule: Rule,

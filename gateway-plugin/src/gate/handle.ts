@@ -75,6 +75,7 @@ export type Outcome =
 const WELL_KNOWN: Outcome = { type: 'well-known' };
 const NO_COOKIES: readonly string[] = [];
 const DROP: CookiePolicy = () => 'drop';
+/** Adds a flag cookie beside the site's, so that they are cleared before an anonymous visit. */
 const FLAG_AS_NAMED: CookiePolicy = () => 'namedFlag';
 
 /**

@@ -13,6 +13,7 @@ import { commonUserAgent } from './user-agent.ts';
 /** New values for headers that the request has, by lower-case name. An empty one removes it. */
 export type HeaderEdits = Map<string, string>;
 
+/** Removes tracking ids, unless the sender is `named`: an ordinary visitor, not anonymous. */
 export function siteTarget({ target }: GateRequest, { kind }: Sender): string {
   return kind === 'named' ? target : withoutRecipientIds(target);
 }
@@ -53,8 +54,8 @@ export function siteHeaders(
 
 /**
  * Builds the Cookie header for the site. The session cookie stays for later guards in the same app,
- * and the reverse proxy removes it. The marker is added, so that a page cache can be told to bypass
- * these requests.
+ * and the reverse proxy removes it. With a session, the marker cookie (which means anonymous mode)
+ * is added too, so that a page cache can be told to bypass these requests.
  */
 function siteCookies({ cookies, secret }: Sender, keep: readonly string[] | undefined): string {
   const site = (keep ? keptCookies(cookies, keep) : cookies.site).join(';').trim();

@@ -62,7 +62,7 @@ export function mustSkipRevalidation(
   return varies === true && caching !== 'site' && isRead(method);
 }
 
-/** Combines the policies of two guards that one request has passed. */
+/** For a request that has passed two guards. The later policy wins, but `varies` is kept. */
 export function combinePolicies(
   earlier: ResponseHeaderPolicy | undefined,
   later: ResponseHeaderPolicy,

@@ -9,7 +9,10 @@ import { CoreError, type Grant } from '../../../wasm-core/src/core.ts';
 import { loadCore } from '../../../wasm-core/src/node.ts';
 import { SKEW_MS } from './admission.ts';
 
-/** `refresh` fetches a newer directory, which may list a key that `service` lacks. */
+/**
+ * `now` is in Unix milliseconds. `refresh` fetches a newer directory, which may list a key that
+ * `service` lacks.
+ */
 export async function verifyTicket(
   ticket: Uint8Array,
   service: Service,

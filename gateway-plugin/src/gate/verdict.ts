@@ -75,8 +75,9 @@ export class Refused {
   }
 
   /**
-   * With `ownPaywall`, the reply to a browser has no body, and the caller adds the publisher's
-   * page.
+   * A browser gets the paywall for a 401 or 403, unless the rule has an allowance. Every other
+   * reply is a problem document. With `ownPaywall`, the paywall's reply has no body, and the caller
+   * adds the publisher's page.
    */
   reply(requestHeaders: RequestHeaders, ownPaywall: boolean): Denial {
     const { error, refusal } = this;

@@ -86,7 +86,8 @@ export class PathRules {
   }
 
   /**
-   * Returns undefined for an open path. Throws if no session could meet all of the path's guards.
+   * Returns undefined for an open path. Throws `path_ambiguous` if a target is not a path or has
+   * too many readings, or if no plan could meet all of its guards.
    */
   ruleFor(...targets: readonly string[]): Rule | undefined {
     if (targets.some((target) => !target.startsWith('/')))

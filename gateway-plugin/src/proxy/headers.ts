@@ -35,7 +35,7 @@ function hopByHopNames(raw: readonly string[]): ReadonlySet<string> {
 
 /**
  * `forwarding` holds the gateway's own `X-Forwarded-*` values. A trusted proxy's values replace
- * them.
+ * them, and are blanked in that object.
  */
 export function forSite(
   raw: readonly string[],

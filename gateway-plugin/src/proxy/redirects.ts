@@ -30,7 +30,10 @@ function pathAt(upstream: URL, host: string, address: string): string | undefine
   return rest.startsWith('/') ? rest : `/${rest}`;
 }
 
-/** Whether the reply is a permanent redirect to the URL that was requested. */
+/**
+ * Whether the reply is a permanent redirect to the URL that was requested. One that sets a cookie
+ * does not count, as the next request may be answered differently.
+ */
 export function redirectsToItself(
   status: number,
   headers: ReplyHeaders,

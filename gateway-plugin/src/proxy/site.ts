@@ -8,7 +8,8 @@ export type Audience = 'everyone' | 'teaser' | 'subscribers';
 export interface Site {
   /**
    * The request's `url` and headers are what the site may see. The gate edits the response's head,
-   * paces its body and cuts it at lapse. With `upgrade`, the request asks for a WebSocket.
+   * paces its body and cuts it when the session runs out. With `upgrade`, the request asks for a
+   * WebSocket.
    */
   send(
     request: IncomingMessage,

@@ -41,7 +41,8 @@ export class ConcurrencyLimit {
   }
 
   /**
-   * Calls `send` when a slot has been taken for it, or `refuse` if none is free within `timeoutMs`.
+   * Calls `send` when a slot has been taken for it, or `refuse` if none is free within `timeoutMs`
+   * or the queue is full.
    */
   wait(send: () => void, refuse: () => void, timeoutMs: number): void {
     if (this.#queue.size >= MAX_QUEUED) refuse();

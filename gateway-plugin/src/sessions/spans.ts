@@ -40,7 +40,10 @@ function canMerge(one: TicketSpan, other: TicketSpan): boolean {
   );
 }
 
-/** Puts `added` first, merged with adjacent spans on the same terms, and drops expired ones. */
+/**
+ * Puts `added` first, merged with the spans on the same terms that it touches or overlaps. Drops
+ * the spans that end before `oldestEpoch`.
+ */
 export function withSpan(
   spans: readonly TicketSpan[],
   added: TicketSpan,

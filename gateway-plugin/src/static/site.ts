@@ -30,7 +30,10 @@ export class StaticSite implements Site {
     return [this.#strangers, this.#members].some((own) => own.contains(new Folder(folder)));
   }
 
-  /** Who may ask for a path. With `teaser`, anyone may, but subscribers get a different file. */
+  /**
+   * Who may ask for a path. With `teaser`, anyone may, but subscribers get a different file. A path
+   * that the subscribers' build lacks is for `everyone`, even if no file exists.
+   */
   async audienceOf(target: string): Promise<Audience> {
     const path = filePathOf(target);
     const paid = path && this.#members.find(path);

@@ -8,7 +8,10 @@ interface Entry {
   epoch: number;
   /** How many requests have been leased in `epoch`. */
   requests: number;
-  /** When the session's bandwidth bucket will be full again. Throttles have named buckets. */
+  /**
+   * When the session's bandwidth bucket will be full again, by `pacingClock`. Throttles have named
+   * buckets.
+   */
   fullAt: number;
   namedFullAt: Record<string, number> | undefined;
 }

@@ -18,7 +18,10 @@ export interface Lease {
 }
 
 export interface Bucket extends Throttle {
-  /** Identifies the bucket within a session, and is the same on every replica. */
+  /**
+   * Identifies the bucket within a session, and is the same on every replica. It is empty for the
+   * session's overall bandwidth.
+   */
   readonly name: string;
 }
 
@@ -44,6 +47,7 @@ export interface SessionStore {
     epoch: number,
     latestEpoch: number,
   ): Promise<readonly TicketSpan[] | undefined>;
+  /** Newest first. */
   spans(sessionId: string): Promise<readonly TicketSpan[]>;
   /** Grants what it can of `wanted`. A share of streams lasts through the next epoch. */
   lease(sessionId: string, epoch: number, wanted: Lease, limits: Limits): Promise<Lease>;

@@ -75,7 +75,7 @@ function expiryLines(pair: string, domains: readonly string[]): string[] {
   return scoped.flatMap((each) => [each, `${each}; Partitioned`]);
 }
 
-/** Returns the expiry lines for as many cookies as fit in one reply. */
+/** Returns the expiry lines for as many cookies as fit in one reply, and always for the first. */
 function expiryLinesThatFit(pairs: readonly string[], domains: readonly string[]): string[] {
   const lines: string[] = [];
   for (const pair of pairs) {
@@ -87,7 +87,10 @@ function expiryLinesThatFit(pairs: readonly string[], domains: readonly string[]
   return lines;
 }
 
-/** Expires some of the request's cookies, and redirects to itself for the rest. */
+/**
+ * Expires some of the request's cookies, and redirects to itself for the rest. Returns undefined
+ * once none is left, or after `MAX_ROUNDS`.
+ */
 function expireSome(request: RouteRequest, service: Service, { site }: Cookies): Reply | undefined {
   const round = Number(request.query.get('round')) || 0;
   if (site.length === 0 || round >= MAX_ROUNDS) return undefined;

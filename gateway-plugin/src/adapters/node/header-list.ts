@@ -1,7 +1,10 @@
 import type { OutgoingHttpHeader } from 'node:http';
 import type { ReplyHeaders } from '../../gate/site-response.ts';
 
-/** Headers as `writeHead` takes them whole: names keep their case, and repeated ones their order. */
+/**
+ * Headers as `writeHead` takes them whole: names keep their case, and repeated ones their order.
+ * `get`, `set` and `delete` need the name in lower case.
+ */
 export class HeaderList implements ReplyHeaders {
   /** Each name, then its value. */
   readonly flat: OutgoingHttpHeader[] = [];

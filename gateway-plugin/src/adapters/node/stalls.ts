@@ -11,7 +11,8 @@ import { reset } from './transport.ts';
 export const STALL_MS = 60_000;
 
 /**
- * Ends the connection after `ms` without traffic, unless the delay is the site's or a throttle's.
+ * Ends the connection after `ms` without traffic, unless the delay is the site's or a throttle's. A
+ * client that stalls in sending, and has had no reply yet, gets a 408 first.
  */
 export function limitStalls(response: ServerResponse, ms = STALL_MS): void {
   response.setTimeout(ms, () => onSilence(response, ms));

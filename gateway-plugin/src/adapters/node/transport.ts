@@ -1,4 +1,5 @@
-// Ties a permit to Node's response: its bytes are paced, and its connection is cut at lapse.
+// Ties a permit (the gate's permission to send one response) to Node's response. Its bytes are
+// paced, and its connection is cut when the session runs out.
 
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { ServerHttp2Stream } from 'node:http2';
