@@ -16,7 +16,8 @@ export const allAccountPaths = (paths: readonly string[]): string[] => [...paths
 
 /**
  * Whether `url`, or a request's target, is one of `paths` or below one: `/account` covers
- * `/Account/` and `/%61ccount/bills?page=2`, but not `/accounting`.
+ * `/Account/` and `/%61ccount/bills?page=2`, but not `/accounting`. `MEMBER_PATH` always counts,
+ * and so does a path too ambiguous to check. `paths` is cached by identity, so never change it.
  */
 export function isAccountPath(paths: readonly string[], url: string | URL): boolean {
   let table = tables.get(paths);

@@ -165,7 +165,7 @@ export interface ErrorDetails extends ErrorOptions {
 
 export class AnonPassError extends Error {
   override readonly name = 'AnonPassError';
-  /** The HTTP status, or 0 for an error that no server sends. */
+  /** The HTTP status, or 0 for an error that normally arises on the subscriber's device. */
   readonly status: number;
   /** With `origins_unapproved` and `origin_not_listed`: all that the service lists. */
   declare readonly origins?: readonly string[];

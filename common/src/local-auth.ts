@@ -27,6 +27,9 @@ export interface LocalAuth {
    * compared the spend's request hash, plan and allowance with the request in hand.
    */
   spend(message: Uint8Array): Promise<void>;
-  /** A login or re-up is answered `delivered` once every listener has taken its grant. */
+  /**
+   * The reply to a login or re-up waits for every listener. If there is one, the reply says
+   * `delivered`, so that the client need not bring the ticket to this gateway.
+   */
   onGrant(listener: GrantListener): void;
 }

@@ -32,7 +32,8 @@ function tidy(text: string): string {
 /**
  * Finds the one code of `length` bytes in pasted text. Forgives letter case, look-alike letters,
  * line wraps and words around it. It never takes a part of a longer code: that would send most of
- * a recovery code, pasted in the wrong field, to a server.
+ * a recovery code, pasted in the wrong field, to a server. `length` must give whole groups of four
+ * characters.
  */
 export function parseCode(text: string, length: number): Uint8Array | undefined {
   const characters = Math.ceil((length * 8) / 5);

@@ -17,7 +17,7 @@ const POLL_MS = 50;
 const FIRST_BYTE_MS = 1000;
 
 export class Listener {
-  /** Each with the time at which it was accepted. */
+  /** Each with the time at which it was accepted, by `performance.now()`. */
   readonly #sockets = new Map<Socket, number>();
 
   constructor(private readonly server: Server) {

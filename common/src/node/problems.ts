@@ -18,8 +18,8 @@ const FRAMEWORK_ERRORS: Record<number, ErrorCode> = {
 };
 
 /**
- * Logs an unexpected error and hides it from the client. A framework's message is dropped, because
- * it may quote the request.
+ * An `AnonPassError` passes unchanged. A framework's 4xx loses its message, which may quote the
+ * request. Anything else is logged, and becomes `internal_error`.
  */
 export function asAnonPassError(error: unknown, logger?: Logger): AnonPassError {
   if (error instanceof AnonPassError) return error;

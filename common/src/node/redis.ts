@@ -197,7 +197,7 @@ export class RedisConnection {
     });
   }
 
-  /** Rejects unless the store can serve now. */
+  /** Rejects unless Redis would take a write now. */
   async ping(): Promise<void> {
     await this.run((client) => checks.probeWrites(client, this.isSharded));
   }

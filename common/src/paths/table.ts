@@ -69,7 +69,10 @@ export class PathTable<Value> {
     return false;
   }
 
-  /** Whether any site could take a request's target for a listed path. Use it to forbid. */
+  /**
+   * Whether any site could take a request's target for a listed path. Use it to forbid. A target
+   * with too many readings (ways to decode and normalize it) counts as covered.
+   */
   mayCover(target: string): boolean {
     return readingsOfTarget(target)?.some((reading) => this.covers(reading)) ?? true;
   }
@@ -79,7 +82,7 @@ export class PathTable<Value> {
     return readingsOfTarget(target)?.every((reading) => this.covers(reading)) ?? false;
   }
 
-  /** Whether one reading is a listed path, ignoring case. */
+  /** Whether one reading is a listed path, or lies below one that is not `exact`. Ignores case. */
   covers(reading: string): boolean {
     // This runs for every request, and most differ from every entry in their first segment.
     const end = reading.indexOf('/', 1);
