@@ -7,7 +7,7 @@ export interface Operation<Input, Output> {
   check(output: Output, input: Input): boolean;
 }
 
-/** Makes so many calls, and gives the CPU milliseconds of one. */
+/** Runs the operation `calls` times, and returns the mean CPU milliseconds of one call. */
 export type Timer = (calls: number) => number;
 
 export function timer<Input, Output>(operation: Operation<Input, Output>): Timer {

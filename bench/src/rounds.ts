@@ -17,7 +17,7 @@ export async function interleave<Name extends string, Sample>(
   return samples;
 }
 
-/** One of `parts` runs of nearly equal length, which together hold each item once. */
+/** Cuts `items` into `parts` slices of nearly equal length, and returns the one at `index`. */
 export function part<Item>(items: readonly Item[], index: number, parts: number): Item[] {
   const edge = (i: number): number => Math.floor((items.length * i) / parts);
   return items.slice(edge(index), edge(index + 1));

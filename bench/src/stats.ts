@@ -26,7 +26,7 @@ export interface Ratio {
   readonly quartiles: readonly [number, number];
 }
 
-/** Compares two costs that were measured in the same rounds. */
+/** Divides the average of one cost by that of another. Both list the same rounds, in order. */
 export function ratioOf(
   above: readonly number[],
   below: readonly number[],

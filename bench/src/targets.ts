@@ -57,7 +57,7 @@ export function footprintIn({ requests, scale }: Partial<Results>) {
   return scale?.memory.many.bytesPerSession ?? requests?.bytesPerSession.memory;
 }
 
-/** The targets that these results bear on. */
+/** Scores each target that these results measure, and leaves out the rest. */
 export function score(results: Partial<Results>): Score[] {
   const { peers, requests, proxy, overload, flood, spends, openPage, coldPage, inPage } = results;
   const members = results.membersSqlite;

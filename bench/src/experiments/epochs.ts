@@ -6,7 +6,7 @@ import { Server } from '../load/server.ts';
 import { newService } from '../load/service.ts';
 import { enrolment, type Subscriber } from '../load/subscribers.ts';
 
-/** A session ends after so many epochs, and a new pass takes its place. */
+/** A session ends after this many epochs, and a new pass takes its place. */
 const SESSION_EPOCHS = 5;
 const EPOCHS_PER_SAMPLE = 5;
 
@@ -34,7 +34,7 @@ export async function measureEpochs(sessions: number, epochs: number) {
     await sleep(Math.max(0, epoch * 1000 - Date.now()));
     await Promise.all(
       [inMemory, onRedis].map(async (server) => {
-        await server.enter(epoch);
+        await server.stopClockInEpoch(epoch);
         await server.present(messages);
         await server.visit(live);
       }),

@@ -50,7 +50,10 @@ async function timeLedgerCommands(folder: string, dir: string, orders: number): 
   };
 }
 
-/** A page for each ten orders in both builds, a path rule for each page, and a podcast's feed. */
+/**
+ * Writes a static site: `size / 10` pages in both builds, a path rule for each page, a song, and a
+ * podcast's feed of `size` episodes. Returns the flags that serve it.
+ */
 function writeSite(folder: string, origin: string, size: number): string[] {
   const [free, paid, config] = ['public', 'members', 'gateway.json'].map((name) =>
     join(folder, name),

@@ -19,10 +19,11 @@ import { measureScale } from './scale.ts';
 import { measureSpends } from './spends.ts';
 import { measureThroughput } from './throughput.ts';
 
+/** Scales a full run's count down to this run's, rounding up. */
 type Sized = (full: number) => number;
 
 /** Ends the servers that it started, so that they take nothing from the next measurement. */
-function alone<Result>(measuring: Promise<Result>): Promise<Result> {
+function thenStopServers<Result>(measuring: Promise<Result>): Promise<Result> {
   return measuring.finally(stopChildren);
 }
 
@@ -41,7 +42,7 @@ export const EXPERIMENTS = {
   proxy: (n: Sized) => measureProxy(n(16)),
   requests: (n: Sized) => measureRequests(n(20_000), n(240)),
   listeners: async (n: Sized) => ({
-    reup: await alone(measureListeners(n(12_000), 'reup')),
+    reup: await thenStopServers(measureListeners(n(12_000), 'reup')),
     login: await measureListeners(n(12_000), 'login'),
   }),
   epochs: (n: Sized) => measureEpochs(n(250), Math.max(20, n(100))),
@@ -54,7 +55,7 @@ export const EXPERIMENTS = {
   membersSqlite: (n: Sized) => measureMembers('sqlite', n(1_000_000)),
   membersRedis: (n: Sized) => measureMembers('redis', n(1_000_000)),
   scale: async (n: Sized) => ({
-    memory: await alone(measureScale('memory', n(10_000), n(MANY_SESSIONS))),
+    memory: await thenStopServers(measureScale('memory', n(10_000), n(MANY_SESSIONS))),
     redis: await measureScale('redis', n(10_000), n(30_000)),
   }),
 };
@@ -69,7 +70,7 @@ export function run(name: ExperimentName, share: number, all: readonly Experimen
 export type ExperimentName = keyof typeof EXPERIMENTS;
 export type Results = { [Name in ExperimentName]: Awaited<ReturnType<(typeof EXPERIMENTS)[Name]>> };
 
-/** Enough for the targets. */
+/** The experiments of a quick run, each with the share of its full size that the targets need. */
 export const QUICK_SCALE = {
   peers: 0.35,
   coldPage: 0.3,

@@ -27,7 +27,10 @@ async function timed(work: () => Promise<unknown>): Promise<number> {
   return performance.now() - start;
 }
 
-/** Signs in, and gives a function that asks the console for a page and checks the answer. */
+/**
+ * Signs in, and returns a function that requests a console page and checks it for some text. That
+ * function returns the page or, for a redirect, its location.
+ */
 async function openConsole(origin: string, token: string) {
   let cookie = '';
   async function ask(path: string, expected: string, form?: Record<string, string>) {

@@ -10,6 +10,7 @@ import { median, ratioOf } from '../stats.ts';
 const TURN_MS = 12;
 const WARM_UP_ROUNDS = 3;
 
+/** Warms up, and then takes samples of about `TURN_MS` each. They are CPU milliseconds per call. */
 async function race<Name extends string>(rounds: number, timers: Record<Name, Timer>) {
   const calls = mapValues(timers, () => 2);
   for (let round = 0; round < WARM_UP_ROUNDS; round++) {

@@ -12,7 +12,7 @@ import { part } from '../rounds.ts';
 import { quantile } from '../stats.ts';
 
 const OVERLOAD = 3;
-/** So many logins warm the server up, and as many more measure its capacity. */
+/** This many logins warm the server up, and as many more measure its capacity. */
 const CAPACITY_SAMPLE = 4000;
 
 export interface Overload {
@@ -25,6 +25,7 @@ interface Outcome {
   readonly message: Message;
   readonly reply: Reply;
   readonly ms: number;
+  /** The reply came before the run's end. */
   readonly inTime: boolean;
 }
 
@@ -78,9 +79,9 @@ export async function measureOverload({ seconds, connections, reupsPerLogin }: O
   const outcomes = await Promise.all(pending);
   outcomes.forEach(check);
 
-  const those = (kind: Message['kind'], status: number) =>
+  const outcomesOf = (kind: Message['kind'], status: number) =>
     outcomes.filter((one) => one.message.kind === kind && one.reply.status === status);
-  const served = those('login', 200).filter(({ inTime }) => inTime).length / seconds;
+  const served = outcomesOf('login', 200).filter(({ inTime }) => inTime).length / seconds;
   return {
     seconds,
     connections,
@@ -88,9 +89,9 @@ export async function measureOverload({ seconds, connections, reupsPerLogin }: O
     sent: sent.login / seconds,
     served,
     goodput: served / capacity,
-    loginsAccepted: summarize(those('login', 200)),
-    loginsRefused: summarize(those('login', 503)),
-    reupsAccepted: summarize(those('reup', 200)),
-    reupsRefused: summarize(those('reup', 503)),
+    loginsAccepted: summarize(outcomesOf('login', 200)),
+    loginsRefused: summarize(outcomesOf('login', 503)),
+    reupsAccepted: summarize(outcomesOf('reup', 200)),
+    reupsRefused: summarize(outcomesOf('reup', 503)),
   };
 }

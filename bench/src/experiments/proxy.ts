@@ -9,7 +9,7 @@ import { startServe } from '../load/command.ts';
 import { LOOPBACK, Pool } from '../load/connections.ts';
 import { expectStatus, get, present, ticketIn } from '../load/exchanges.ts';
 import { startNginx, startSite } from '../load/nginx.ts';
-import { WIDTH } from '../load/server.ts';
+import { REQUESTS_IN_FLIGHT } from '../load/server.ts';
 import { currentEpoch, LIFTED_BUDGETS, SERVICE } from '../load/service.ts';
 import { enrolment } from '../load/subscribers.ts';
 import { interleave, mapValues } from '../rounds.ts';
@@ -25,7 +25,7 @@ const LOGIN_EPOCHS = 5;
 export async function measureProxy(rounds: number) {
   const [dir, site] = [tempFolder(), await startSite(PAGE_BYTES, SITE_CORE)];
   const nginx = await startNginx({
-    http: `upstream site { server ${LOOPBACK}:${site.port}; keepalive ${WIDTH}; }`,
+    http: `upstream site { server ${LOOPBACK}:${site.port}; keepalive ${REQUESTS_IN_FLIGHT}; }`,
     location: 'proxy_pass http://site; proxy_http_version 1.1; proxy_set_header Connection "";',
     core: PROXY_CORE,
   });
@@ -36,7 +36,7 @@ export async function measureProxy(rounds: number) {
   const pools = { nginx: new Pool(nginx.port), gateway: new Pool(gateway.port) };
 
   const enrol = await enrolment(SERVICE, currentEpoch());
-  const readers = Array.from({ length: WIDTH }, enrol);
+  const readers = Array.from({ length: REQUESTS_IN_FLIGHT }, enrol);
   const pages = readers.map(({ cookie }) => get('/page', cookie));
   const requests = Array.from({ length: PAGES_PER_READER }, () => pages).flat();
   const stranger = await fetch(`http://${LOOPBACK}:${gateway.port}/page`);
@@ -54,7 +54,7 @@ export async function measureProxy(rounds: number) {
   const microsecondsFor = (child: Child, pool: Pool) => async (): Promise<number> => {
     await keepSessions();
     const before = cpuTimeOf(child);
-    const replies = await pool.sendAll(requests, WIDTH);
+    const replies = await pool.sendAll(requests, REQUESTS_IN_FLIGHT);
     const ms = cpuTimeOf(child) - before;
     for (const reply of replies) expectStatus(reply, 200, PAGE_BYTES);
     return (1000 * ms) / requests.length;

@@ -2,7 +2,7 @@
 
 import { messagesOf, regulars } from '../load/crowd.ts';
 import { watchMemory } from '../load/footprint.ts';
-import { type Cost, type Server, type Store, WIDTH } from '../load/server.ts';
+import { type Cost, REQUESTS_IN_FLIGHT, type Server, type Store } from '../load/server.ts';
 import { FIRST_EPOCH } from '../load/service.ts';
 import type { Message } from '../load/subscribers.ts';
 import { startBare, startWarm } from '../load/warm-up.ts';
@@ -25,7 +25,10 @@ function meanCost(costs: readonly Cost[]) {
   return { server: mean(server), redis: mean(redis) };
 }
 
-/** Beside their floor: a bare POST, and a proof and a ticket's signature timed by themselves. */
+/**
+ * Times logins, and also their `floor`, the least that one could cost: a bare POST plus verifying a
+ * proof and signing a ticket. All are in CPU microseconds.
+ */
 async function timeLogins(all: readonly Message[], bare: Server, stores: Record<Store, Server>) {
   const [{ verifyLogin }, { signTicket }] = [await protocolTimers('keyed'), await ticketTimers()];
   const cryptography: number[] = [];
@@ -65,7 +68,7 @@ export async function measureRequests(sessions: number, visitRounds: number) {
   const firstVisits = { memory: [] as Cost[], redis: [] as Cost[] };
   for (const step of [1, 2]) {
     for (const store of ['memory', 'redis'] as const) {
-      await stores[store].enter(FIRST_EPOCH + step - 1);
+      await stores[store].stopClockInEpoch(FIRST_EPOCH + step - 1);
       firstVisits[store].push(await stores[store].visit(members));
     }
     const costs = await interleave(rounds, {
@@ -80,7 +83,7 @@ export async function measureRequests(sessions: number, visitRounds: number) {
   };
 
   // As many readers as connections, each loading one page's resources after another.
-  const readers = members.slice(0, WIDTH);
+  const readers = members.slice(0, REQUESTS_IN_FLIGHT);
   const read = {
     ...mapValues({ bare, ...stores }, (server) => () => server.visit(readers, VISITS_PER_BURST)),
     unguarded: () => stores.memory.visit(readers, VISITS_PER_BURST, '/unguarded/1'),

@@ -16,7 +16,7 @@ async function fill(server: Server, members: readonly Member[]) {
   await server.present(messagesOf(members, 0));
   await server.visit(members);
   await server.present(messagesOf(members, 1));
-  await server.enter(FIRST_EPOCH + 1);
+  await server.stopClockInEpoch(FIRST_EPOCH + 1);
   return { server, members, footprint: () => footprint(members.length) };
 }
 

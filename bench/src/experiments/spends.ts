@@ -11,7 +11,7 @@ import { LOOPBACK, Pool } from '../load/connections.ts';
 import { expectStatus } from '../load/exchanges.ts';
 import { startSite } from '../load/nginx.ts';
 import { startRedis } from '../load/redis.ts';
-import { WIDTH } from '../load/server.ts';
+import { REQUESTS_IN_FLIGHT } from '../load/server.ts';
 import { currentEpoch, SERVICE } from '../load/service.ts';
 import { startSlowLink } from '../load/slow-link.ts';
 import { enrolment } from '../load/subscribers.ts';
@@ -21,7 +21,7 @@ import { mean, median } from '../stats.ts';
 const ALLOWANCE = 'search';
 const PAGE_BYTES = 100;
 const ROUND_TRIP_MS = 200;
-/** The first is a warm-up. */
+/** The first round is a warm-up, and is not counted. */
 const ROUNDS = 5;
 const PLANS = [{ id: 'standard', allowances: [{ name: ALLOWANCE, count: 100_000 }] }];
 const ENV = { ANONPASS_PLANS: JSON.stringify(PLANS) };
@@ -56,7 +56,7 @@ async function measureRates(count: number) {
     ROUNDS,
     mapValues(pools, (pool) => async (round: number) => {
       const [burst, start] = [part(requests, round, ROUNDS), performance.now()];
-      const replies = await pool.sendAll(burst, WIDTH);
+      const replies = await pool.sendAll(burst, REQUESTS_IN_FLIGHT);
       const elapsed = (performance.now() - start) / 1000;
       for (const reply of replies) expectStatus(reply, 200, PAGE_BYTES);
       return elapsed / burst.length;

@@ -25,6 +25,7 @@ export class Audience {
   constructor(
     private readonly auth: Pool,
     private readonly gateway: { readonly pool: Pool; readonly port: number },
+    /** Milliseconds since the run began, which is the clock of the timetables. */
     readonly elapsed: () => number,
   ) {}
 
@@ -32,7 +33,8 @@ export class Audience {
     for (const [i, message] of messages.entries()) {
       await this.#until(times[i] as number);
       if (this.#over) return;
-      if (!(await this.#hold(message))) return void (this.#over || this.counts.sessionsLost++);
+      if (!(await this.#obtainTicket(message)))
+        return void (this.#over || this.counts.sessionsLost++);
       if (i === 0) void this.#listen(cookie);
     }
   }
@@ -47,7 +49,8 @@ export class Audience {
     return sleep(Math.max(0, time - this.elapsed()), undefined, { ref: false });
   }
 
-  async #hold(message: Message): Promise<boolean> {
+  /** Sends a login or re-up, and takes its ticket to the gateway. False if every try fails. */
+  async #obtainTicket(message: Message): Promise<boolean> {
     const start = this.elapsed();
     for (let tries = 1; ; tries++) {
       try {

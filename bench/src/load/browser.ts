@@ -27,7 +27,7 @@ const ARGS = [
 
 const program = (): string => process.env.CHROMIUM ?? which.sync('chromium');
 
-/** For setting a profile up. */
+/** Runs `use` in a browser under Playwright. To time a page, use `timeArticle` instead. */
 export async function browse(
   profile: string,
   args: readonly string[],

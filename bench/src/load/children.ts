@@ -24,7 +24,7 @@ export interface Child {
   whileRunning<Result>(work: Promise<Result>): Promise<Result>;
 }
 
-/** `cores` confines it to those, as `taskset` lists them. */
+/** `cores` confines the process to those CPU cores. It is in `taskset`'s form, such as `0-1`. */
 export function startChild(
   command: readonly string[],
   stdio: StdioOptions,
@@ -49,7 +49,7 @@ export async function stopChildren(): Promise<void> {
   }
 }
 
-/** Milliseconds that all its threads have run. Linux alone tells this. */
+/** The CPU milliseconds of the child's threads that are still alive. Works only on Linux. */
 export function cpuTimeOf({ process: { pid } }: Child): number {
   const nanoseconds = readdirSync(`/proc/${pid}/task`).map((thread) =>
     Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8'), 10),

@@ -34,7 +34,7 @@ export async function timeCommand(args: readonly string[]): Promise<Timing> {
   return { ms: performance.now() - start, megabytes: peakMegabytesIn(status) };
 }
 
-/** Resolves with the first line that it prints. */
+/** Starts the command, and resolves once it has printed its first line. It may still be running. */
 export async function startAnonpass(
   args: readonly string[],
   options?: Parameters<typeof startChild>[2],
@@ -52,7 +52,7 @@ export async function startAnonpass(
   };
 }
 
-/** The same, for `SERVICE` at that origin. */
+/** Like `startAnonpass`, with the environment set up for the benchmark's `SERVICE` at `origin`. */
 export function startCommand(
   args: readonly string[],
   origin: string,

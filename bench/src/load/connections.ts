@@ -35,7 +35,7 @@ export class Connection {
     });
   }
 
-  /** By a reset, which leaves no port waiting. */
+  /** Closes with a TCP reset, which leaves no port in TIME_WAIT. */
   close(): void {
     if (!this.#socket.destroyed) this.#socket.resetAndDestroy();
   }
@@ -55,7 +55,7 @@ export class Pool {
 
   constructor(private readonly port: number) {}
 
-  /** Has the server answer `request` on so many connections, which are then ready for use. */
+  /** Grows the pool to `count` connections, and has the server answer `request` on each new one. */
   async open(count: number, request: string): Promise<void> {
     const opened: Connection[] = [];
     while (this.#all.length < count) {
@@ -75,7 +75,10 @@ export class Pool {
     return reply;
   }
 
-  /** Sends them all as fast as they are answered, with `width` in flight. */
+  /**
+   * Sends the requests as fast as they are answered, with `width` in flight. A 503 is retried, up
+   * to `MAX_TRIES` in all. Replies are in the order of the requests.
+   */
   async sendAll(requests: readonly string[], width: number): Promise<Reply[]> {
     const replies = new Array<Reply>(requests.length);
     let next = 0;

@@ -9,7 +9,7 @@ import type { Kind, Message } from './subscribers.ts';
 
 export type Step = readonly [kind: Kind, firstEpoch: number, tokenCount: number];
 
-/** One session of a pass of its own. */
+/** One session, with a pass of its own and one message for each step of its script. */
 export interface Member {
   readonly cookie: string;
   readonly messages: readonly Message[];
@@ -44,11 +44,16 @@ function regularsAt(epoch: number): (count: number) => Promise<Member[]> {
 
 export const WARM_UP_EPOCH = FIRST_EPOCH - 20;
 
-/** Experiments share these. Each starts servers of its own, so none sees a message twice. */
+/**
+ * Returns `count` members who log in at `FIRST_EPOCH` and re-up twice. Experiments share them. Each
+ * starts servers of its own, so none sees a message twice.
+ */
 export const regulars = regularsAt(FIRST_EPOCH);
 export const earlyRegulars = regularsAt(WARM_UP_EPOCH);
 
-/** Everyone's message of one step. */
+/**
+ * Each member's message at index `step`. For `regulars`, 0 is the login, and 1 and 2 are re-ups.
+ */
 export function messagesOf(members: readonly Member[], step: number): Message[] {
   return members.map(({ messages }) => messages[step] as Message);
 }

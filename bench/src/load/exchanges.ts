@@ -13,6 +13,7 @@ export function get(path: string, cookie: string): string {
   return `GET ${path} HTTP/1.1\r\nhost: localhost\r\ncookie: ${COOKIE_NAME}=${cookie}\r\n\r\n`;
 }
 
+/** The HTTP request that sends a login or re-up, with one byte in each character. */
 export function present({ kind, bytes }: Message): string {
   return post(ROUTES[kind], bytes);
 }
@@ -22,7 +23,10 @@ export function expectStatus(reply: Reply, status: number, length = reply.length
   throw new Error(`Expected ${status} with ${length} bytes, but got: ${reply.head} ${reply.body}`);
 }
 
-/** Throws unless the reply holds a ticket for the message's session and its last epoch. */
+/**
+ * Returns the reply's ticket. Throws unless it names the message's session and last epoch. The
+ * signature is not checked.
+ */
 export function ticketIn(reply: Reply, { sessionId, lastEpoch }: Message): string {
   expectStatus(reply, 200);
   const ticket = Buffer.from(JSON.parse(reply.body).ticket, 'base64url');

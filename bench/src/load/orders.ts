@@ -18,7 +18,10 @@ const CANCELLED_ONE_IN = 50;
 
 export const addressOf = (member: number): string => `reader.${member}@example.com`;
 
-/** Their ends are spread from 100 days ago to 300 days ahead. Members `from` on must be new. */
+/**
+ * Adds the members numbered `from` to `to - 1`, none of whom may exist yet. Their orders' ends are
+ * spread from 100 days ago to 300 days ahead.
+ */
 export async function addMembers(
   { dir, redis: url }: { dir: string; redis?: string },
   from: number,

@@ -9,9 +9,10 @@ import { LOOPBACK } from './connections.ts';
 import { type BenchService, sourceOf } from './service.ts';
 
 export interface ServerSettings {
-  /** `bare` has the same routes, and nothing of Anon-Pass. */
+  /** `bare` is the baseline: login, re-up and `/bytes` routes with nothing of Anon-Pass. */
   readonly role: 'bare' | 'auth' | 'gateway' | 'both';
   readonly service: BenchService;
+  /** Unix milliseconds. The server's clock stands still at this time until it is moved. */
   readonly time: number;
   readonly redis?: string;
   readonly authUrl?: string;

@@ -13,7 +13,7 @@ import { FIRST_EPOCH, SERVICE } from './service.ts';
 import type { Message } from './subscribers.ts';
 
 /** Requests in flight when a server is driven flat out. */
-export const WIDTH = 256;
+export const REQUESTS_IN_FLIGHT = 256;
 
 export type Store = 'memory' | 'redis';
 
@@ -21,11 +21,11 @@ export interface ServerOptions extends Partial<Omit<ServerSettings, 'redis' | 't
   /** Where its clock starts. */
   readonly epoch?: number;
   readonly store?: Store;
-  /** Confines it to the first so many cores. */
+  /** Confines the server to this many CPU cores, counting from core 0. */
   readonly cores?: number;
 }
 
-/** Microseconds for each request of a burst. */
+/** Microseconds for each request of a burst. `elapsed` is wall time, and the rest are CPU time. */
 export interface Cost {
   readonly server: number;
   readonly redis: number;
@@ -65,7 +65,7 @@ export class Server {
     return new Server(child, port, settings, redis);
   }
 
-  /** One question at a time. */
+  /** Calls one of the server process's `controls`. Await each call before making the next. */
   async ask<Name extends keyof Controls>(
     name: Name,
     ...argument: Parameters<Controls[Name]>
@@ -76,7 +76,7 @@ export class Server {
   }
 
   /** Stops its clock a third of the way into an epoch, when the last one's records are still kept. */
-  enter(epoch: number): Promise<void> {
+  stopClockInEpoch(epoch: number): Promise<void> {
     return this.ask('stopClockAt', (epoch + 1 / 3) * this.settings.service.epochSeconds * 1000);
   }
 
@@ -89,7 +89,7 @@ export class Server {
       [await this.ask('cpuTime'), (await this.redis?.cpuTime()) ?? 0] as const;
     const before = await read();
     const [startCpu, start] = [cpuTime(), performance.now()];
-    const replies = await this.pool.sendAll(requests, WIDTH);
+    const replies = await this.pool.sendAll(requests, REQUESTS_IN_FLIGHT);
     const [generator, elapsed] = [cpuTime() - startCpu, performance.now() - start];
     const after = await read();
     replies.forEach(check);
@@ -106,12 +106,12 @@ export class Server {
     return this.burst(messages.map(present), (reply, i) => ticketIn(reply, messages[i] as Message));
   }
 
-  /** The same bytes, for a bare server. */
+  /** Sends the same bytes as `present` but expects no ticket, for a server without Anon-Pass. */
   post(messages: readonly Message[]): Promise<Cost> {
     return this.burst(messages.map(present), (reply) => expectStatus(reply, 200));
   }
 
-  /** Each visitor fetches one byte, so many times over. */
+  /** Each visitor fetches `path`, which must answer with one byte, `times` times. */
   visit(visitors: readonly { cookie: string }[], times = 1, path = '/bytes/1'): Promise<Cost> {
     const requests = visitors.map(({ cookie }) => get(path, cookie));
     const all = Array.from({ length: times }, () => requests).flat();

@@ -34,5 +34,8 @@ export const currentEpoch = (): number => Math.floor(Date.now() / 1000 / SERVICE
 export const FIRST_EPOCH =
   (Math.ceil(Date.now() / 1000 / PERIOD_SECONDS) * PERIOD_SECONDS) / SERVICE.epochSeconds + 1000;
 
-/** Still counted, but never reached: a session's default rates would be all that showed. */
+/**
+ * Limits that are still counted but never reached. With the defaults, a run would measure only
+ * them.
+ */
 export const LIFTED_BUDGETS = { bytesPerSecond: 1e12, requestsPerEpoch: 1e9 };

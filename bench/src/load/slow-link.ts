@@ -4,7 +4,11 @@ import { LOOPBACK } from './connections.ts';
 
 const REQUEST_LINE = /[A-Z]+ \/\S* HTTP\/1\.1\r\n/g;
 
-/** A relay to a loopback port. Data takes half a round trip each way, and connecting a whole one. */
+/**
+ * A relay to a loopback port. Data takes half a round trip each way, and connecting a whole one.
+ * The caller sets `target` (the port) and `roundTripMs` on the result, whose `requests` counts HTTP
+ * requests.
+ */
 export async function startSlowLink() {
   const link = { roundTripMs: 0, target: 0, requests: 0 };
   const carry = (from: Socket, to: Socket, openAt: number): void => {

@@ -5,10 +5,13 @@ import { FIRST_EPOCH, SERVICE } from './service.ts';
 import type { Kind } from './subscribers.ts';
 
 export const EPOCH_MS = SERVICE.epochSeconds * 1000;
-/** A session is renewed in this first part of each epoch. A login after `LATE` covers two. */
+/**
+ * Shares of an epoch. A session is renewed within the first `RENEW_WITHIN` of each, and a login
+ * after `LATE` covers the next epoch too.
+ */
 const [RENEW_WITHIN, LATE] = [0.8, 0.6];
 
-/** Times count from the start of `FIRST_EPOCH`. */
+/** `times[i]` is when to send `steps[i]`, in milliseconds from the start of `FIRST_EPOCH`. */
 export interface Timetable {
   readonly times: readonly number[];
   readonly steps: readonly Step[];

@@ -35,7 +35,7 @@ export async function startWarm<Name extends string>(options: Record<Name, Serve
       await server.present(messagesOf(members, step));
       await server.visit(members, VISITS);
     }
-    await server.enter(FIRST_EPOCH);
+    await server.stopClockInEpoch(FIRST_EPOCH);
     await server.present([nextLogin]);
     await server.redis?.empty();
     servers[name] = server;

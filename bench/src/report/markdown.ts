@@ -2,7 +2,7 @@ export type Cell = string | number | null | undefined;
 
 const [THREE_DIGITS, WHOLE] = [{ maximumSignificantDigits: 3 }, { maximumFractionDigits: 0 }];
 
-/** Counts stay exact, and measurements keep three digits. */
+/** Rounds to a whole number from 1,000 up, and to three significant digits below that. */
 export function figure(value: Cell): string {
   if (typeof value !== 'number') return value ?? '–';
   return value.toLocaleString('en-US', value >= 1000 ? WHOLE : THREE_DIGITS);
