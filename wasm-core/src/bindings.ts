@@ -9,7 +9,7 @@ export interface RawVerifier extends Handle {
   keyId(): Uint8Array;
   publicKey(): Uint8Array;
   verify(framed: Uint8Array, entropy: Uint8Array): Uint8Array;
-  /** The addon's alone. */
+  /** Only the native addon has this. */
   verifyAsync?(framed: Uint8Array, entropy: Uint8Array): Promise<Uint8Array>;
 }
 

@@ -19,7 +19,7 @@ export interface KeyTerms {
   readonly attributes: readonly AttributeSchema[];
 }
 
-/** Why a proof failed is never told apart: that would help only a forger. */
+/** A verdict never says which check a proof failed, as that would help only a forger. */
 export type Verdict = 'valid' | 'does_not_decode' | 'does_not_verify';
 
 /** Why an attribute card does not answer a request. */
@@ -40,7 +40,7 @@ export interface Handle {
 
 export interface Suite {
   readonly name: SuiteName;
-  /** Hashes only; `issuerKey` validates. */
+  /** Only hashes the key. Use `issuerKey` to validate it. */
   keyId(terms: KeyTerms, publicKey: Uint8Array): Uint8Array;
   issuerKey(terms: KeyTerms, publicKey: Uint8Array): IssuerKey;
   /** The same 32-byte seed and terms always give the same key. */

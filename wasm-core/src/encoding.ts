@@ -3,7 +3,10 @@
 
 import { CoreError, type Grant, type KeyTerms } from './core.ts';
 
-/** Longer than any message, key or ticket. WASM memory never shrinks, so none is copied in. */
+/**
+ * Longer than any message, key or ticket. WASM memory never shrinks, so nothing longer is copied
+ * in.
+ */
 const MAX_MESSAGE_BYTES = 4096;
 const ID_BYTES = 32;
 const NOTHING = new Uint8Array();
@@ -20,7 +23,7 @@ export function bytes(value: Uint8Array): Uint8Array {
   return value instanceof Uint8Array ? value : invalid();
 }
 
-/** A stranger's bytes. What is oversized becomes empty, which does not decode either. */
+/** For untrusted bytes. An oversized value becomes empty, so that the core refuses to decode it. */
 export function message(value: Uint8Array): Uint8Array {
   return bytes(value).length <= MAX_MESSAGE_BYTES ? value : NOTHING;
 }
@@ -72,7 +75,7 @@ export function pushText(out: number[], text: string): void {
   for (let i = 0; i < written; i++) out.push(textBuffer[i] as number);
 }
 
-/** All but the service id, as the key id hashes them. */
+/** Encodes every term but the service id, in the form that the key id hashes. */
 export function encodeTerms(terms: KeyTerms): Uint8Array {
   const out: number[] = [];
   pushEpochs(out, terms);

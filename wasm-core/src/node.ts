@@ -74,7 +74,10 @@ const load: (backend: string) => Promise<Core> = oncePerName(async (backend: str
   });
 });
 
-/** A backend that is named, here or in `ANONPASS_CORE`, has no fallback. */
+/**
+ * Loads the native addon, or else WASM. If a backend is named, here or in `ANONPASS_CORE`, it fails
+ * rather than fall back to the other.
+ */
 export function loadCore(options: { backend?: 'wasm' | 'native' } = {}): Promise<Core> {
   return load(options.backend ?? process.env.ANONPASS_CORE ?? '');
 }

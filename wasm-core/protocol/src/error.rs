@@ -1,6 +1,6 @@
 use std::fmt;
 
-/// Why a proof failed is never told apart: that would help only a forger.
+/// An error never says which check a proof failed, as that would help only a forger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Error {
     /// The bytes are not the one encoding of any such message.

@@ -40,7 +40,7 @@ struct HeldPass<S: Scheme> {
     key: Arc<Key<S>>,
     opening: Opening<S>,
     signature: S::Signature,
-    /// Stands for the signature and attributes when nonces are hedged.
+    /// The issuer's response, which is hashed into nonces in place of the signature and attributes.
     response: Vec<u8>,
     prepared: Option<FirstMove<S>>,
     preparations: u64,

@@ -11,13 +11,13 @@ use crate::{Bytes32, Error, Intent, Result, Spend, Terms};
 
 /// A blind signature scheme with its group, from which each party is made.
 pub trait Suite: Sync {
-    /// Hashes only; `issuer_key` validates.
+    /// Only hashes the key. Use `issuer_key` to validate it.
     fn key_id(&self, terms: &Terms, public_key: &[u8]) -> Bytes32;
     /// Validates a published key. An agent must see to it that everyone is given the same one.
     fn issuer_key(&self, terms: Terms, public_key: &[u8]) -> Result<Box<dyn IssuerKey>>;
     /// The same seed and terms always give the same key.
     fn issuer(&self, terms: Terms, key_seed: &Bytes32) -> Result<Box<dyn Issuer>>;
-    /// An invalid argument for a suite that verifies with the secret key.
+    /// Fails with `InvalidArgument` for a suite that needs the secret key to verify.
     fn verifier(&self, terms: Terms, public_key: &[u8]) -> Result<Arc<dyn Verifier>>;
 }
 
