@@ -73,7 +73,12 @@ export function planStartOf(record: OrderRecord, context: Context): number {
  * The passes that a seat may ask for, with the present plan first. `skewMs` widens the range of
  * periods, so that an offer from a replica with a slightly different clock is still honoured.
  */
-export function offersTo(record: OrderRecord, seat: Seat, context: Context, skewMs: number): Offer[] {
+export function offersTo(
+  record: OrderRecord,
+  seat: Seat,
+  context: Context,
+  skewMs: number,
+): Offer[] {
   const { service, time } = context;
   const horizon = periodAt(service, time + skewMs) + PERIODS_AHEAD;
   const skewedBack = { service, time: time - skewMs };
