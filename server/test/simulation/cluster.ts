@@ -118,7 +118,7 @@ export class Cluster {
 
   async #start(i) {
     const { keys, network } = this;
-    this.replicas[i].keyring?.close();
+    this.replicas[i].keyring?.releaseKeys();
     const replica = { isDead: false };
     this.replicas[i] = replica;
     const now = () => this.time + this.skews[i];
