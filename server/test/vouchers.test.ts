@@ -143,6 +143,22 @@ describe.each(['SQLite', 'Redis'])('the ledger in %s', (store) => {
     expect([...phone.passes.get(p).attributes]).toEqual([1, 0]);
   });
 
+  test("a later grant's attributes reach the passes of its periods", async () => {
+    const { client, vouchers, phone, p } = await start();
+    const grant = (source, region, startsAt, endsAt) =>
+      vouchers.setGrant(
+        { orderId: 'moves' },
+        { source, plan: 'student', attributes: { region, age: 'adult' }, startsAt, endsAt },
+      );
+    await grant('import', 'north', undefined, (p + 3) * PERIOD_MS);
+    await grant('billing', 'south', (p + 2) * PERIOD_MS, (p + 9) * PERIOD_MS);
+    const { code } = await vouchers.replaceCode('moves', 'first');
+    const student = new Device(phone.service, 'student');
+    await student.register(client, code, span(p, 4));
+    const regions = span(p, 4).map((period) => student.passes.get(period).attributes[1]);
+    expect(regions).toEqual([0, 0, 1, 1]);
+  });
+
   test('a code is accepted as people type and paste it', async () => {
     const { client, code, phone } = await start();
     const link = `https://news.example${ROUTES.subscribe}#${code}`;

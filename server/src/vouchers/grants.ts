@@ -18,7 +18,8 @@ export interface Terms {
 }
 
 /** A span of time that is granted on one plan. */
-export interface PlanSpan extends Omit<Terms, 'seats'> {
+export interface PlanSpan {
+  readonly plan: string;
   readonly from: number;
   until: number;
 }
@@ -117,7 +118,7 @@ export function boundariesOf(record: OrderRecord): number[] {
 
 /**
  * All the time that is granted, in order. Gaps between grants are left out. Adjacent spans of one
- * plan are merged, and keep the attributes of the first.
+ * plan are merged, even if their attributes differ.
  */
 export function planSpansOf(record: OrderRecord): PlanSpan[] {
   const boundaries = boundariesOf(record);
@@ -126,10 +127,10 @@ export function planSpansOf(record: OrderRecord): PlanSpan[] {
   for (const [i, until] of boundaries.slice(1).entries()) {
     const from = boundaries[i] as number;
     if (from < extraFrom && !grantsOf(record).some((grant) => covers(grant, from))) continue;
-    const { plan, attributes } = termsAt(record, from);
+    const { plan } = termsAt(record, from);
     const last = spans.at(-1);
     if (last?.until === from && last.plan === plan) last.until = until;
-    else spans.push({ from, until, plan, attributes });
+    else spans.push({ from, until, plan });
   }
   return spans;
 }

@@ -234,7 +234,7 @@ function takeSeat(order: OrderRecord, { device, codeVersion }: Registrant, time:
  */
 function recordPass(seat: Seat, pass: RequestedPass, offer: Offer, service: ServiceRules): void {
   const { period } = pass.key;
-  const { plan, attributes } = offer;
+  const [plan, attributes] = [offer.plan, offer.attributesIn(period)];
   const [commitment, generation] = [digest(pass.commitment), service.generationOf(period)];
   const issued = seat.passes.find((one) => one.plan === plan && one.period === period);
   if (issued && (issued.generation ?? 0) >= generation) {
@@ -259,7 +259,8 @@ function forgetOldPasses(seat: Seat, currentPeriod: number): void {
   seat.passes = seat.passes.filter((pass) => !old.includes(pass));
 }
 
-function sign({ request, key }: RequestedPass, { attributes }: Offer): string {
+function sign({ request, key }: RequestedPass, offer: Offer): string {
+  const attributes = offer.attributesIn(key.period);
   const positions = key.plan.attributes.map(({ name, values }) =>
     values.indexOf(attributes[name] as string),
   );

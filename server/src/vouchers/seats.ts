@@ -17,7 +17,8 @@ export interface Context {
 
 export interface Offer {
   readonly plan: string;
-  readonly attributes: Record<string, string>;
+  /** The attributes that the pass for one of `periods` carries. */
+  attributesIn(period: number): Record<string, string>;
   readonly endsAt: number;
   readonly periods: number[];
 }
@@ -87,7 +88,7 @@ export function offersTo(
   const alreadyIssued: Offer[] = [];
   // Skip the periods for which an earlier device on this seat had passes, as those still work.
   let next = Math.max(periodAt(service, skewedBack.time), seat.usedThrough + 1);
-  for (const { from, until, plan, attributes } of planSpansOf(record)) {
+  for (const { from, until, plan } of planSpansOf(record)) {
     if (until <= time) continue;
     const blocking = blockingPasses(record, seat, plan, skewedBack);
     const last = Math.min(horizon, periodAt(service, until - 1));
@@ -100,7 +101,7 @@ export function offersTo(
         const endsAt = endOfPasses([pass], context);
         alreadyIssued.push({
           plan: pass.plan,
-          attributes: pass.attributes ?? {},
+          attributesIn: () => pass.attributes ?? {},
           endsAt,
           periods: [next],
         });
@@ -108,7 +109,9 @@ export function offersTo(
     }
     // The present plan is always listed, even if none of its passes can be issued yet.
     if (offers.length === 0 || periods.length > 0) {
-      offers.push({ plan, attributes, endsAt: until, periods });
+      const attributesIn = (period: number) =>
+        termsAt(record, Math.max(from, time, periodStart(service, period))).attributes;
+      offers.push({ plan, attributesIn, endsAt: until, periods });
     }
   }
   return [...offers, ...alreadyIssued];
