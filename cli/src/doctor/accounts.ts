@@ -20,6 +20,7 @@ import { loadPage, type Visit } from './visit.ts';
 const ANONYMOUS_MODE_COOKIE = `${GATE_COOKIES.marker}=1`;
 /** A well-formed request for the session cookie, with a secret that belongs to no session. */
 const UNKNOWN_SESSION_BODY = `${'A'.repeat(43)} 1`;
+const MAX_PROBLEM_BYTES = 4096;
 const LIKELY_ACCOUNT_PATH =
   /^(?:\/[\w-]+)?\/(?:wp-login\.php|log-?in|sign-?in|sign-?up|(?:my-)?account|checkout)\/?$/i;
 const SAME_RELEASE = `Run this release on the site, and pass every request below ${ROUTES.directory} to it with its cookies and headers.`;
@@ -43,6 +44,18 @@ async function checkAccountPath(probe: Probe, url: URL): Promise<Finding[]> {
     fault(
       `An anonymous browser gets ${status} at ${url}, and not the page "Use my account".`,
       `Send that path through this release's gateway or middleware, with its cookies, and past any cache. Let the proxy pass on a ${ACCOUNT_PAGE.status} unchanged.`,
+    ),
+  ];
+}
+
+/** No session counts on an account path, so one that needs a subscription lets nobody in. */
+async function checkAccountPathIsOpen(probe: Probe, url: URL): Promise<Finding[]> {
+  const { status, body } = await probe.request(url, { maxBytes: MAX_PROBLEM_BYTES });
+  if (status !== 401 || !body.includes('"session_required"')) return [];
+  return [
+    fault(
+      `The account path ${url.pathname} asks for a subscription, but no session counts there.`,
+      `Remove its guard. In the gateway's config, add { "prefix": "${url.pathname}", "open": true }.`,
     ),
   ];
 }
@@ -89,14 +102,18 @@ export async function checkAccounts(
   { stranger }: Visit,
 ): Promise<Finding[]> {
   const { inPage, origins, accountPaths = [] } = service;
-  const links = stranger ? checkLinks(service, stranger) : [];
-  if (!inPage || !stranger) return links;
+  if (!stranger) return [];
   const accountPages = urlsOnOrigins(origins, stranger.url, accountPaths);
+  const forEveryClient = [
+    ...checkLinks(service, stranger),
+    ...(await checkEach(accountPages, (url) => checkAccountPathIsOpen(probe, url))),
+  ];
+  if (!inPage) return forEveryClient;
   const atAccounts =
     accountPages.length > 0 ? 'It is stopped at account paths.' : 'The site has no account paths.';
   return findingsOrOk(
     [
-      ...links,
+      ...forEveryClient,
       ...(await checkEach(accountPages, (url) => checkAccountPath(probe, url))),
       ...(await checkEach(origins, (site) => checkWipe(probe, site, inPage.origin ?? site))),
       ...(await checkBetweenSessions(probe, stranger.url)),

@@ -5,6 +5,7 @@
 import type { Service } from '../../../common/src/directory.ts';
 import { ROUTES } from '../../../common/src/http.ts';
 import { IN_PAGE_ROUTES } from '../../../common/src/in-page.ts';
+import { clientFiles } from '../../../gateway-plugin/src/in-page/files.ts';
 import { allowsFrame, allowsScript, isSandboxed, policiesOf } from './csp.ts';
 import { type Finding, fault, findingsOrOk, warn } from './finding.ts';
 import { attribute, elementsIn, isHtml, urlsOnOrigins } from './html.ts';
@@ -16,8 +17,10 @@ const TAG = `<script src="${IN_PAGE_ROUTES.script}" async data-cfasync="false"><
 
 function checkScript(page: Reply): Finding | false {
   const { url } = page;
+  // The gateway's own paywall names the script by the path that has its hash.
+  const paths = [IN_PAGE_ROUTES.script, clientFiles().client?.path ?? IN_PAGE_ROUTES.script];
   const tag = elementsIn(page, 'script').find((each) =>
-    attribute(each, 'src')?.includes(IN_PAGE_ROUTES.script),
+    paths.some((path) => attribute(each, 'src')?.includes(path)),
   );
   if (!tag) {
     return fault(
@@ -35,7 +38,7 @@ function checkScript(page: Reply): Finding | false {
   const allowedBy = { nonce: attribute(tag, 'nonce'), integrity: attribute(tag, 'integrity') };
   return (
     !policiesOf(page).every((policy) =>
-      allowsScript(policy, new URL(IN_PAGE_ROUTES.script, url), url, allowedBy),
+      allowsScript(policy, new URL(attribute(tag, 'src') as string, url), url, allowedBy),
     ) &&
     fault(
       "The page's Content-Security-Policy blocks the in-page client's script.",

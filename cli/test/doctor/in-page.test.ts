@@ -45,6 +45,14 @@ describe('accounts and sessions', () => {
     expect(await (await withPage(context, setUp)).faults('/page')).toEqual(matching(...says));
   });
 
+  test('an account path that needs a subscription', async (context) => {
+    const site = await deploy(context, {
+      service: { accountPaths: ['/checkout'] },
+      site: (app, gate) => app.use('/checkout', gate.guard()),
+    });
+    expect(await site.faults()).toEqual(matching(/\/checkout asks for a subscription/));
+  });
+
   test('a comment form that offers to save a name', async (context) => {
     const site = await deploy(context, {
       site: (app, gate) =>
@@ -90,6 +98,12 @@ describe("a page's set-up", () => {
     [{ service: { branding: { logo: '/paid' } } }, [/logo .* answers a stranger 401/]],
   ])('%#: finds $1', async ([setUp, says], context) => {
     expect(await (await withPage(context, setUp)).faults('/page')).toEqual(matching(...says));
+  });
+
+  test("the gateway's own paywall has no fault", async (context) => {
+    const results = await (await withPage(context, {})).results('/paid');
+    expect(results.filter(({ verdict }) => verdict === 'fault')).toEqual([]);
+    expect(results.map(({ check }) => check)).toContain('page');
   });
 
   test.for([
