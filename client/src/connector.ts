@@ -49,8 +49,8 @@ function socksConnector(socks: SocksProxy): buildConnector.connector {
             ? startTls({ ...target, httpSocket: socket }, done)
             : done(null, socket.setNoDelay()),
         ({ message }: Error) => {
-          const detail = `No connection to ${target.hostname} through ${socks.host}:${socks.port} (${message}). The wallet keeps using this proxy until you give --socks another one, or none.`;
-          done(new AnonPassError('network_error', detail), null);
+          const text = `No connection to ${target.hostname} through ${socks.host}:${socks.port} (${message}). Check that this proxy is running. To stop using it, add --socks none.`;
+          done(Object.assign(new AnonPassError('network_error'), { message: text }), null);
         },
       );
   };

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { afterAll, test } from 'vitest';
 import { startSite } from '../../cli/test/support/site.ts';
-import { cleanUp, freePort, tempDir } from '../../common/test/support/process.ts';
+import { cleanUp, freePort, runCli, tempDir } from '../../common/test/support/process.ts';
 import { openClient } from '../src/index.ts';
 
 afterAll(cleanUp);
@@ -101,12 +101,15 @@ test.concurrent('a wallet and its export keep to their proxy until it is given u
   await copy.agent.importWallet(await later.agent.exportWallet('a long phrase'), 'a long phrase');
   await copy.subscribe(site.url);
   expect(directPeers()).toEqual([]);
+  const show = async () => (await runCli(['wallet', 'show', '--wallet', wallet])).stdout;
+  expect(await show()).toContain(`SOCKS proxy at ${socks}`);
 
   const proxied = asked.length;
   await open(wallet, { socks: 'none' }).subscribe(site.url);
   await open(wallet).subscribe(site.url);
   expect(directPeers()).not.toEqual([]);
   expect(asked).toHaveLength(proxied);
+  expect(await show()).not.toContain('SOCKS');
 });
 
 test.concurrent('without Tor a reader never meets the onion origin', async (context) => {

@@ -43,7 +43,7 @@ export function addInitCommand(program: Command): void {
     )
     .option(
       '--in-page [origin]',
-      "let readers subscribe with nothing installed, and keep their wallets at this origin (default: the site's wallet. subdomain)",
+      "let readers subscribe with nothing installed, and keep their wallets at this origin (default: the site's wallet. subdomain; on localhost, the site's own origin)",
       httpUrl,
     )
     .action(run);

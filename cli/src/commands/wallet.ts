@@ -46,6 +46,9 @@ export function addWalletCommand(program: Command): void {
     const { describeSubscription } = await loadReports();
     for (const each of subscriptions)
       console.log(`${describeSubscription(each)}\n  Service id ${each.serviceId}`);
+    const { proxyChoiceOf } = await import('../../../client/src/proxy-choice.ts');
+    const proxy = await proxyChoiceOf(options.wallet)();
+    if (proxy) console.log(`Connects through the SOCKS proxy at ${proxy.host}:${proxy.port}.`);
   });
 
   subcommand('consent', 'set the attributes that a site may be shown; give none to withdraw all')
