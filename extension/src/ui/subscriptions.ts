@@ -13,16 +13,26 @@ import { fingerprint, modeField, planList, sessionLine } from './site-parts.ts';
 
 /** A checkbox for each attribute on the passes, such as a region, that lets the site see it. */
 function consentFields({ serviceId, plans, consent }: SiteView): HTMLElement[] {
-  const values = new Map(plans.flatMap(({ attributes }) => Object.entries(attributes)));
-  return [...values].map(([name, value]) => {
-    const others = consent.filter((each) => each !== name);
-    const box = h('input', {
+  const entries = plans.flatMap(({ attributes }) => Object.entries(attributes));
+  const boxes = [...new Set(entries.map(([name]) => name))].map((name) =>
+    h('input', {
       type: 'checkbox',
       id: `consent-${serviceId}-${name}`,
+      name,
       checked: consent.includes(name),
-    });
-    const save = () => call('setConsent', serviceId, box.checked ? [...others, name] : others);
-    return savedField(t('consentField', { attribute: name, value }), box, save);
+    }),
+  );
+  // Reads every box, because `consent` is out of date from one click until the next redraw.
+  const save = () =>
+    call(
+      'setConsent',
+      serviceId,
+      boxes.filter((box) => box.checked).map((box) => box.name),
+    );
+  return boxes.map((box) => {
+    const values = entries.filter(([name]) => name === box.name).map(([, value]) => value);
+    const value = [...new Set(values)].join(', ');
+    return savedField(t('consentField', { attribute: box.name, value }), box, save);
   });
 }
 
