@@ -58,6 +58,8 @@ describe.each(EVERY_SITE)('%s', (_name, startSite) => {
     expect([plansOf(reply), reply.headers['last-modified']]).toEqual([undefined, undefined]);
     const file = await get(url, '/any?accept-ranges=bytes', { headers: { cookie } });
     expect(file.headers['last-modified']).toBeDefined();
+    const page = await get(url, '/any?accept-ranges=none', { headers: { cookie } });
+    expect(page.headers['last-modified']).toBeUndefined();
   });
 
   test('a teaser for a cookie that may yet fit is never reused unasked', async () => {

@@ -78,14 +78,14 @@ export function applyCookiePolicy(headers: ReplyHeaders, policy: CookiePolicy): 
     headers.delete('set-cookie');
     // Without its cookie the reply would become cacheable. A shared cache could then serve it to a
     // named visitor, who may need that cookie.
-    applyPolicy(headers, { caching: 'private' });
+    applyHeaderPolicy(headers, { caching: 'private' });
     return;
   }
   const flag = setGateCookie(action);
   if (!cookies.includes(flag)) headers.append('set-cookie', flag);
 }
 
-export function applyPolicy(headers: ReplyHeaders, policy: ResponseHeaderPolicy): void {
+export function applyHeaderPolicy(headers: ReplyHeaders, policy: ResponseHeaderPolicy): void {
   let { caching } = policy;
   if (policy.varies) {
     const vary = headers.get('vary') ?? '';
@@ -97,7 +97,7 @@ export function applyPolicy(headers: ReplyHeaders, policy: ResponseHeaderPolicy)
   if (caching === 'site') return;
   // With these validators, a browser could get a 304 and keep showing the paid page after the
   // session. A file that accepts ranges keeps them, so that a download can be resumed.
-  if (policy.varies && !headers.get('accept-ranges')) {
+  if (policy.varies && !/bytes/i.test(headers.get('accept-ranges') ?? '')) {
     headers.delete('etag');
     headers.delete('last-modified');
   }

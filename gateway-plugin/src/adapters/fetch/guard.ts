@@ -12,7 +12,7 @@ import type { GateRequest, Reply } from '../../gate/request.ts';
 import type { Rule } from '../../gate/rules.ts';
 import {
   applyCookiePolicy,
-  applyPolicy,
+  applyHeaderPolicy,
   combinePolicies,
   PREFLIGHT_HEADERS,
   type ResponseHeaderPolicy,
@@ -176,7 +176,7 @@ function finish(request: Request, response: Response, state: RequestGuardState):
   if (!policy && !(forward.cookiePolicy && response.headers.has('set-cookie'))) return response;
   const { status, statusText } = response;
   const headers = new Headers(response.headers);
-  if (policy) applyPolicy(headers, policy);
+  if (policy) applyHeaderPolicy(headers, policy);
   if (forward.cookiePolicy) applyCookiePolicy(headers, forward.cookiePolicy);
   // No server reads the body of an answer to HEAD, so its permit would never be released.
   if (request.method === 'HEAD') discard(response);

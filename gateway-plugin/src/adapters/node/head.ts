@@ -3,7 +3,7 @@
 import { type OutgoingHttpHeader, type OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import {
   applyCookiePolicy,
-  applyPolicy,
+  applyHeaderPolicy,
   type CookiePolicy,
   combinePolicies,
   PREFLIGHT_HEADERS,
@@ -83,7 +83,7 @@ class HeadEditor implements ReplyHeaders {
   }
 
   edit(headers: ReplyHeaders): void {
-    if (this.policy) applyPolicy(headers, this.policy);
+    if (this.policy) applyHeaderPolicy(headers, this.policy);
     if (this.cookiePolicy) applyCookiePolicy(headers, this.cookiePolicy);
   }
 
