@@ -35,6 +35,7 @@ function allowancesOf(
           each.period === period &&
           !spent.some(({ name }) => name === each.name),
       );
+      // `used` is a set of bits in base64url, so an empty text means that nothing is used.
       return [...spent, ...untouched.map((each) => ({ ...each, used: '' }))].map(
         ({ name, count, used }) => ({ plan, name, count, left: count - countUsed(used), renewsAt }),
       );

@@ -14,12 +14,15 @@ import { MARKER_FILE, writeMarker } from './ledger/marker.ts';
 const CONFIG_FILE = 'config.json';
 /** Names only our own files, because the folder may be a project with a `.gitignore` already. */
 const GIT_IGNORE = `
-# Anon-Pass's secret, and its records of members.
+# Anon-Pass's secret, its databases and its locks.
 /${SEED_FILE}*
 /ledger.sqlite*
 /spent.sqlite*
 /restoring.sqlite*
 /replaced-*
+/serving.lock
+/move.lock
+/rotate.lock
 `;
 
 const splitList = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);

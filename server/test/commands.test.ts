@@ -62,7 +62,7 @@ test('init makes private files, and never overwrites one', async () => {
   expect(readdirSync(dir).map((name) => modeOf(dir, name))).toEqual(Array(8).fill(0o600));
   const git = (...args) => execFileSync('git', ['-C', join(dir, '..'), ...args], { stdio: 'pipe' });
   git('init');
-  expect(`${git('add', '--dry-run', '.')}`.match(/[\w-]+\.(json|sqlite)/g)).toEqual([
+  expect(`${git('add', '--dry-run', '.')}`.match(/[\w-]+\.(json|sqlite|lock)/g)).toEqual([
     'config.json',
     'ledger-in-use.json',
   ]);

@@ -27,7 +27,7 @@ export const de: Translation<typeof en> = {
     'Diese Adresse enthält keinen vollständigen Gutscheincode. Vielleicht hat Ihr Mailprogramm den Link abgeschnitten.',
   'page.voucher.paste':
     'Kopieren Sie den Link oder den Code aus Ihrer Bestätigung und fügen Sie ihn hier ein. Er hat acht Gruppen aus je vier Zeichen.',
-  'page.voucher.inPage': 'In der Seite: was geschützt ist',
+  'page.voucher.inPage': 'Was ohne die Erweiterung geschützt ist',
   'page.voucher.promise':
     'Keine Anfrage, die Anon-Pass an diese Website weitergibt, enthält zugleich das Cookie Ihres Kontos und eine Lesesitzung oder ein Cookie aus einem anderen Besuch. Dafür werden die Cookies dieser Website gelöscht, und Sie werden abgemeldet.',
   'page.voucher.limits':

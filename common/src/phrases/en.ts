@@ -26,7 +26,7 @@ export const en = {
     'This address has no whole voucher code in it; your mail program may have cut the link.',
   'page.voucher.paste':
     'Copy the link or the code from your receipt, and paste it here. It has eight groups of four characters.',
-  'page.voucher.inPage': 'In page: what it protects',
+  'page.voucher.inPage': 'What is protected without the extension',
   'page.voucher.promise':
     'No request that Anon-Pass passes to this site holds both your account’s cookie and a reading session, or a cookie from another visit. To that end, it clears this site’s cookies, which signs you out.',
   'page.voucher.limits':

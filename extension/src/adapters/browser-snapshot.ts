@@ -72,10 +72,12 @@ export async function snapshotBrowser(state: State, wallet: WalletFacts): Promis
  * page.
  */
 async function pageStateOf({ id, url, status, discarded }: BrowserTab): Promise<FoundTab['page']> {
+  // A tab has no address while its first page is still loading.
   if (!url) return 'escaped';
   if (status === 'unloaded' || discarded) return 'unloaded';
   // Firefox holds every request until the extension has started.
   if (FIREFOX) return 'alive';
+  // A page that is too busy to answer has been running, so it counts as `alive`.
   const timeout = delay(SCRIPT_TIMEOUT_MS).then(() => false);
   const justOpened = await Promise.race([runInPage(id, isJustOpened), timeout]);
   // No script runs on an error page.

@@ -15,14 +15,16 @@ import { type Child, h, t } from './dom.ts';
 
 type Fact = [words: string, hidden: boolean];
 
-function setupOf(site: SiteView, { proxyPort, uniformBrowser }: Settings): Setup {
+function privacySetupOf(site: SiteView, { proxyPort, uniformBrowser }: Settings): Setup {
   return {
     browser: FIREFOX ? 'firefox' : 'chromium',
     level: site.level,
     fullAccess: site.fullAccess,
-    // Browsers send no loopback address through a proxy.
+    // An http origin is always on this computer. Browsers normally bypass the proxy for those, so
+    // no protection is claimed for it.
     proxy: proxyPort !== null && site.origins.every((origin) => origin.startsWith('https:')),
     uniform: uniformBrowser,
+    // Assume the worst case, the first visit after the checkout.
     laterVisit: false,
   };
 }
@@ -39,7 +41,7 @@ function biggestGap(site: SiteView, { level, fullAccess, proxy }: Setup) {
 }
 
 export function headline(site: SiteView, settings: Settings): HTMLElement {
-  const gap = biggestGap(site, setupOf(site, settings));
+  const gap = biggestGap(site, privacySetupOf(site, settings));
   const sentence = t(`headline_${gap}`, { level: t(`level_${site.level}`) });
   return h('p', { className: 'headline' }, sentence);
 }
@@ -67,7 +69,7 @@ function markFact(mark: Mark, site: SiteView, setup: Setup): Fact {
 }
 
 function allFacts(site: SiteView, settings: Settings): Fact[] {
-  const setup = setupOf(site, settings);
+  const setup = privacySetupOf(site, settings);
   const attributes = new Set(site.plans.flatMap((plan) => Object.keys(plan.attributes)));
   return [
     [t('fact_purchase'), !isPaused(site) && !site.named],

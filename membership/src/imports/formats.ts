@@ -61,7 +61,8 @@ function byStatus(status: string | undefined, paying: 'renewing' | 'fixed'): Pay
   }
   if (COMPLIMENTARY.test(simplify(status))) return { kind: 'fixed' };
   if (LEAVING.test(simplify(status))) return { kind: 'leaving' };
-  if (isNo(status) || GONE.test(simplify(status))) return NOT_ACTIVE;
+  if (isNo(status) || GONE.test(simplify(status)))
+    return skip(`Its status ${quote(status)} is not active.`);
   return unexpected('status', status, 'active, trialing, cancelled, expired, true or false');
 }
 

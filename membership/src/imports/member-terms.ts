@@ -69,7 +69,7 @@ export function entitlementOf(row: Cells, reading: ReadOptions): Entitlement | {
   const { endsAt, graceDays } = endOf(paymentStatus, fields, reading);
   if (endsAt !== undefined && endsAt <= reading.now) return { skip: 'Its end has passed.' };
   if (endsAt === undefined && paymentStatus.kind === 'leaving')
-    return { skip: 'Its status is not active.' };
+    return { skip: 'It is cancelled or paused, and has no end date.' };
   if (paymentStatus.kind === 'unclear') throw new Error(paymentStatus.reason);
 
   const identity = identityOf(fields);

@@ -89,5 +89,7 @@ export function pageRenderer(style: string, script: string) {
 export function logAndGetStatus(error: unknown, logger: Logger): number {
   const { status, statusCode = status ?? 500, stack } = error as Error & Record<string, number>;
   if (statusCode >= 500) logger.error(stack ?? String(error));
+  // An AnonPassError of a kind that arises on subscribers' devices has status 0. On a server, it
+  // means that the input was bad.
   return statusCode || 400;
 }

@@ -88,6 +88,7 @@ function dropUnused(seed: Generations, calendar: Calendar, time: number): Genera
   const firstListed = periodStart(calendar, periodAt(calendar, time) - 1);
   const generations = seed.generations.filter(({ startsAt }, i, all) => {
     const endsAt = all[i + 1]?.startsAt ?? Number.POSITIVE_INFINITY;
+    // This also drops a generation that was replaced before it began.
     return endsAt > Math.max(startsAt, firstListed);
   });
   return { ...seed, generations };

@@ -25,7 +25,7 @@ pub struct Intent<'a> {
     pub first_epoch: u64,
     /// One token for each epoch from the first on. A re-up counts the one that it holds already.
     pub token_count: u8,
-    /// Positions in the schema, strictly increasing.
+    /// The indices of the attributes to reveal, strictly increasing.
     pub disclose: &'a [u8],
 }
 
@@ -96,11 +96,13 @@ fn read_epochs(kind: Kind, reader: &mut Reader) -> Result<Range<u64>> {
     Ok(first_epoch..first_epoch + token_count as u64)
 }
 
+/// Reads the attributes that the holder reveals. Each is its `index` in the plan's list of
+/// attributes, and then the `position` of its value in that attribute's published list.
 fn read_disclosures(terms: &Terms, reader: &mut Reader) -> Result<Vec<Disclosure>> {
     let mut disclosed: Vec<Disclosure> = Vec::new();
     for _ in 0..reader.byte()? {
         let (index, position) = (reader.byte()?.into(), reader.byte()?);
-        // An index that counted twice would let a holder split a value between the two.
+        // Indices must increase, so that a holder cannot claim two values for one attribute.
         DoesNotDecode.unless(disclosed.last().is_none_or(|last| last.index < index))?;
         DoesNotDecode.unless(terms.publishes(index, position))?;
         disclosed.push(Disclosure { index, position });

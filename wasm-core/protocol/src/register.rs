@@ -51,7 +51,8 @@ pub fn append_answer<G: Group>(
     }
 }
 
-/// Returns `M` once its sender has shown that it knows `(d, r)`.
+/// Returns the request's commitment `M` to a pass's secrets `(d, r)`, once its Schnorr proof has
+/// shown that the sender knows them.
 fn check_request<S: Scheme>(key: &Key<S>, request: &[u8]) -> Result<Point<S>> {
     let (_, mut reader) = key.open_message(request, &[Kind::PassRequest])?;
     let commitment = reader.points::<S::Group>(1)?;
@@ -60,8 +61,9 @@ fn check_request<S: Scheme>(key: &Key<S>, request: &[u8]) -> Result<Point<S>> {
     reader.finish()?;
 
     let [base_d, base_r] = S::commitment_bases(&key.public);
-    let blinded = S::Group::vartime_sum(&[s_d, s_r, -c], &[base_d, base_r, commitment.points[0]]);
-    DoesNotVerify.unless(challenge(key, commitment.bytes, &blinded) == c)?;
+    let nonce_point =
+        S::Group::vartime_sum(&[s_d, s_r, -c], &[base_d, base_r, commitment.points[0]]);
+    DoesNotVerify.unless(challenge(key, commitment.bytes, &nonce_point) == c)?;
     Ok(commitment.points[0])
 }
 

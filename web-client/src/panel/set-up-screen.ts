@@ -37,6 +37,7 @@ async function withPasskey(
     await next(await askPasskey(use, { site, name }));
   } catch (error) {
     if (!(error instanceof PasskeyRefused)) throw error;
+    // The first try has already asked about unsaved text, and the window must open within the click.
     const inWindow = async () => next(await askInWindow(use, { site, name }));
     screen.showStatus(
       t('passkey.notHere'),

@@ -54,7 +54,8 @@ function claimCookies(secret: string): void {
   writeDevice({ identity });
 }
 
-async function post(origin: string, text: string): Promise<void> {
+/** Also notes whether that host renews the cookie in its reply to each re-up. */
+async function askToSetCookie(origin: string, text: string): Promise<void> {
   const response = await postToGate(origin + IN_PAGE_ROUTES.cookie, text);
   if (response?.status === WIPE_REQUIRED_STATUS) throw new ClientError('wipe_required');
   if (!response?.ok) throw new ClientError('network_error');
@@ -77,9 +78,9 @@ export async function setCookie(
   writeDevice({ liveUntil: until });
   const text = `${cookie} ${secondsUntil(until)}`;
   for (const origin of otherHosts(here, origins)) {
-    if (origin !== renewed) post(origin, text).catch(() => {});
+    if (origin !== renewed) askToSetCookie(origin, text).catch(() => {});
   }
-  if (here !== renewed) await post(here, text);
+  if (here !== renewed) await askToSetCookie(here, text);
 }
 
 /**
@@ -89,7 +90,7 @@ export async function setCookie(
 export async function setCookieIfAccepted(here: string, secret: string): Promise<boolean> {
   // The site's cookies belong to some session, and only `setCookie` checks that it is this one.
   if (readDevice().identity !== '') return false;
-  return post(here, secret).then(
+  return askToSetCookie(here, secret).then(
     () => true,
     () => false,
   );

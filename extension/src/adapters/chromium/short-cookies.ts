@@ -72,6 +72,7 @@ export async function updateCookieLifetimes({ sites }: State): Promise<void> {
     if (hadSessionCookies.get(site.serviceId) === wantsSessionCookies(site)) continue;
     hadSessionCookies.set(site.serviceId, wantsSessionCookies(site));
     for (const domain of new Set(site.origins.map(domainOf))) {
+      // An empty `partitionKey` includes the partitioned cookies.
       const cookies = await chrome.cookies.getAll({ domain, partitionKey: {} });
       await Promise.all(cookies.map((cookie) => applyLifetime(site, cookie)));
     }

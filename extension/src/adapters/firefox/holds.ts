@@ -25,9 +25,11 @@ async function mayPass(policy: Policy, request: Request): Promise<boolean> {
   if (type !== 'main_frame' || tabId < 0) return !wouldIdentifyVisit(site, request);
   const initiator = originOf(originUrl);
   const bySite = policy.siteAt(initiator) === site;
-  // Firefox reports Back like the navigation that first led to the page, so this is a guess.
+  // Firefox reports Back like the navigation that first led to the page, so this is true for
+  // every request that may be Back, including each link within the site.
   const back = bySite || initiator === undefined;
-  const emptyTab = await isEmptyTab(tabId, originUrl === undefined);
+  const fromBrowserUi = originUrl === undefined;
+  const emptyTab = await isEmptyTab(tabId, fromBrowserUi);
   const decision = await policy.ask(site.serviceId, { tabId, url, method, back, bySite, emptyTab });
   if (decision.kind === 'show') void showPage(tabId, decision.page);
   return decision.kind === 'proceed';

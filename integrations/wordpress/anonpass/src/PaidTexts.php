@@ -55,7 +55,7 @@ final class PaidTexts
         global $wpdb;
         $table = self::table();
         $query = $wpdb->prepare("SELECT id FROM $table WHERE body LIKE %s", '%' . $wpdb->esc_like($part) . '%');
-        return self::exists() ? $wpdb->get_col($query) : [];
+        return self::tableExists() ? $wpdb->get_col($query) : [];
     }
 
     /**
@@ -90,7 +90,7 @@ final class PaidTexts
     {
         global $wpdb;
         $table = self::table();
-        if (!self::exists()) {
+        if (!self::tableExists()) {
             return;
         }
         foreach (array_chunk(array_keys(self::postsByTextId()), 1000) as $ids) {
@@ -102,7 +102,7 @@ final class PaidTexts
         $wpdb->query($wpdb->prepare("DELETE FROM $table WHERE used_at < %d", time() - self::KEEP_UNUSED_SECONDS));
     }
 
-    private static function exists(): bool
+    private static function tableExists(): bool
     {
         global $wpdb;
         return (bool) $wpdb->get_var($wpdb->prepare('SHOW TABLES LIKE %s', $wpdb->esc_like(self::table())));

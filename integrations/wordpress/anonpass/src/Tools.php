@@ -44,6 +44,7 @@ final class Tools
 
     public static function show(): void
     {
+        // An unfinished conversion goes on for a few seconds at each load of this page.
         Conversion::resume();
         echo '<div class="wrap"><h1>Anon-Pass</h1>';
         self::showProgress();
