@@ -111,7 +111,7 @@ test('a backlog that has waited too long is refused a few in each turn', async (
   add('login', 'running');
   await turn();
   many(40, (i) => add('login', i));
-  state.time = 1001;
+  state.time = 2001;
   const lengths = [];
   for (let i = 0; i < 3; i++) lengths.push(await turn().then(() => queue.length));
   expect(lengths).toEqual([24, 8, 0]);
@@ -124,13 +124,13 @@ test('a re-up in every turn does not keep logins from the only thread', async ()
   expect(batches).toEqual([['reup'], ['login']]);
 });
 
-test('a proof that has waited a second is refused, and a newer one is not', async () => {
+test('a proof that has waited two seconds is refused, and a newer one is not', async () => {
   const state = start(1);
   const { add, finishOne, queue } = state;
   add('login', 'running');
   await turn();
   const starved = add('login', 'starved');
-  state.time = 1001;
+  state.time = 2001;
   const late = add('login', 'valid');
   expect(await starved).toMatchObject({ code: 'overloaded' });
   await finishOne();

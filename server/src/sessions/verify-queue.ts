@@ -26,15 +26,16 @@ const LANE_CAPACITY = 65_536;
 /**
  * Unless its lane is full, a job is refused only after it has waited this long. Clients that were
  * refused at once would ask again at once, and answering them would take the time that proofs need.
+ * It must stay well under the time after which a client gives up on a login or a spend.
  */
-const MAX_WAIT_MS = 1000;
+const MAX_WAIT_MS = 2000;
 /** Refused clients retry at once, so many refusals in one event loop turn would slow the next. */
 const MAX_REFUSALS_PER_TURN = 16;
 /**
  * Logins are held back only once a re-up has waited this long. Under a flood some re-up is always
  * waiting, so strict priority would stop all logins.
  */
-const REUP_PRIORITY_AFTER_MS = MAX_WAIT_MS / 4;
+const REUP_PRIORITY_AFTER_MS = 250;
 const THREADS = Math.min(availableParallelism(), Number(process.env.UV_THREADPOOL_SIZE) || 4);
 /** Made once, as a stack trace for each refusal is work that an overloaded server can't spare. */
 const OVERLOADED = new AnonPassError('overloaded');
