@@ -26,7 +26,7 @@ const LANE_CAPACITY = 65_536;
 /**
  * Unless its lane is full, a job is refused only after it has waited this long. Clients that were
  * refused at once would ask again at once, and answering them would take the time that proofs need.
- * It must stay well under the time after which a client gives up on a login or a spend.
+ * Keep this limit well below the timeouts that clients set for a login or a spend.
  */
 const MAX_WAIT_MS = 2000;
 /** Refused clients retry at once, so many refusals in one event loop turn would slow the next. */
