@@ -13,8 +13,9 @@ import {
   test,
   until,
 } from './support/fixtures.ts';
-import { magazineRoutes } from './support/magazine.ts';
+import { magazineRoutes, startBlog } from './support/magazine.ts';
 import { createTracker } from './support/page-marks.ts';
+import { html } from './support/site-routes.ts';
 
 async function chooseMode(subscriber, mode) {
   const options = await subscriber.open(subscriber.extensionUrl('options.html'));
@@ -46,6 +47,46 @@ test(
     expect(sessionIds(publisher)).toHaveLength(2);
   },
 );
+
+test('Back after a lapse keeps the place on a page that is slow to load', async ({
+  subscribed,
+  subscriber,
+}) => {
+  let loading = Promise.resolve();
+  const publisher = await subscribed({
+    routes: {
+      '/long': {
+        guard: {},
+        reply: () => html('Long', '<p style="height: 5000px"><img src="/slow">'),
+      },
+      '/slow': { guard: {}, reply: () => loading.then(() => ({ status: 204 })) },
+    },
+  });
+  const blog = await startBlog();
+  const tab = await subscriber.read(publisher, '/long', 'Long');
+  await tab.waitForLoadState();
+  await tab.evaluate(
+    () =>
+      new Promise((resolve) => {
+        addEventListener('scrollend', () => resolve());
+        scrollTo(0, 1200);
+      }),
+  );
+  await tab.goto(blog.url);
+  await lapse(publisher);
+
+  let finishLoading: () => void;
+  loading = new Promise((resolve) => {
+    finishLoading = resolve;
+  });
+  const place = () => tab.evaluate(() => scrollY).catch(() => undefined);
+  await tab.goBack({ waitUntil: 'commit' });
+  await until(place, 'while it loads').toBe(1200);
+  finishLoading();
+  await tab.waitForLoadState();
+  await until(place, 'once it has loaded').toBe(1200);
+  blog.close();
+});
 
 test('a free page plays guarded audio from the media host, until it lies idle and silent', async ({
   subscribed,

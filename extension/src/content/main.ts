@@ -55,7 +55,12 @@ function restoreScroll(top: number): void {
     scrollY === 0 && !reportedAt.has('touched') && scrollTo({ top, behavior: 'instant' });
   if (document.readyState === 'loading') addEventListener('DOMContentLoaded', scroll);
   else scroll();
-  addEventListener('load', scroll);
+  addEventListener('load', () => {
+    scroll();
+    // Just after `load`, Chromium applies the position that it remembers, which is the top.
+    const place = scrollY;
+    requestAnimationFrame(() => scrollY === 0 && scrollTo({ top: place, behavior: 'instant' }));
+  });
 }
 
 /**
