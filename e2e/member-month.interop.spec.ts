@@ -117,9 +117,10 @@ async function member(site, browser) {
       await browser.goto('about:blank');
       await look('location.href').toBe('about:blank');
       if (phase !== 'visit 1') {
-        await expect.poll(site.hasLiveSession).toBe(false);
-        // For up to an epoch more, the wallet would go on with the same session.
-        await sleep(1000 * (EPOCH_SECONDS + 1));
+        // The wallet may resume for three epochs: this one, the next, and a random delay. The
+        // gateway can't say when they end, as it never sees a re-up that leaving the page cut off.
+        await sleep(1000 * (3 * EPOCH_SECONDS + 1));
+        expect(await site.hasLiveSession()).toBe(false);
       }
       await site.begin(phase);
       await open(`/${story}/${query}`);
