@@ -73,6 +73,12 @@ local fields = 0
 for _, key in ipairs(KEYS) do fields = fields + redis.call('HLEN', key) end
 return fields`;
 
+/**
+ * A Cluster is asked for each hash's size separately. Asking for all at once would hold up logins,
+ * and on a busy machine could miss the deadline for Redis's answer.
+ */
+const COUNT_BATCH = 128;
+
 /** Every pair of base64url characters. */
 const BUCKETS = Array.from({ length: 4096 }, (_, i) =>
   Buffer.of(i >> 4, (i & 15) << 4)
@@ -128,10 +134,15 @@ export class RedisHeldTokens implements HeldTokens {
   async count(epoch: number): Promise<number> {
     const keys = BUCKETS.map((bucket) => this.#tokenKey(epoch, bucket));
     if (!this.redis.isSharded) return this.#count(keys, []);
-    const sizes = await this.redis.run((client) =>
-      Promise.all(keys.map((key) => client.hlen(key))),
-    );
-    return sizes.reduce((sum, size) => sum + size);
+    let total = 0;
+    while (keys.length > 0) {
+      const batch = keys.splice(0, COUNT_BATCH);
+      const sizes = await this.redis.run((client) =>
+        Promise.all(batch.map((key) => client.hlen(key))),
+      );
+      for (const size of sizes) total += size;
+    }
+    return total;
   }
 
   #tokenKey(epoch: number, bucket: string): string {
