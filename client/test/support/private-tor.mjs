@@ -68,6 +68,9 @@ const network = [
   'TestingTorNetwork 1',
   'AssumeReachable 1',
   'PathsNeededToBuildCircuits 0.67',
+  // Among six relays, fixed first and second hops can leave no usable path, and Tor then stalls.
+  'UseEntryGuards 0',
+  'VanguardsLiteEnabled 0',
   ...[0, 1, 2].map(makeAuthority),
 ];
 
@@ -92,6 +95,15 @@ for (const i of [0, 1, 2]) {
   ]);
   startTor(`relay${i}`, relay(3 + i));
 }
+
+/** Waits until a file of one Tor process matches. */
+async function untilFile(name, file, pattern) {
+  const path = join(dirOf(name), file);
+  while (!existsSync(path) || !pattern.test(readFileSync(path, 'utf8'))) await sleep(250);
+}
+
+// The first list of relays may lack some, and those that join later would move the onion's descriptor.
+await untilFile('authority0', 'cached-microdesc-consensus', /(?:\nr .*?){6}/s);
 startTor('service', [
   'SocksPort 0',
   `HiddenServiceDir ${dirOf('onion')}`,
@@ -99,10 +111,7 @@ startTor('service', [
 ]);
 startTor('client', [`SocksPort 127.0.0.1:${SOCKS_PORT}`, `ControlPort 127.0.0.1:${CONTROL_PORT}`]);
 
-const isReady = (name) =>
-  existsSync(`${dirOf(name)}/log`) &&
-  readFileSync(`${dirOf(name)}/log`, 'utf8').includes('Bootstrapped 100%');
-while (!isReady('service') || !isReady('client')) await sleep(250);
+for (const name of ['service', 'client']) await untilFile(name, 'log', /Bootstrapped 100%/);
 
 const onion = `http://${readFileSync(join(dirOf('onion'), 'hostname'), 'utf8').trim()}`;
 const logger = { info() {}, warn() {}, error() {} };
