@@ -5,7 +5,7 @@ export default defineConfig({
   test: {
     include: ['*/test/**/*.test.ts', 'integrations/*/test/**/*.test.ts'],
     isolate: false,
-    // Short, so that the end of CI's log shows every suite's failures.
+    // One line for each test would bury the failures in CI's log.
     ...(process.env.CI && { reporters: 'dot' }),
     setupFiles: 'scripts/test/setup.ts',
     // The default leaves a core free, but many of these tests wait on other processes.
