@@ -197,7 +197,10 @@ test('a teaser that was typed in is not reloaded, and a page that wakes logs in 
     )
     .toBe(1);
   await cdp.send('Debugger.enable');
-  await cdp.send('Debugger.pause');
+  // `Debugger.pause` only asks for a pause, which may never come. This statement always pauses.
+  const paused = new Promise((resolve) => cdp.once('Debugger.paused', resolve));
+  await cdp.send('Runtime.evaluate', { expression: 'setTimeout(() => { debugger; })' });
+  await paused;
   await expect.poll(() => sessionCookies(context)).toEqual([]);
   await cdp.send('Debugger.resume');
   await expect.poll(status).toBe(200);
