@@ -31,6 +31,8 @@ async function startDatabase(folder) {
   const options = [
     '--no-defaults',
     `--datadir=${folder}/db`,
+    // A server that starts deletes the temporary tables in this folder, even those of another server.
+    `--tmpdir=${folder}`,
     `--user=${userInfo().username}`,
     '--innodb-log-file-size=4M',
     '--innodb-flush-log-at-trx-commit=0',
