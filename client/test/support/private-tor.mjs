@@ -96,13 +96,14 @@ for (const i of [0, 1, 2]) {
   startTor(`relay${i}`, relay(3 + i));
 }
 
-/** Waits until a file of one Tor process matches. */
+/** Waits until a file in the named Tor process's folder exists and matches the pattern. */
 async function untilFile(name, file, pattern) {
   const path = join(dirOf(name), file);
   while (!existsSync(path) || !pattern.test(readFileSync(path, 'utf8'))) await sleep(250);
 }
 
-// The first list of relays may lack some, and those that join later would move the onion's descriptor.
+// Wait until the network's list of relays has all six, each on a line that starts with "r". A relay
+// that joined later could change where clients look up the onion service.
 await untilFile('authority0', 'cached-microdesc-consensus', /(?:\nr .*?){6}/s);
 startTor('service', [
   'SocksPort 0',

@@ -31,7 +31,7 @@ async function startDatabase(folder) {
   const options = [
     '--no-defaults',
     `--datadir=${folder}/db`,
-    // A server that starts deletes the temporary tables in this folder, even those of another server.
+    // Each server needs its own, because at start it deletes every temporary table in that folder.
     `--tmpdir=${folder}`,
     `--user=${userInfo().username}`,
     '--innodb-log-file-size=4M',
