@@ -12,6 +12,7 @@ import {
 } from './support/world.ts';
 
 const sessionIds = (device) => new Set(device.shown().map(({ sessionId }) => sessionId));
+const pause = ({ time }, milliseconds) => new Promise((done) => time.after(milliseconds, done));
 const routes = (device) => device.shown().map(({ route }) => route);
 
 describe.each(['keyed', 'public'])('on the %s suite', (suite) => {
@@ -276,6 +277,53 @@ describe('processes that share a wallet', () => {
     first.session.suspend();
     expect((await world.time.until(fresh)).cookie).not.toBe(cookie);
     expect(linkingTokens([...first.shown(), ...second.shown()])).toEqual([]);
+  });
+
+  test.each([50, 150, 250, 350, 450, 550, 650])(
+    'three that want a fresh identity %i ms before an epoch ends get one each',
+    async (left) => {
+      const world = await createWorld();
+      const { storage } = await world.subscriber();
+      // The processes take turns at the wallet, and each write takes 50 ms.
+      let queue = Promise.resolve();
+      const update = (change) => {
+        const write = queue.then(() => pause(world, 50)).then(() => storage.update(change));
+        queue = write.catch(() => {});
+        return write;
+      };
+      const processes = [1, 2, 3].map(() =>
+        world.createDevice({ storage: { read: () => storage.read(), update } }),
+      );
+      await world.time.advance(EPOCH - left);
+      const visits = processes.map(async ({ session }) => {
+        const { cookie } = await session.open(AT_SITE, { fresh: true });
+        const { statusCode } = await world.time.during(() => world.read(cookie));
+        await session.leave();
+        return { cookie, statusCode };
+      });
+      const results = await world.time.until(Promise.all(visits));
+      expect(results.map(({ statusCode }) => statusCode)).toEqual([200, 200, 200]);
+      expect(new Set(results.map(({ cookie }) => cookie)).size).toBe(3);
+      expect(linkingTokens(processes.flatMap((each) => each.shown()))).toEqual([]);
+    },
+  );
+
+  test("one that connected during another's session starts its own on a new connection", async () => {
+    const world = await createWorld();
+    const first = await world.subscriber();
+    const second = world.createDevice({ storage: first.storage });
+    world.tap = async ({ at }, forward, device) => {
+      if (device === second && at < START + EPOCH) await pause(world, START + EPOCH - at);
+      return forward();
+    };
+    await world.time.advance(EPOCH / 2);
+    const fresh = second.session.open(AT_SITE, { fresh: true });
+    await world.time.settle();
+    await first.open();
+    await first.session.leave();
+    await world.time.until(fresh);
+    expect(second.shown()[0].channel).not.toBe(second.sent[0].channel);
+    expect(second.shown()[0].at).toBeGreaterThan(START + EPOCH);
   });
 
   test('no token leaves the device unless the wallet has recorded it', async () => {

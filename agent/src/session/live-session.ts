@@ -65,7 +65,7 @@ export class LiveSession {
   /**
    * Resumes the session `resume`, joins one that another process is running, or starts a new one.
    * If an earlier session has shown this epoch's token, it sends nothing, and returns the
-   * milliseconds to wait for an unused token.
+   * milliseconds to wait for an unused token. That is 0 if `resume` is out of date.
    */
   static async begin(
     run: SessionRun,
@@ -89,6 +89,8 @@ export class LiveSession {
         recordSessionStart(context, view);
         return { secret: running.secret, resumed: true };
       }
+      // Another process has begun or ended a session since the caller decided, so it decides again.
+      if (stored?.secret !== resume) return 0;
       if (isShownElsewhere(view, undefined, epoch)) {
         // The wallet already waited for an unused token before connecting, so the service's time is
         // unexpected. If it is far off, stop: waiting again would silently tell the service when
@@ -98,16 +100,15 @@ export class LiveSession {
           throw new Stop('time_ran_backwards');
         return view.shownUntil(now + 1) - now;
       }
-      const toResume = stored?.secret === resume && !stored?.contested ? stored : undefined;
-      // Another process has ended or replaced the session to resume, so the caller decides again.
-      if (resume && !toResume) return 0;
-      const terms = chooseTerms(view, plans, periodOf(view, epoch), demand, toResume?.terms);
-      const secret = toResume?.secret ?? toBase64url(context.random(SECRET_BYTES));
+      if (stored?.contested) return 0;
+      const terms = chooseTerms(view, plans, periodOf(view, epoch), demand, stored?.terms);
+      const secret = resume ?? toBase64url(context.random(SECRET_BYTES));
       view.session = { secret, terms, claims: [] };
       recordClockOffset(context, view, link.time.earliest(), true);
       recordSessionStart(context, view);
-      reserve(view, plans, view.session, epoch, link.time.earliest());
-      return { secret, resumed: toResume !== undefined };
+      // In this same write, or another process could find the session over before it has logged in.
+      reserveLogin(view, link, view.session, epoch);
+      return { secret, resumed: resume !== undefined };
     });
     if (typeof begun === 'number') return begun;
     const session = new LiveSession(run, link, begun.secret, begun.resumed, onChange);
@@ -183,29 +184,11 @@ export class LiveSession {
     }
   }
 
-  /**
-   * Logs in for the current epoch, and for the next too if there would be no time to re-up and the
-   * same pass and terms can cover it.
-   */
   private async logIn(): Promise<void> {
-    const { service, time } = this.link;
     const proofRequest = await this.updateSession((session, view) => {
       // A process whose clock runs a little ahead may have begun with the next epoch.
       const firstEpoch = Math.max(this.link.epoch(), session.claims[0]?.epoch ?? 0);
-      const first = reserve(view, this.link.service.plans, session, firstEpoch, time.earliest());
-      if (first.ticket) return undefined;
-      const left = epochStart(service, firstEpoch + 1) - time.now();
-      const isLateInEpoch = left < Math.max(LATE_LOGIN * this.epochMs(), 1000 + 2 * time.roundTrip);
-      const coversNext =
-        isLateInEpoch &&
-        periodOf(service, firstEpoch + 1) === periodOf(service, firstEpoch) &&
-        !session.contested &&
-        !isShownElsewhere(view, session, firstEpoch + 1) &&
-        sameTerms(
-          first,
-          reserve(view, this.link.service.plans, session, firstEpoch + 1, time.earliest()),
-        );
-      return { terms: first, firstEpoch, lastEpoch: firstEpoch + Number(coversNext) };
+      return reserveLogin(view, this.link, session, firstEpoch);
     });
     await this.obtainTicket(proofRequest && { ...proofRequest, kind: 'login', timeoutMs: 10_000 });
   }
@@ -365,6 +348,30 @@ export class LiveSession {
     do await sleep(this.run.context, serviceTime - this.link.time.now(), this.run.signal);
     while (this.link.time.now() < serviceTime);
   }
+}
+
+/**
+ * Reserves the epochs of a login: `firstEpoch`, and the next too if there would be no time to re-up
+ * and the same pass and terms can cover it. Returns undefined if `firstEpoch` has a ticket already.
+ */
+function reserveLogin(
+  view: WalletView,
+  { service, time }: AuthLink,
+  session: StoredSession,
+  firstEpoch: number,
+): Pick<ProofRequest, 'terms' | 'firstEpoch' | 'lastEpoch'> | undefined {
+  const first = reserve(view, service.plans, session, firstEpoch, time.earliest());
+  if (first.ticket) return undefined;
+  const left = epochStart(service, firstEpoch + 1) - time.now();
+  const isLateInEpoch =
+    left < Math.max(LATE_LOGIN * epochStart(service, 1), 1000 + 2 * time.roundTrip);
+  const coversNext =
+    isLateInEpoch &&
+    periodOf(service, firstEpoch + 1) === periodOf(service, firstEpoch) &&
+    !session.contested &&
+    !isShownElsewhere(view, session, firstEpoch + 1) &&
+    sameTerms(first, reserve(view, service.plans, session, firstEpoch + 1, time.earliest()));
+  return { terms: first, firstEpoch, lastEpoch: firstEpoch + Number(coversNext) };
 }
 
 /** The session's epochs that have a ticket, each with the attribute values that it discloses. */
