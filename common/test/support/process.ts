@@ -30,21 +30,41 @@ export function tempDir(): string {
 }
 
 const PORTS_EACH = 200;
-const FIRST_PORT = 12_000 + (process.pid % 100) * PORTS_EACH;
+const BLOCKS = 100;
+let ownBlock: Promise<number> | undefined;
 let portsGiven = 0;
+
+/** A server on the port, or undefined if the port is taken. */
+function tryListen(port: number) {
+  const server = createServer().listen(port, '127.0.0.1');
+  return once(server, 'listening').then(
+    () => server,
+    () => undefined,
+  );
+}
+
+/** Holds a block's first port until this process ends, so that no other process picks the block. */
+async function claimBlock(): Promise<number> {
+  for (let tries = 0; tries < BLOCKS; tries++) {
+    const first = 12_000 + ((process.pid + tries) % BLOCKS) * PORTS_EACH;
+    if ((await tryListen(first))?.unref()) return first;
+  }
+  throw new Error('Every block of test ports is in use.');
+}
 
 /**
  * One of this process's own, below those that the system hands out. Another test's server could
  * get one of those while ours starts or restarts.
  */
 export async function freePort(): Promise<number> {
-  for (let tries = 0; tries < PORTS_EACH; tries++) {
-    const port = FIRST_PORT + (portsGiven++ % PORTS_EACH);
-    const server = createServer().listen(port, '127.0.0.1');
-    const isFree = await once(server, 'listening').then(Boolean, () => false);
-    if (isFree) return once(server.close(), 'close').then(() => port);
+  ownBlock ??= claimBlock();
+  const first = await ownBlock;
+  for (let tries = 1; tries < PORTS_EACH; tries++) {
+    const port = first + 1 + (portsGiven++ % (PORTS_EACH - 1));
+    const server = await tryListen(port);
+    if (server) return once(server.close(), 'close').then(() => port);
   }
-  throw new Error(`The ports from ${FIRST_PORT} on are all in use.`);
+  throw new Error(`The ports from ${first} on are all in use.`);
 }
 
 /** Polls until `check` gives something truthy without throwing. */
