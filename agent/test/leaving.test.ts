@@ -111,8 +111,7 @@ test('a login that stalls past its own epoch is made again, and its caller sees 
   let stalls = 1;
   world.tap = async ({ route }, forward) => {
     const reply = await forward();
-    if (route === 'login' && stalls-- > 0)
-      await new Promise((done) => world.time.after(EPOCH + 2000, done));
+    if (route === 'login' && stalls-- > 0) await world.time.wait(EPOCH + 2000);
     return reply;
   };
   expect((await world.read((await device.open()).cookie)).statusCode).toBe(200);

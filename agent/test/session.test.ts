@@ -12,7 +12,6 @@ import {
 } from './support/world.ts';
 
 const sessionIds = (device) => new Set(device.shown().map(({ sessionId }) => sessionId));
-const pause = ({ time }, milliseconds) => new Promise((done) => time.after(milliseconds, done));
 const routes = (device) => device.shown().map(({ route }) => route);
 
 describe.each(['keyed', 'public'])('on the %s suite', (suite) => {
@@ -151,7 +150,7 @@ test.each([
   const device = await world.subscriber();
   world.tap = async ({ route }, forward) => {
     if (route !== 'directory') return forward();
-    await new Promise((done) => world.time.after(delay, done));
+    await world.time.wait(delay);
     return { ...(await forward()), ...change };
   };
   device.sent.length = 0;
@@ -175,17 +174,16 @@ test('a replica whose clock is a second off refuses nothing for good', async () 
 test('no stream is lost on a steady link with round trips of two seconds', async () => {
   const world = await createWorld({ periodSeconds: 604_800 });
   const device = await world.subscriber();
-  const pass = (milliseconds) => new Promise((done) => world.time.after(milliseconds, done));
   const lastUsed = new Map();
   world.tap = async ({ url, channel, timeoutMs }, forward) => {
     // A connection that has idled is made again, with TCP's and TLS's handshakes.
     const connection = `${channel} ${new URL(url).host}`;
     const handshakes = world.time.now - (lastUsed.get(connection) ?? 0) > 4000 ? 4000 : 0;
     if (timeoutMs <= handshakes + 2000)
-      return pass(timeoutMs).then(() => Promise.reject(new Error('timeout')));
-    await pass(handshakes + 1000);
+      return world.time.wait(timeoutMs).then(() => Promise.reject(new Error('timeout')));
+    await world.time.wait(handshakes + 1000);
     const reply = await forward();
-    await pass(1000);
+    await world.time.wait(1000);
     lastUsed.set(connection, world.time.now);
     return reply;
   };
@@ -281,20 +279,20 @@ describe('processes that share a wallet', () => {
 
   test.each([50, 150, 250, 350, 450, 550, 650])(
     'three that want a fresh identity %i ms before an epoch ends get one each',
-    async (left) => {
+    async (msBeforeEnd) => {
       const world = await createWorld();
       const { storage } = await world.subscriber();
       // The processes take turns at the wallet, and each write takes 50 ms.
       let queue = Promise.resolve();
       const update = (change) => {
-        const write = queue.then(() => pause(world, 50)).then(() => storage.update(change));
+        const write = queue.then(() => world.time.wait(50)).then(() => storage.update(change));
         queue = write.catch(() => {});
         return write;
       };
       const processes = [1, 2, 3].map(() =>
         world.createDevice({ storage: { read: () => storage.read(), update } }),
       );
-      await world.time.advance(EPOCH - left);
+      await world.time.advance(EPOCH - msBeforeEnd);
       const visits = processes.map(async ({ session }) => {
         const { cookie } = await session.open(AT_SITE, { fresh: true });
         const { statusCode } = await world.time.during(() => world.read(cookie));
@@ -313,7 +311,7 @@ describe('processes that share a wallet', () => {
     const first = await world.subscriber();
     const second = world.createDevice({ storage: first.storage });
     world.tap = async ({ at }, forward, device) => {
-      if (device === second && at < START + EPOCH) await pause(world, START + EPOCH - at);
+      if (device === second && at < START + EPOCH) await world.time.wait(START + EPOCH - at);
       return forward();
     };
     await world.time.advance(EPOCH / 2);

@@ -175,7 +175,6 @@ describe('a stop', () => {
 });
 
 describe('an honest service stops nobody with', () => {
-  const pass = (world, milliseconds) => new Promise((done) => world.time.after(milliseconds, done));
   const MIRROR = 'https://mirror.example/.well-known/anonpass';
 
   test.each(
@@ -202,7 +201,7 @@ describe('an honest service stops nobody with', () => {
         let requests = 0;
         world.tap = async ({ channel }, forward) => {
           requests++;
-          if (channel % 2) await pass(world, 9000 - (requests % 3) * 500);
+          if (channel % 2) await world.time.wait(9000 - (requests % 3) * 500);
           return forward();
         };
       },

@@ -65,7 +65,8 @@ export class LiveSession {
   /**
    * Resumes the session `resume`, joins one that another process is running, or starts a new one.
    * If an earlier session has shown this epoch's token, it sends nothing, and returns the
-   * milliseconds to wait for an unused token. That is 0 if `resume` is out of date.
+   * milliseconds to wait for an unused token. It returns 0 if the wallet's session has changed since
+   * the caller looked at it, and the caller must then look again.
    */
   static async begin(
     run: SessionRun,
@@ -89,7 +90,7 @@ export class LiveSession {
         recordSessionStart(context, view);
         return { secret: running.secret, resumed: true };
       }
-      // Another process has begun or ended a session since the caller decided, so it decides again.
+      // Another process has begun or ended a session since the caller looked at the wallet.
       if (stored?.secret !== resume) return 0;
       if (isShownElsewhere(view, undefined, epoch)) {
         // The wallet already waited for an unused token before connecting, so the service's time is
@@ -100,13 +101,15 @@ export class LiveSession {
           throw new Stop('time_ran_backwards');
         return view.shownUntil(now + 1) - now;
       }
+      // Another device has asked for the pass, so this session may not go on into a new epoch.
       if (stored?.contested) return 0;
       const terms = chooseTerms(view, plans, periodOf(view, epoch), demand, stored?.terms);
       const secret = resume ?? toBase64url(context.random(SECRET_BYTES));
       view.session = { secret, terms, claims: [] };
       recordClockOffset(context, view, link.time.earliest(), true);
       recordSessionStart(context, view);
-      // In this same write, or another process could find the session over before it has logged in.
+      // Reserve all of the login's epochs now. If this epoch ended before the next wallet write,
+      // another process would take the session for finished, and replace it.
       reserveLogin(view, link, view.session, epoch);
       return { secret, resumed: resume !== undefined };
     });

@@ -15,6 +15,11 @@ export class VirtualTime {
     };
   }
 
+  /** Resolves once this much time has passed. Unlike `advance`, it does not move the time. */
+  wait(milliseconds) {
+    return new Promise((done) => this.after(milliseconds, done));
+  }
+
   /** Holds time still while real work, such as a verification on another thread, goes on. */
   async during(work) {
     this.busy++;

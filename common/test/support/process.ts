@@ -31,10 +31,11 @@ export function tempDir(): string {
 
 const PORTS_EACH = 200;
 const BLOCKS = 100;
-let ownBlock: Promise<number> | undefined;
+/** The first port of the block of `PORTS_EACH` ports that this process uses. */
+let blockStart: Promise<number> | undefined;
 let portsGiven = 0;
 
-/** A server on the port, or undefined if the port is taken. */
+/** Starts a server on the port. Resolves with undefined if the port is taken. */
 function tryListen(port: number) {
   const server = createServer().listen(port, '127.0.0.1');
   return once(server, 'listening').then(
@@ -53,13 +54,14 @@ async function claimBlock(): Promise<number> {
 }
 
 /**
- * One of this process's own, below those that the system hands out. Another test's server could
- * get one of those while ours starts or restarts.
+ * Returns an unused port from this process's block. The blocks lie below the range that the system
+ * uses for port 0, where another test's server could take our port while ours starts or restarts.
  */
 export async function freePort(): Promise<number> {
-  ownBlock ??= claimBlock();
-  const first = await ownBlock;
+  blockStart ??= claimBlock();
+  const first = await blockStart;
   for (let tries = 1; tries < PORTS_EACH; tries++) {
+    // The first port is skipped, because `claimBlock` holds it.
     const port = first + 1 + (portsGiven++ % (PORTS_EACH - 1));
     const server = await tryListen(port);
     if (server) return once(server.close(), 'close').then(() => port);
